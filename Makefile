@@ -17,7 +17,7 @@ lint: $(READY)
 	"$(BIN)/mypy"
 
 schema: $(READY)
-	"$(BIN)/python" -m ragas_action.config.schema > docs/ragas.schema.json
+	"$(BIN)/python" -m ragas_action.metrics.schema > docs/ragas.schema.json
 
 setup: $(READY)
 

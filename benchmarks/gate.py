@@ -14,7 +14,7 @@ from statistics import fmean, pstdev
 
 from benchmarks.gate_model import NOISE, RETRIEVAL, App, Run
 from benchmarks.gate_real import Resampled, compare_models, read_lines
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 
 TOLERANCES = (0.02, 0.05)
 Trial = Callable[[Random], tuple[Result, App]]

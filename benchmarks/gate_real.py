@@ -9,8 +9,8 @@ from random import Random
 
 from benchmarks.gate_model import NOISE, App
 from ragas_action.gate import decide
-from ragas_action.result.decision import MetricResult
-from ragas_action.result.record import Result
+from ragas_action.result.metrics import MetricResult
+from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 
 

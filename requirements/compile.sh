@@ -8,7 +8,7 @@ pin() {
     "$@" >/dev/null
 }
 
-# A part of all.txt: the named packages and what they need. src/ragas_action/action/groups.py says when
+# A part of all.txt: the named packages and what they need. src/ragas_action/action/lazy_install.py says when
 # each is installed. ragas needs scikit-network and scipy only to generate test sets.
 group() {
   file=$1.txt

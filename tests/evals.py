@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from ragas_action.result.files import read_result
+from ragas_action.result.io import read_result
 
 # Answers from answers.json, so that a test can change what "the application" says.
 APPLICATION = """

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from ragas_action.cli import COMMANDS
-from ragas_action.config.loader import locate, project_from
-from ragas_action.config.root import Config
+from ragas_action.config.settings import Config
 from ragas_action.errors import ConfigError
 from ragas_action.metrics.catalog import KINDS
+from ragas_action.project import locate, project_from
 from ragas_action.safe_yaml import load_yaml
 
 TOP = Path(__file__).parents[1]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ragas_action.api import compare, run
-    from ragas_action.result.record import Result
+    from ragas_action.result.models import Result
 
 __all__ = ["Result", "compare", "run"]
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from ragas_action.collector import seldom_collecting
-from ragas_action.config.loader import locate, project_from, with_dataset
 from ragas_action.errors import UserError
-from ragas_action.pipeline import Request, comparison, evaluate, open_project, records
+from ragas_action.pipeline import Request, evaluate, open_project, records
+from ragas_action.pipeline.compare import compare as compare_scores
 from ragas_action.pipeline.delivery import claim_state, deliver, spared
-from ragas_action.result.record import Result
+from ragas_action.project import locate, project_from, with_dataset
+from ragas_action.result.models import Result
 
 
 @seldom_collecting()
@@ -56,7 +57,7 @@ def compare(base: object, head: object, *, out: str | Path | None = None) -> Res
     if out:
         base, head = (spared(side, Path(out)) for side in (base, head))
     try:
-        result = comparison.compare(base, head)
+        result = compare_scores(base, head)
     except UserError as error:
         result = records.failure(location, os.environ, error)
     if out:

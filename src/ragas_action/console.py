@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Mapping
 from typing import TextIO
 
-from ragas_action.redact import Redactor
+from ragas_action.privacy import Redactor
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _COMMAND = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)

@@ -16,6 +16,11 @@ class Message(Record):
     tool_calls: list[ToolCall] | None = None
 
 
+class TokenUsage(Record):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
 class Answer(Record):
     """What the application produced. None means not given; an empty value was given, and is empty."""
 
@@ -25,6 +30,13 @@ class Answer(Record):
     tool_calls: list[ToolCall] | None = None
     messages: list[Message] | None = None
     """The turns that an agent added after `user_input`."""
+    usage: TokenUsage | None = None
+    cost: float | None = None
+    """US dollars that the application spent on this row."""
+    answer_extra: dict[str, Any] | None = None
+    """All else that the application returned, as JSON values."""
+    sent_history: list[Message] | None = None
+    """The earlier turns as the application was sent them, with its own answers."""
 
 
 class Row(Answer):
@@ -33,11 +45,20 @@ class Row(Answer):
     """Where the row starts in a text file, from 1. None for other sources."""
     user_input: str | list[Message] | None = None
     reference: str | None = None
+    other_references: list[str] | None = None
+    """Further answers that are as right as `reference`."""
     reference_contexts: list[str] | None = None
     reference_context_ids: list[str] | None = None
     reference_tool_calls: list[ToolCall] | None = None
     reference_topics: list[str] | None = None
     rubrics: dict[str, str] | None = None
+    must_contain: list[str] | None = None
+    must_not_contain: list[str] | None = None
+    expect: Literal["refusal", "answer"] | None = None
+    history: list[Message] | None = None
+    """Earlier turns that the dataset itself gives."""
+    conversation_id: str | None = None
+    """Rows that share it are the turns of one conversation, in the dataset's order."""
     tags: list[str] = []
     group: str | None = None
     critical: bool = False
@@ -46,7 +67,10 @@ class Row(Answer):
 
     def answered(self, answer: Answer) -> Self:
         """This row with every field of its own answer replaced."""
-        return self.model_copy(update={field: getattr(answer, field) for field in ANSWER_FIELDS})
+        return self.model_copy(update={field: getattr(answer, field) for field in Answer.model_fields})
 
 
-ANSWER_FIELDS = tuple(Answer.model_fields)
+ANSWER_FIELDS = ("response", "retrieved_contexts", "retrieved_context_ids", "tool_calls", "messages")
+"""The fields of an answer that the built-in metrics read."""
+APPLICATION_TEXT = (*ANSWER_FIELDS, "answer_extra", "sent_history")
+"""The fields of an answer that may hold the application's text."""

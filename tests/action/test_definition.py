@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ragas_action.action.groups import GROUPS
+from ragas_action.action.lazy_install import GROUPS
 
 TOP = Path(__file__).parents[2]
 ACTION = yaml.safe_load((TOP / "action.yml").read_text())

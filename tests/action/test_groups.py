@@ -6,8 +6,8 @@ from importlib import import_module
 
 import pytest
 
-from ragas_action.action.groups import GROUPS, OnDemand
 from ragas_action.action.install import InstallError
+from ragas_action.action.lazy_install import GROUPS, OnDemand
 from ragas_action.errors import UserError
 
 

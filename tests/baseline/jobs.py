@@ -3,10 +3,10 @@
 import yaml
 
 from ragas_action.baseline import find_baseline, head_commit, record_baseline
-from ragas_action.config.project import Location, Project
-from ragas_action.config.root import Config
-from ragas_action.result.record import Result
-from ragas_action.runner import Runner
+from ragas_action.ci.context import Runner
+from ragas_action.config.settings import Config
+from ragas_action.project import Location, Project
+from ragas_action.result.models import Result
 from tests.standins.git import SEALED
 
 CONFIG = "dataset: golden.jsonl\n"

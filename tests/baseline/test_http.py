@@ -6,7 +6,7 @@ import time
 import pytest
 
 from ragas_action.errors import BaselineError
-from ragas_action.git import scratch
+from ragas_action.git import remote
 from tests.baseline.jobs import event, find, mean_of, push, record
 from tests.standins.git import GitServer, basic, git
 
@@ -75,7 +75,7 @@ def test_the_token_follows_no_redirect(repo, server):
 
 
 def test_a_passing_fault_is_retried_and_a_lasting_one_is_an_error(server, monkeypatch):
-    monkeypatch.setattr(scratch, "_PAUSES", (0, 0))
+    monkeypatch.setattr(remote, "_PAUSES", (0, 0))
     record(server.clone, 0.7, job(server, WRITE))
     server.failures = 2
     assert mean_of(find(server.clone, job(server, READ))) == 0.7

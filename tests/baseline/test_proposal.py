@@ -3,7 +3,7 @@
 import pytest
 
 from ragas_action.errors import BaselineError
-from ragas_action.result.files import dump_result
+from ragas_action.result.io import dump_result
 from tests.baseline.jobs import CONFIG, IN_FILE, event, find, mean_of, open_pull_request, record, result
 
 EASY = dump_result(result(0.0)).decode()

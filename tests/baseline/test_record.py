@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.baseline import data_branch, layout, record_baseline
-from ragas_action.baseline import record as recording
+from ragas_action.baseline import branch, record_baseline
+from ragas_action.baseline import save as recording
 from ragas_action.errors import BaselineError
 from tests.baseline.jobs import (
     ANSWER,
@@ -93,9 +93,9 @@ def test_twenty_pushes_at_once_lose_nothing(repo):
 
 @pytest.mark.parametrize("force_pushes", ["allowed", "forbidden"])
 def test_old_baselines_and_the_branchs_history_are_dropped(repo, monkeypatch, force_pushes):
-    monkeypatch.setattr(layout, "RECENT", 2)
-    monkeypatch.setattr(layout, "MONTHS", 0)
-    monkeypatch.setattr(data_branch, "HISTORY", 3)
+    monkeypatch.setattr(branch, "RECENT", 2)
+    monkeypatch.setattr(branch, "MONTHS", 0)
+    monkeypatch.setattr(branch, "HISTORY", 3)
     git(repo.origin, "config", "receive.denyNonFastForwards", force_pushes == "forbidden")
     record(repo.work, 0.4, name="other")
     commits = []
@@ -109,16 +109,16 @@ def test_old_baselines_and_the_branchs_history_are_dropped(repo, monkeypatch, fo
 
 
 def test_of_years_of_baselines_the_recent_ones_and_one_a_month_stay():
-    entries = {layout.Entry(day * 86400, f"{day:040x}") for day in range(2000)}
-    kept = sorted(entry.time // 86400 for entry in entries - set(layout.expired(entries)))
+    entries = {branch.Entry(day * 86400, f"{day:040x}") for day in range(2000)}
+    kept = sorted(entry.time // 86400 for entry in entries - set(branch.expired(entries)))
     assert kept == [*range(1200, 1900, 30), *range(1900, 2000)]
 
 
 @given(st.text(), st.text())
 def test_every_name_has_a_plain_folder_of_its_own(one, other):
-    folder = layout.folder_of(one)
+    folder = branch.folder_of(one)
     assert folder.isascii() and not set(folder) & set('/\\" \n') and folder[0] not in ".-"
-    assert (folder == layout.folder_of(other)) == (one == other)
+    assert (folder == branch.folder_of(other)) == (one == other)
 
 
 @pytest.mark.parametrize("private", [True, False])

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import ragas_action
-from ragas_action.result.files import read_result
+from ragas_action.result.io import read_result
 from tests.evals import damaged, golden
 
 LAST = ".ragas/out/result.json"

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ragas_action.result.files import read_result
+from ragas_action.result.io import read_result
 from tests.target.asked import ends
 
 RUN = [sys.executable, "-m", "ragas_action", "run"]

@@ -7,11 +7,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.config.loader import load_project, locate, project_from
-from ragas_action.config.root import Config
-from ragas_action.config.schema import config_schema
+from ragas_action.config.settings import Config
 from ragas_action.errors import ConfigError
 from ragas_action.metrics.catalog import SUITES
+from ragas_action.metrics.schema import config_schema
+from ragas_action.project import load_project, locate, project_from
 
 TOP = Path(__file__).parents[2]
 START = "dataset: golden.jsonl\njudge:\n  model: m\n"

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from ragas_action.dataset import limits
+from ragas_action.dataset import table
 from tests.dataset.files import jsonl, load, load_rows, pairs, refusal
 
 ROWS = [{"question": "Why?", "ground_truth": "Because."}, {"question": "How?", "ground_truth": "So."}]
@@ -113,9 +113,9 @@ def test_another_encoding_is_read_once_it_is_named():
 
 def test_input_past_a_limit_is_refused(tmp_path):
     with (tmp_path / "big.jsonl").open("wb") as file:
-        file.truncate(limits.MAX_FILE_BYTES + 1)
+        file.truncate(table.MAX_FILE_BYTES + 1)
     assert "limit of 256 MiB" in refusal(load, "big.jsonl")
-    long = "x" * (limits.MAX_TEXT + 1)
+    long = "x" * (table.MAX_TEXT + 1)
     assert "line 1: A cell is past the limit" in refusal(load_rows, {"question": long})
     assert "line 2: A cell is past the limit" in refusal(load, "a.csv", f"question\n{long}")
     for depth in (70, 100_000):

@@ -2,8 +2,8 @@
 
 from ragas_action.config.gate import GateSettings, Limits
 from ragas_action.gate import carry_samples, decide, follow_up, samples_wanted
-from ragas_action.result.decision import MetricResult
-from ragas_action.result.record import Result
+from ragas_action.result.metrics import MetricResult
+from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.result.run import RunInfo
 

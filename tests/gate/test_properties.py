@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ragas_action.gate import carry_samples, decide
-from ragas_action.result.files import dump_result, parse_result
+from ragas_action.result.io import dump_result, parse_result
 from tests.gate.stories import asked, result
 
 SCORES = [0, 0, 0.25, 0.5, 0.8, 1, 1, 1]

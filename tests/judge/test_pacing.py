@@ -4,7 +4,7 @@ import time
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.judge.pacing import duration
+from ragas_action.judge.rate_limit import duration
 from tests.evals import golden
 from tests.standins.judge import Judge, completion, error, right_reply
 

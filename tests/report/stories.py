@@ -5,10 +5,10 @@ from functools import cache
 from ragas_action.config.gate import Limits
 from ragas_action.digest import digest
 from ragas_action.gate import decide
-from ragas_action.result.decision import MetricResult
-from ragas_action.result.privacy import withhold_text
-from ragas_action.result.record import Result
-from ragas_action.result.rows import Cell, Finding, ScoredRow
+from ragas_action.privacy import withhold_text
+from ragas_action.result.metrics import MetricResult
+from ragas_action.result.models import Result
+from ragas_action.result.rows import Cell, Evidence, ScoredRow
 from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, RunInfo, Usage
 
 FACTS = [
@@ -31,8 +31,8 @@ PRODUCTS = [
 ]
 METRICS = {
     "faithfulness": MetricResult(scorer="a", limits=Limits(min=0.8)),
-    "answer_relevancy": MetricResult(scorer="b", reads="generation"),
-    "context_recall": MetricResult(scorer="c", reads="retrieval"),
+    "answer_relevancy": MetricResult(scorer="b"),
+    "context_recall": MetricResult(scorer="c"),
 }
 RUN = RunInfo(
     config="ragas.yml",
@@ -78,12 +78,12 @@ def row(number, mishap=None, **fields):
     )
     evidence = {
         "faithfulness": [
-            Finding(kind="claim", text=claim, ok=not mishap, reason=said),
-            Finding(kind="claim", text=others[1], ok=True, reason="A passage says so."),
+            Evidence(kind="claim", text=claim, ok=not mishap, reason=said),
+            Evidence(kind="claim", text=others[1], ok=True, reason="A passage says so."),
         ],
         "answer_relevancy": [],
         "context_recall": [
-            Finding(kind="reference_claim", text=fact, ok=found, reason="" if found else said)
+            Evidence(kind="reference_claim", text=fact, ok=found, reason="" if found else said)
         ],
     }
     read = dict(zip(METRICS, [(response, passages), response, passages], strict=True))

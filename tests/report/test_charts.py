@@ -1,8 +1,8 @@
 from xml.etree import ElementTree
 
 from ragas_action.report import badge_svg, trend_svg
-from ragas_action.result.decision import MetricResult
-from ragas_action.result.record import Result
+from ragas_action.result.metrics import MetricResult
+from ragas_action.result.models import Result
 from tests.report import stories
 
 

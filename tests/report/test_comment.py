@@ -3,8 +3,9 @@ import pytest
 from ragas_action.config.gate import GateSettings, Limits
 from ragas_action.gate import decide
 from ragas_action.report import Links, render_comment
-from ragas_action.result.decision import Findings, MetricResult, Move
-from ragas_action.result.record import Result
+from ragas_action.result.findings import Findings, Move
+from ragas_action.result.metrics import MetricResult
+from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
 from ragas_action.result.run import Shard
 from tests.gate.stories import jitter

@@ -2,8 +2,7 @@ import re
 from pathlib import Path
 
 from ragas_action.report import check_template, render_comment
-from ragas_action.report.overrides import field_names
-from ragas_action.report.templating import COMMENT, environment
+from ragas_action.report.templates import COMMENT, environment, field_names
 from ragas_action.report.view import View
 from tests.report import stories
 

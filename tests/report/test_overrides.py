@@ -2,7 +2,7 @@ import pytest
 
 from ragas_action.errors import ConfigError
 from ragas_action.report import check_template, render_comment
-from ragas_action.report.templating import COMMENT, TEMPLATES
+from ragas_action.report.templates import COMMENT, TEMPLATES
 from tests.report import stories
 from tests.report.github_markdown import Page
 

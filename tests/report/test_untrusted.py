@@ -7,14 +7,14 @@ from xml.etree import ElementTree
 from hypothesis import example, given, settings
 
 from ragas_action.report import Links, badge_svg, print_summary, render_comment, trend_svg, write_reports
-from ragas_action.result.decision import Changes, Findings, Move
-from ragas_action.result.record import Result
+from ragas_action.result.findings import Changes, Findings, Move
+from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
 from tests.report import stories
 from tests.report.github_markdown import TRICKS, Page, hostile
 
 LINKS = Links("https://git.test/blob", "https://git.test/run", "https://git.test/artifact")
-ENUMS = {"verdict", "state", "kind", "reads", "inconclusive"}
+ENUMS = {"verdict", "state", "kind", "code", "expect", "inconclusive"}
 KEYED_BY_USER = {"metrics", "scores", "cells", "means", "extra"}
 EVERY_TRICK = " ".join(TRICKS)
 

@@ -1,6 +1,7 @@
 from ragas_action.config.gate import Limits
 from ragas_action.report import WorstRow, something_moved, worst_rows
-from ragas_action.result.decision import Findings, MetricResult, Move
+from ragas_action.result.findings import Findings, Move
+from ragas_action.result.metrics import MetricResult
 from ragas_action.result.rows import Cell
 from tests.report import stories
 from tests.report.stories import decided, row, rows

@@ -8,9 +8,9 @@ from junitparser import JUnitXml
 from ragas_action.config.gate import GateSettings
 from ragas_action.report import write_reports
 from ragas_action.report.junit import junit_xml
-from ragas_action.result.decision import MetricResult, Verdict
-from ragas_action.result.files import read_result
-from ragas_action.result.record import Result
+from ragas_action.result.io import read_result
+from ragas_action.result.metrics import MetricResult, Verdict
+from ragas_action.result.models import Result
 from ragas_action.result.run import RunInfo, Shard
 from ragas_action.rows import Message
 from tests.report import stories

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ragas_action.errors import DataError
-from ragas_action.result.files import dump_result, parse_result, read_result
+from ragas_action.result.io import dump_result, parse_result, read_result
 
 RELEASED = sorted(Path(__file__).parent.glob("format*"))
 pytestmark = pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)

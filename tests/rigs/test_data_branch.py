@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ragas_action.baseline import data_branch
+from ragas_action.baseline import branch
 from tests.baseline.jobs import CONFIG, find, mean_of, pull_request, push, record
 from tests.rigs.gitea import OWNER, running_gitea
 from tests.standins.git import Repo, basic
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.rig
 
 
 def test_jobs_at_once_record_on_gitea_across_a_restart_of_its_history(tmp_path, monkeypatch):
-    monkeypatch.setattr(data_branch, "HISTORY", 4)
+    monkeypatch.setattr(branch, "HISTORY", 4)
     repo = Repo(tmp_path)
     commits = [repo.commit({"ragas.yml": CONFIG}) for _ in range(8)]
     repo.branch("change")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.github.stories import commit, git
+from tests.ci.stories import commit, git
 from tests.rigs.gitea import OWNER, eventually, running_gitea
 from tests.standins.judge import Judge
 

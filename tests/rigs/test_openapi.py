@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.github.stories import FAIL, FORK, PASS, A, B, Publisher
+from tests.ci.stories import FAIL, FORK, PASS, A, B, Publisher
 from tests.standins.github import GitHub
 from tests.standins.openapi import check_traffic, enterprise_edition
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from ragas_action.report import write_reports
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 from tests.report import stories
 from tests.report.github_markdown import TRICKS
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ragas_action.config.loader import load_project, locate
 from ragas_action.dataset import load_dataset
+from ragas_action.project import load_project, locate
 from tests.dataset.files import jsonl
 from tests.standins.judge import Judge
 

@@ -3,8 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.target.output import Output, objects_in
 from ragas_action.target.reply import last
+from ragas_action.target.subprocess import Output, objects_in
 
 
 @given(st.binary().filter(lambda noise: b"{" not in noise), st.text(), st.integers(1, 50))

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from ragas_action.action import steps
-from ragas_action.action.groups import OnDemand
 from ragas_action.action.install import Home
+from ragas_action.action.lazy_install import OnDemand
+from ragas_action.ci.context import Runner
+from ragas_action.ci.github.workflow_commands import Job
 from ragas_action.errors import UserError
-from ragas_action.github.job import Job
-from ragas_action.redact import Redactor
-from ragas_action.runner import Runner
+from ragas_action.privacy import Redactor
 
 
 def main(step: str) -> int:

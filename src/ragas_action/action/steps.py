@@ -9,12 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ragas_action import cli
-from ragas_action.action.plan import Plan
+from ragas_action.action.inputs import Plan
+from ragas_action.ci.context import Runner
+from ragas_action.ci.github.workflow_commands import Job
+from ragas_action.ci.trust import refuse_untrusted
 from ragas_action.errors import ConfigError
-from ragas_action.github.job import Job
-from ragas_action.github.trust import refuse_untrusted
-from ragas_action.result.files import read_result
-from ragas_action.runner import Runner
+from ragas_action.result.io import read_result
 
 
 def prepare(runner: Runner, job: Job) -> int:

@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ragas_action.baseline.found import Found
 from ragas_action.baseline.position import base_commit, is_proposal
-from ragas_action.config.project import Project
+from ragas_action.baseline.stored import Found
+from ragas_action.ci.context import Runner
 from ragas_action.errors import BaselineError
 from ragas_action.git.checkout import Checkout
-from ragas_action.git.process import object_id
-from ragas_action.git.repository import Repository, open_repository
-from ragas_action.runner import Runner
+from ragas_action.git.command import object_id
+from ragas_action.git.remote import Repository, open_repository
+from ragas_action.project import Project
 
 _UPWARD = re.compile(r"(?:\.\.?(?:/+|$))*")
 _ALWAYS_RUN = ("schedule", "workflow_dispatch")

@@ -2,12 +2,12 @@
 
 import subprocess
 
-from ragas_action.config.project import Location
+from ragas_action.ci.context import Runner
 from ragas_action.errors import BaselineError
 from ragas_action.git.checkout import Commit
-from ragas_action.git.process import object_id
-from ragas_action.git.repository import Repository
-from ragas_action.runner import Runner
+from ragas_action.git.command import object_id
+from ragas_action.git.remote import Repository
+from ragas_action.project import Location
 
 
 def head_commit(location: Location) -> str | None:

@@ -6,12 +6,12 @@ import click
 
 from ragas_action import console
 from ragas_action.baseline import record_baseline
+from ragas_action.ci.context import Runner
 from ragas_action.cli import options
 from ragas_action.cli.running import conclude, evaluated
-from ragas_action.config.loader import locate
 from ragas_action.pipeline import Request, open_project
-from ragas_action.result.files import read_result
-from ragas_action.runner import Runner
+from ragas_action.project import locate
+from ragas_action.result.io import read_result
 
 
 @click.command("baseline")

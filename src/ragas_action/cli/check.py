@@ -6,12 +6,12 @@ import click
 
 from ragas_action import console
 from ragas_action.cli import options
-from ragas_action.config.loader import locate
-from ragas_action.judge.meter import price_of
-from ragas_action.pipeline import Request, budget, open_project
+from ragas_action.judge.usage import price_of
+from ragas_action.pipeline import Request, estimate, open_project
 from ragas_action.pipeline.delivery import claim_state
-from ragas_action.pipeline.forecast import Forecast, forecast
-from ragas_action.pipeline.preparation import Job, prepare
+from ragas_action.pipeline.estimate import Forecast, forecast
+from ragas_action.pipeline.prepare import Job, prepare
+from ragas_action.project import locate
 
 
 @click.command("check")
@@ -28,7 +28,7 @@ def command(config: Path, dataset: Path | None, baseline: Path | None, name: str
     for line in _lines(job, expected):
         console.say(job.setup.redact(line))
     if not expected.assumption:
-        budget.check(job, expected.usage)
+        estimate.check(job, expected.usage)
 
 
 def _lines(job: Job, expected: Forecast) -> Iterator[str]:

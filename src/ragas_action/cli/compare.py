@@ -7,10 +7,10 @@ import click
 
 from ragas_action.cli import options
 from ragas_action.cli.running import conclude
-from ragas_action.config.loader import locate
 from ragas_action.errors import UserError
-from ragas_action.pipeline import comparison, records
+from ragas_action.pipeline import compare, records
 from ragas_action.pipeline.delivery import spared
+from ragas_action.project import locate
 
 
 @click.command("compare")
@@ -23,7 +23,7 @@ def command(base: Path, head: Path, out: Path | None) -> None:
     base, head = (spared(side, out or location.out) for side in (base, head))
     again = shlex.join(["ragas-action", "compare", location.relative(base), location.relative(head)])
     try:
-        result = comparison.compare(base, head, again)
+        result = compare.compare(base, head, again)
     except UserError as error:
         result = records.failure(location, os.environ, error, again)
     conclude(result, location, None, out)

@@ -6,11 +6,11 @@ import click
 
 from ragas_action.cli import options
 from ragas_action.cli.running import conclude
-from ragas_action.config.loader import locate
 from ragas_action.errors import UserError
-from ragas_action.pipeline import comparison, open_project, records
+from ragas_action.pipeline import compare, open_project, records
 from ragas_action.pipeline.delivery import spared
-from ragas_action.result.files import read_result
+from ragas_action.project import locate
+from ragas_action.result.io import read_result
 
 
 @click.command("merge")
@@ -29,7 +29,7 @@ def command(
     project = None
     try:
         project = open_project(location, os.environ) if location.path.exists() else None
-        result = comparison.merge([(str(path), read_result(path)) for path in results], baseline)
+        result = compare.merge([(str(path), read_result(path)) for path in results], baseline)
     except UserError as error:
         result = records.failure(location, os.environ, error)
     conclude(result, location, project, out)

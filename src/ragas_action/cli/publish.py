@@ -6,15 +6,15 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from ragas_action.ci.context import Runner
+from ragas_action.ci.github import artifact
+from ragas_action.ci.github.publish import Publication
+from ragas_action.ci.github.workflow_commands import Job
+from ragas_action.ci.trust import copy_template, read_settings
 from ragas_action.cli import options
-from ragas_action.config.loader import locate
 from ragas_action.errors import DataError
-from ragas_action.github import source
-from ragas_action.github.job import Job
-from ragas_action.github.publish import Publication
-from ragas_action.github.settings import copy_template, read_settings
-from ragas_action.redact import Redactor
-from ragas_action.runner import Runner
+from ragas_action.privacy import Redactor
+from ragas_action.project import locate
 
 
 @click.command("publish")
@@ -43,15 +43,15 @@ def command(
         return
     settings, unreadable = read_settings(location, runner), False
     try:
-        result = source.load(path, location, runner, settings)
+        result = artifact.load(path, location, runner, settings)
     except DataError as error:
         job.annotate("error", str(error))
-        result, unreadable = source.could_not_evaluate(error, location), True
+        result, unreadable = artifact.could_not_evaluate(error, location), True
     with TemporaryDirectory() as folder:
         template = copy_template(settings, location, runner, Path(folder))
         if settings.template and not template:
             job.warn(f"The template {settings.template} was not used: it is not a file of the repository.")
-        result = source.redacted(result, job.redact)
+        result = artifact.redacted(result, job.redact)
         Publication(
             result, path, runner, job, settings, template, artifact_url or None, accept_label.strip()
         ).publish()

@@ -6,9 +6,9 @@ import click
 
 from ragas_action.cli import options
 from ragas_action.cli.running import conclude, evaluated
-from ragas_action.config.loader import locate
 from ragas_action.pipeline import Request
 from ragas_action.pipeline.delivery import spared
+from ragas_action.project import locate
 
 
 def _shard(_: click.Context, __: click.Parameter, written: str | None) -> tuple[int, int] | None:

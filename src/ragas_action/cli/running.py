@@ -12,12 +12,12 @@ from types import FrameType
 
 from ragas_action import console
 from ragas_action.cli.progress import Progress
-from ragas_action.config.project import Location, Project
 from ragas_action.errors import UserError
 from ragas_action.pipeline import Request, evaluate, open_project, records
 from ragas_action.pipeline.delivery import claim_state, deliver
+from ragas_action.project import Location, Project
 from ragas_action.report import print_summary
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 
 
 def evaluated(

@@ -1,4 +1,4 @@
-"""The `gate` section, and the limits that a metric may carry."""
+"""The rules of the gate: the `gate` and `resources` sections, and the limits that a metric may carry."""
 
 from typing import Literal
 
@@ -16,4 +16,20 @@ class Limits(Settings):
 class GateSettings(Settings):
     inconclusive: Literal["pass", "fail"] = Field("pass", description="Whether an inconclusive run exits 1.")
     tests: bool = Field(True, description="Test for regressions. With false, only the limits apply.")
-    ask_again: bool = Field(True, description="Run the target again on the rows that moved.")
+    ask_again: bool = Field(True, description="Re-run the rows whose scores changed.")
+    min_effect: float = Field(
+        0.02, ge=0, le=1, description="A smaller drop of a mean, as a share of the scale, never fails a test."
+    )
+
+
+class ResourceLimits(Settings):
+    max: float | None = Field(None, gt=0, description="The highest value that passes.")
+    max_increase: float | None = Field(
+        None, ge=0, description="How far it may rise above the baseline: 0.5 is 50%."
+    )
+
+
+class ResourceSettings(Settings):
+    latency: ResourceLimits | None = Field(None, description="The 95th percentile of a row's seconds.")
+    tokens: ResourceLimits | None = Field(None, description="The mean tokens of a row, input and output.")
+    cost: ResourceLimits | None = Field(None, description="The mean US dollars of a row.")

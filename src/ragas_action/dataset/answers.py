@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ragas_action.config.dataset import DatasetSettings
+from ragas_action.dataset.aliases import fold, looseness, meaning
 from ragas_action.dataset.cells import Reading
 from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.fields import parse_field
 from ragas_action.dataset.formats import read_path
-from ragas_action.dataset.names import fold, looseness, meaning
 from ragas_action.dataset.records import parse_rows
-from ragas_action.dataset.table import Request, quoted
-from ragas_action.dataset.values import json_value
+from ragas_action.dataset.table import Request, json_value, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import ANSWER_FIELDS, Answer, Message
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from ragas_action.dataset.aliases import fold, is_plural
 from ragas_action.dataset.literals import opens_a_list, parse_literal
-from ragas_action.dataset.names import fold, is_plural
-from ragas_action.dataset.values import Numeral, is_blank
+from ragas_action.dataset.table import Numeral, is_blank
 from ragas_action.errors import DataError
 
 _PASSAGE_KEYS = (

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from string import digits
 from typing import Any, Literal
 
+from ragas_action.dataset.aliases import FIELDS, REFERENCE_FIELDS, fold, looseness, meaning
 from ragas_action.dataset.mapping import Feed, read_mapping
-from ragas_action.dataset.names import FIELDS, REFERENCE_FIELDS, fold, looseness, meaning
-from ragas_action.dataset.table import Table, quoted
-from ragas_action.dataset.values import is_blank
+from ragas_action.dataset.table import Table, is_blank, quoted
 from ragas_action.errors import DataError
 
 Use = Literal["with_target", "without_target", "outputs"]

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 
+from ragas_action.dataset.aliases import fold, meaning
 from ragas_action.dataset.cells import Reading, response, scalar, structure
-from ragas_action.dataset.names import fold, meaning
-from ragas_action.dataset.values import is_blank
+from ragas_action.dataset.table import is_blank
 from ragas_action.errors import DataError
 from ragas_action.rows import Message, ToolCall
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ragas_action.dataset import cells, conversations
-from ragas_action.dataset.values import is_blank
+from ragas_action.dataset.table import is_blank
 from ragas_action.rows import ANSWER_FIELDS
 
 _PARSERS: dict[str, Callable[[Any, cells.Reading], Any]] = {

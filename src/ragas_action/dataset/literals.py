@@ -7,8 +7,8 @@ import json
 import re
 from typing import Any
 
-from ragas_action.dataset import limits
-from ragas_action.dataset.values import Numeral, json_value
+from ragas_action.dataset import table
+from ragas_action.dataset.table import Numeral, json_value
 from ragas_action.safe_yaml import MAX_DEPTH
 
 _TOKEN = re.compile(
@@ -44,7 +44,7 @@ def parse_literal(text: str) -> Any:
     try:
         return json_value(json.loads(text, strict=False, parse_float=Numeral))
     except RecursionError:
-        raise limits.too_deep() from None
+        raise table.too_deep() from None
     except ValueError:
         return json_value(_Repr(text).whole())
 
@@ -81,7 +81,7 @@ class _Repr:
 
     def _value(self, depth: int) -> Any:
         if depth > MAX_DEPTH:
-            raise limits.too_deep()
+            raise table.too_deep()
         kind, text = self._take()
         if kind == "text":
             return _ESCAPE.sub(_unescape, text[1:-1])

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
+from ragas_action.dataset.aliases import FIELDS, fold
 from ragas_action.dataset.cells import structure
-from ragas_action.dataset.names import FIELDS, fold
-from ragas_action.dataset.table import Entry, Table, quoted
-from ragas_action.dataset.values import is_blank
+from ragas_action.dataset.table import Entry, Table, is_blank, quoted
 from ragas_action.errors import DataError, suggest
 
 EXTRA = "extra"

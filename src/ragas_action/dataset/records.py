@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
+from ragas_action.dataset.aliases import REFERENCE_FIELDS, fold
 from ragas_action.dataset.cells import Reading
 from ragas_action.dataset.columns import Layout
 from ragas_action.dataset.fields import parse_field
-from ragas_action.dataset.names import REFERENCE_FIELDS, fold
 from ragas_action.dataset.table import Entry, Table
 from ragas_action.digest import digest
 from ragas_action.errors import DataError

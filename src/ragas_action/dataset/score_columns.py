@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
-from ragas_action.dataset.names import meaning
-from ragas_action.dataset.table import Table, quoted
-from ragas_action.dataset.values import is_blank
+from ragas_action.dataset.aliases import meaning
+from ragas_action.dataset.table import Table, is_blank, quoted
 from ragas_action.errors import DataError
 from ragas_action.metrics.catalog import Kind, lookup
-from ragas_action.result.decision import MetricResult
+from ragas_action.result.metrics import MetricResult
 
 _MISSING = {"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "—"}
 _VERDICTS = {"pass": 1.0, "fail": 0.0, "true": 1.0, "false": 0.0}

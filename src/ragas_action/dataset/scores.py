@@ -5,16 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ragas_action.config.dataset import DatasetSettings
+from ragas_action.dataset.aliases import REFERENCE_FIELDS, fold, meaning
 from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.formats import read_object, read_path
 from ragas_action.dataset.mapping import Feed
-from ragas_action.dataset.names import REFERENCE_FIELDS, fold, meaning
 from ragas_action.dataset.records import Parsed, assign_ids, parse_rows
 from ragas_action.dataset.score_columns import ScoreColumn, is_our_spreadsheet, kind_of, score_columns
-from ragas_action.dataset.table import Entry, Request, Table, quoted
-from ragas_action.dataset.values import is_blank
+from ragas_action.dataset.table import Entry, Request, Table, is_blank, quoted
 from ragas_action.errors import DataError
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
 
 _ID_NAME = re.compile(r"(?i:(.*[\W_]|q)id)|.*[a-z]I[dD]")

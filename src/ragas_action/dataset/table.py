@@ -1,13 +1,49 @@
-"""What every format is read into, before any column has a meaning."""
+"""What every format is read into before any column has a meaning, and how much it may hold."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time
 from typing import Any, Literal
 
 from ragas_action.config.dataset import DatasetSettings
-from ragas_action.dataset import limits
-from ragas_action.dataset.values import is_blank, json_value
 from ragas_action.errors import DataError
+from ragas_action.safe_yaml import MAX_DEPTH
+
+MAX_FILE_BYTES = 256 << 20
+MAX_ROWS = 200_000
+MAX_COLUMNS = 1_000
+MAX_TEXT = 2_000_000
+
+
+def check_size(size: int, source: str) -> None:
+    """For a file, and for what a compressed one unpacks to."""
+    if size > MAX_FILE_BYTES:
+        what = f"The data is past the limit of {MAX_FILE_BYTES >> 20} MiB."
+        raise DataError(what, where=source, fix="Keep fewer rows or columns in it.")
+
+
+def check_rows(count: int, source: str) -> None:
+    if count > MAX_ROWS:
+        what = f"The data is past the limit of {MAX_ROWS:,} rows."
+        raise DataError(what, where=source, fix="Keep a sample of it as the golden set.")
+
+
+def check_columns(count: int, source: str) -> None:
+    if count > MAX_COLUMNS:
+        what = f"The data is past the limit of {MAX_COLUMNS:,} columns."
+        raise DataError(what, where=source, fix="Give each question a row, and all rows the same columns.")
+
+
+def too_long(where: str = "") -> DataError:
+    what = f"A cell is past the limit of {MAX_TEXT:,} characters."
+    return DataError(what, where=where, fix="Shorten it, or look for a quote that is never closed.")
+
+
+def too_deep(where: str = "") -> DataError:
+    return DataError(
+        f"A value is nested past the limit of {MAX_DEPTH} levels.", where=where, fix="Flatten it."
+    )
 
 
 @dataclass(frozen=True)
@@ -62,8 +98,8 @@ class Table:
         if not all(is_blank(value) or value == [] for value in entry.cells.values()):
             self.entries.append(entry)
             self.columns.update(dict.fromkeys(entry.cells))
-            limits.check_rows(len(self.entries), self.source)
-            limits.check_columns(len(self.columns), self.source)
+            check_rows(len(self.entries), self.source)
+            check_columns(len(self.columns), self.source)
 
     def where(self, entry: Entry, column: str | None = None) -> str:
         return f"{self.source}, {entry.place}" + (f", column '{column}'" if column else "")
@@ -96,3 +132,55 @@ def choose(names: Iterable[str], setting: Literal["sheet", "split"], request: Re
     what = f"There is no {setting} '{wanted}'." if wanted else "There are several sets of rows here."
     remedy = f"Set dataset.{setting} to" if request.has_settings else "Keep only"
     raise DataError(what, where=request.source, fix=f"{remedy} one of {quoted(choices)}.")
+
+
+class Numeral(float):
+    """A number that remembers how it was typed, since an answer of 1.10 is not 1.1."""
+
+    def __init__(self, typed: str) -> None:
+        self.typed = typed
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and (not value or value.isspace()))
+
+
+def json_value(value: Any, depth: int = 0) -> Any:
+    """The value with nothing in it that JSON cannot hold. NaN and its kin become None."""
+    if isinstance(value, str):
+        return _checked(str(value))
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, float):
+        return None if math.isnan(value) else value if math.isfinite(value) else str(value)
+    if depth >= MAX_DEPTH:
+        raise too_deep()
+    if isinstance(value, Mapping):
+        return {_checked(str(key)): json_value(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [json_value(item, depth + 1) for item in value]
+    return json_value(_unwrapped(value), depth + 1)
+
+
+def _checked(text: str) -> str:
+    if len(text) > MAX_TEXT:
+        raise too_long()
+    # JavaScript's `slice` cuts an emoji in two, and no file or request can hold the half that is left.
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _unwrapped(value: Any) -> Any:
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, datetime):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    for method in ("tolist", "model_dump"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return str(value)

@@ -11,8 +11,7 @@ import requests
 
 from ragas_action import console
 from ragas_action.errors import PublishError
-from ragas_action.evalhub.spec import Identity
-from ragas_action.evalhub.switches import is_on
+from ragas_action.evalhub.spec import Identity, is_on
 
 _NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _SERVICE_CA = Path("/etc/pki/ca-trust/source/anchors/service-ca.crt")

@@ -8,8 +8,7 @@ from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from ragas_action.errors import ConfigError
-from ragas_action.evalhub.spec import JobSpec, mode
-from ragas_action.evalhub.switches import is_on
+from ragas_action.evalhub.spec import JobSpec, is_on, mode
 
 DEFAULT_REPOSITORY = "evalhub/results"
 _REFERENCE = re.compile(r"[\w.\[\]:-]+(?:/[a-z0-9]+(?:[._-]+[a-z0-9]+)*)+:\w[\w.-]{0,127}", re.ASCII)

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ragas_action import console
-from ragas_action.config.loader import project_from
-from ragas_action.config.project import Location
 from ragas_action.errors import ConfigError, UserError, suggest
 from ragas_action.evalhub import outcome
 from ragas_action.evalhub.callback import Callback
@@ -19,9 +17,10 @@ from ragas_action.evalhub.spec import Identity, JobSpec, Parameters, find_spec, 
 from ragas_action.evalhub.translate import DATA_FOLDERS, find_dataset, translate
 from ragas_action.pipeline import Request, evaluate, records
 from ragas_action.pipeline.delivery import deliver
-from ragas_action.redact import Redactor
+from ragas_action.privacy import Redactor
+from ragas_action.project import Location, project_from
 from ragas_action.report import print_summary
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 
 RESULTS = "results.jsonl"
 _QUIET = ("WARN", "WARNING", "ERROR", "CRITICAL")

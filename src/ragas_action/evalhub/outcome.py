@@ -8,10 +8,10 @@ from pydantic_core import to_json
 
 from ragas_action.gate.gaps import outside_error
 from ragas_action.metrics.catalog import lookup
-from ragas_action.report.facts import footer
-from ragas_action.report.text import score
-from ragas_action.result.record import Result
+from ragas_action.report.summary import footer
+from ragas_action.result.models import Result
 from ragas_action.rows import Row
+from ragas_action.text import score
 
 _ROW_FIELDS = set(Row.model_fields) - {"line", "extra"}
 

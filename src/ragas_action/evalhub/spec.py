@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import ConfigDict, Field, SecretStr, StringConstraints, ValidationError, model_validator
 
-from ragas_action.config.mistakes import explain
+from ragas_action.config.errors import explain
 from ragas_action.errors import ConfigError
 from ragas_action.model import Record
 
@@ -135,3 +135,7 @@ def parse(part: type[Part], written: Mapping[str, Any], path: Path) -> Part:
     except ValidationError as error:
         mistake = explain(error, JobSpec)
         raise ConfigError(mistake.what, where=str(path), fix=mistake.fix) from None
+
+
+def is_on(env: Mapping[str, str], name: str) -> bool:
+    return env.get(name, "").strip().lower() in ("1", "true", "yes", "on")

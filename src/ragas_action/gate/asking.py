@@ -6,7 +6,7 @@ from ragas_action.gate.columns import columns_of
 from ragas_action.gate.gaps import outside_error
 from ragas_action.gate.repeats import far_moves
 from ragas_action.gate.weighing import can_ask, readings, tracks_of
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 
 
 class Ask(NamedTuple):

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from ragas_action.gate.columns import Column
 from ragas_action.gate.pairs import Track
-from ragas_action.gate.scale import Scale
 from ragas_action.gate.thresholds import TOLERANCE
-from ragas_action.result.decision import Verdict
-from ragas_action.words import count
+from ragas_action.result.metrics import Scale, Verdict
+from ragas_action.text import count
 
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "inconclusive", "pass")
 

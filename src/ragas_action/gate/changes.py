@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ragas_action.gate.matching import BARE, reworded, rows_by_id, same_answer, same_test, shared_metrics
-from ragas_action.result.decision import Changes
-from ragas_action.result.record import Result
+from ragas_action.result.findings import Changes
+from ragas_action.result.models import Result
 from ragas_action.result.rows import Scored, ScoredRow
 from ragas_action.rows import ANSWER_FIELDS
-from ragas_action.words import count
+from ragas_action.text import count
 
 
 def changes(head: Result, base: Result | None, *, whole: bool) -> Changes:

@@ -5,10 +5,9 @@ from math import fsum
 
 from ragas_action.gate.matching import BARE, rows_by_id, same_answer, same_test, shared_metrics
 from ragas_action.gate.pairs import Pair, Track
-from ragas_action.gate.scale import Scale
 from ragas_action.gate.thresholds import MISSING
-from ragas_action.result.decision import MetricResult
-from ragas_action.result.record import Result
+from ragas_action.result.metrics import MetricResult, Scale
+from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 
 

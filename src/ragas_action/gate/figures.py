@@ -9,8 +9,9 @@ from ragas_action.gate.pairs import Track, by_unit, is_flaky
 from ragas_action.gate.repeats import Direction, far_moves
 from ragas_action.gate.thresholds import RISK_PAIRED, TOLERANCE
 from ragas_action.gate.weighing import Weighing
-from ragas_action.result.decision import Move, SliceResult
-from ragas_action.result.record import Result
+from ragas_action.result.findings import Move
+from ragas_action.result.metrics import SliceResult
+from ragas_action.result.models import Result
 
 _POWER = 0.8
 """A drop is detectable if the paired test would show it this often."""

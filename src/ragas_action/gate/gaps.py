@@ -6,9 +6,9 @@ from ragas_action.gate.causes import worst
 from ragas_action.gate.columns import Column
 from ragas_action.gate.matching import BARE
 from ragas_action.gate.weighing import Weighing
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 from ragas_action.result.run import Problem
-from ragas_action.words import count
+from ragas_action.text import count
 
 _RUN_AGAIN = (
     "Run again: only the missing scores are paid for. If the same rows stay unscored, see their cause."

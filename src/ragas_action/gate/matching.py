@@ -1,6 +1,6 @@
 """Which of a run's scores may be compared with which of the baseline's."""
 
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
 
 BARE = Cell.model_construct()

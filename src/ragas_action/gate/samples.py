@@ -4,7 +4,7 @@ from ragas_action.gate.asking import Ask
 from ragas_action.gate.matching import BARE, rows_by_id, same_answer, same_test, shared_metrics
 from ragas_action.gate.thresholds import EARLIER_KEPT, EARLIER_WANTED
 from ragas_action.gate.weighing import can_ask
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 
 

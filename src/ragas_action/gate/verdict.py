@@ -6,9 +6,10 @@ from ragas_action.gate.changes import changes, with_before
 from ragas_action.gate.columns import Column, columns_of
 from ragas_action.gate.gaps import outside_error, problem_with
 from ragas_action.gate.weighing import Weighing, can_ask, readings
-from ragas_action.result.decision import Changes, Findings, MetricResult, Verdict
-from ragas_action.result.record import Result
-from ragas_action.words import count
+from ragas_action.result.findings import Changes, Findings
+from ragas_action.result.metrics import MetricResult, Verdict
+from ragas_action.result.models import Result
+from ragas_action.text import count
 
 
 def decide(head: Result, base: Result | None) -> Result:

@@ -19,9 +19,9 @@ from ragas_action.gate.thresholds import (
     RISK_SLICES,
     VISIBLE,
 )
-from ragas_action.result.decision import Verdict
-from ragas_action.result.record import Result
-from ragas_action.words import count
+from ragas_action.result.metrics import Verdict
+from ragas_action.result.models import Result
+from ragas_action.text import count
 
 
 def can_ask(result: Result) -> bool:

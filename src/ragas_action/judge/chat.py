@@ -10,12 +10,12 @@ from pydantic_core import to_json
 from ragas_action.cache import Store
 from ragas_action.config.judge import JudgeSettings
 from ragas_action.judge.connection import Body, Connection
-from ragas_action.judge.dialect import Dialect
-from ragas_action.judge.faults import FILTERED, TOO_LONG, Fault, Rejected, Unscored
-from ragas_action.judge.meter import Meter, tokens_in
+from ragas_action.judge.errors import FILTERED, TOO_LONG, Fault, Rejected, Unscored
+from ragas_action.judge.parameters import Dialect
 from ragas_action.judge.question import Question, Reply, cached_replies
 from ragas_action.judge.replies import BadReply, read_reply
 from ragas_action.judge.together import together
+from ragas_action.judge.usage import Meter, tokens_in
 
 _TRIES = 3
 _MORE_ROOM = 4

@@ -11,12 +11,11 @@ import httpx2
 import openai
 from pydantic_core import from_json, to_json
 
-from ragas_action.errors import UserError
-from ragas_action.judge.client import open_client
-from ragas_action.judge.endpoint import Endpoint
-from ragas_action.judge.faults import FILTERED, TOO_LONG, Fault, Rejected, Unscored, fatal_error, read_fault
-from ragas_action.judge.meter import CHARACTERS_A_TOKEN, Meter
-from ragas_action.judge.pacing import Pacer
+from ragas_action.errors import JudgeError, UserError
+from ragas_action.judge.errors import FILTERED, TOO_LONG, Fault, Rejected, Unscored, fatal_error, read_fault
+from ragas_action.judge.providers import NO_KEY, Endpoint
+from ragas_action.judge.rate_limit import Pacer
+from ragas_action.judge.usage import CHARACTERS_A_TOKEN, Meter
 
 Body = Mapping[str, Any]
 
@@ -179,3 +178,27 @@ class Connection:
             if self._early_strikes >= _STRIKES_AT_THE_START:
                 raise self.end_run(fault)
             self.pacer.failed(max(wait, 0.2 * self._early_strikes))
+
+
+def open_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
+    try:
+        # aiohttp costs a fraction of the default transport's time for each request.
+        transport = openai.DefaultAioHttpClient(
+            limits=httpx2.Limits(max_connections=0, keepalive_expiry=4), follow_redirects=False
+        )
+    except (ValueError, ImportError, httpx2.InvalidURL):
+        raise JudgeError(
+            "A proxy in the environment is not an http or https address.",
+            where=endpoint.section,
+            fix="Correct or unset HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY.",
+        ) from None
+    withheld: dict[str, Any] = dict.fromkeys(endpoint.withheld_headers, openai.omit)
+    return openai.AsyncOpenAI(
+        base_url=endpoint.url,
+        api_key=endpoint.key or NO_KEY,
+        default_headers=withheld | endpoint.headers,
+        default_query=endpoint.query,
+        max_retries=0,
+        timeout=httpx2.Timeout(None, connect=10),
+        http_client=transport,
+    )

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from ragas_action import console
-from ragas_action.config.project import Location, Project
 from ragas_action.errors import ConfigError
+from ragas_action.project import Location, Project
 from ragas_action.report import write_reports
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
 
 T = TypeVar("T")
 

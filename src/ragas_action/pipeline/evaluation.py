@@ -4,15 +4,14 @@ import time
 from collections.abc import Mapping
 
 from ragas_action import gate
-from ragas_action.config.project import Project
 from ragas_action.errors import UserError
-from ragas_action.pipeline import budget, records, shards
+from ragas_action.pipeline import estimate, records, shards
 from ragas_action.pipeline.loop import complete
-from ragas_action.pipeline.preparation import Job, prepare
+from ragas_action.pipeline.prepare import Job, Request, prepare
 from ragas_action.pipeline.rejudging import rejudge
-from ragas_action.pipeline.request import Request
 from ragas_action.pipeline.sampling import Sampler
-from ragas_action.result.record import Result
+from ragas_action.project import Project
+from ragas_action.result.models import Result
 from ragas_action.scoring.scorer import Scorer
 
 
@@ -38,8 +37,8 @@ async def _measure(job: Job) -> tuple[Result, Result | None]:
     """Score the rows, and ask again those that the gate wants to see again."""
     async with Scorer(job.setup, job.base, retry_refused=job.request.recording) as scorer:
         sampler = Sampler(job, scorer)
-        if budget.might_be_passed(job):
-            await budget.refuse_if_passed(job, await sampler.hold_answers())
+        if estimate.might_be_passed(job):
+            await estimate.refuse_if_passed(job, await sampler.hold_answers())
         head = records.begun(job).model_copy(update={"rows": await sampler.first()})
         base = job.base
         if base and not sampler.problem:

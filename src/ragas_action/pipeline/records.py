@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from ragas_action.baseline import head_commit, uncommitted
-from ragas_action.config.project import Location
 from ragas_action.digest import digest
 from ragas_action.errors import MissingKeyError, UserError
-from ragas_action.redact import Redactor
-from ragas_action.result.privacy import withhold_text
-from ragas_action.result.record import Result
+from ragas_action.privacy import Redactor, withhold_text
+from ragas_action.project import Location
+from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 from ragas_action.result.run import HistoryPoint, Problem, RunInfo
 from ragas_action.rows import Row
@@ -18,7 +17,7 @@ from ragas_action.scoring.inputs import Outcome
 from ragas_action.version import VERSION
 
 if TYPE_CHECKING:
-    from ragas_action.pipeline.preparation import Job
+    from ragas_action.pipeline.prepare import Job
 
 HISTORY = 100
 _NO_SECRETS = (

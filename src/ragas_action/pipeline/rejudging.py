@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Mapping
 from typing import TypeVar
 
-from ragas_action.result.decision import MetricResult
-from ragas_action.result.record import Result
+from ragas_action.result.metrics import MetricResult
+from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 from ragas_action.scoring.scorer import Scorer
 

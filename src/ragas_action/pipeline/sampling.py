@@ -9,13 +9,13 @@ from ragas_action import target
 from ragas_action.errors import TargetError
 from ragas_action.gate import Ask
 from ragas_action.pipeline import records
-from ragas_action.pipeline.fit import unanswered_field
-from ragas_action.pipeline.preparation import Job
-from ragas_action.result.record import Result
+from ragas_action.pipeline.prepare import Job
+from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 from ragas_action.result.run import Problem
 from ragas_action.rows import Answer, Row
 from ragas_action.scoring.scorer import Scorer
+from ragas_action.scoring.validate import unanswered_field
 
 _NAMED_ROWS = 5
 

@@ -8,8 +8,8 @@ from ragas_action import gate
 from ragas_action.digest import digest
 from ragas_action.errors import DataError
 from ragas_action.pipeline import records
-from ragas_action.result.privacy import withhold_text
-from ragas_action.result.record import Result
+from ragas_action.privacy import withhold_text
+from ragas_action.result.models import Result
 from ragas_action.result.run import Shard, Usage
 from ragas_action.rows import Row
 

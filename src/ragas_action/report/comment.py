@@ -5,13 +5,11 @@ from pathlib import Path
 
 from jinja2 import Template
 
-from ragas_action.report.links import Links
 from ragas_action.report.markdown import escape, safe
-from ragas_action.report.overrides import load_override
-from ragas_action.report.templating import COMMENT, environment
-from ragas_action.report.text import line
-from ragas_action.report.view import Detail, View, build_view
-from ragas_action.result.record import Result
+from ragas_action.report.templates import COMMENT, environment, load_override
+from ragas_action.report.view import Detail, Links, View, build_view
+from ragas_action.result.models import Result
+from ragas_action.text import line
 
 COMMENT_LIMIT = 64_000
 _ROOMY = Detail(rows=25, quote=500, names=25, lines=200)

@@ -2,17 +2,17 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ragas_action.report import headline
-from ragas_action.report.table import metric_lines
+from ragas_action.report import summary
+from ragas_action.report.metrics import metric_lines
 from ragas_action.report.terminal import metric_sentence, row_lines, trouble_lines
-from ragas_action.report.text import line
-from ragas_action.result.record import Result
+from ragas_action.result.models import Result
+from ragas_action.text import line
 
 _ROWS = 10
 
 
 def junit_xml(result: Result) -> bytes:
-    suite_name = line(f"ragas-action {headline.label(result)}", 100)
+    suite_name = line(f"ragas-action {summary.label(result)}", 100)
     suite = Element("testsuite", name=suite_name, time=f"{result.run.seconds:.3f}")
 
     def case(name: str, verdict: str, message: str, details: list[str]) -> None:
@@ -22,8 +22,8 @@ def junit_xml(result: Result) -> bytes:
         else:
             SubElement(element, "system-out").text = "\n".join([message, *details])
 
-    details = trouble_lines(result) or [*headline.context(result), *row_lines(result, _ROWS)]
-    case("verdict", result.verdict, f"{headline.title(result)}. {line(result.reason)}".strip(), details)
+    details = trouble_lines(result) or [*summary.context(result), *row_lines(result, _ROWS)]
+    case("verdict", result.verdict, f"{summary.title(result)}. {line(result.reason)}".strip(), details)
     for metric in metric_lines(result):
         case(metric.name, metric.verdict, metric_sentence(metric), [metric.remark] if metric.remark else [])
     suite.set("tests", str(len(suite)))

@@ -5,11 +5,11 @@ import json
 import re
 from typing import TextIO
 
-from ragas_action.report.movement import movement
-from ragas_action.report.shifts import baseline_score
-from ragas_action.report.text import printable
-from ragas_action.result.record import Result
+from ragas_action.report.diagnosis import movement
+from ragas_action.report.ranking import baseline_score
+from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
+from ragas_action.text import printable
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _LEADING = ["id", "line", "user_input", "tags"]

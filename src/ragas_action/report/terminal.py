@@ -3,11 +3,11 @@
 import sys
 
 from ragas_action import console
-from ragas_action.report import facts, headline
-from ragas_action.report.table import MetricLine, metric_lines
-from ragas_action.report.text import NONE, line, listing, name, new_score, score
-from ragas_action.report.worst import worst_rows
-from ragas_action.result.record import Result
+from ragas_action.report import summary
+from ragas_action.report.metrics import MetricLine, metric_lines
+from ragas_action.report.worst_rows import worst_rows
+from ragas_action.result.models import Result
+from ragas_action.text import NONE, line, listing, name, new_score, score
 
 _ROWS = 3
 _NAMES = 5
@@ -16,17 +16,17 @@ _COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "error": "
 
 def print_summary(result: Result) -> None:
     notes = [f"Note: {line(note)}" for note in result.notes]
-    unscored = [f"Unscored: {_callout(group)}" for group in facts.unscored(result, _NAMES)]
-    footer = [text] if (text := facts.footer(result)) else []
+    unscored = [f"Unscored: {_callout(group)}" for group in summary.unscored(result, _NAMES)]
+    footer = [text] if (text := summary.footer(result)) else []
     if result.verdict == "error":
         console.note(
-            "\n".join([*notes, *unscored, *footer, f"{headline.title(result)}.", *trouble_lines(result)])
+            "\n".join([*notes, *unscored, *footer, f"{summary.title(result)}.", *trouble_lines(result)])
         )
         return
     word = "partial" if result.run.shard else result.verdict
-    verdict = f"{word.upper()}: {headline.title(result)}. {line(result.reason)}".strip()
-    changes = [f"Changed test: {_callout(change)}" for change in headline.callouts(result, _NAMES)]
-    above = [*headline.context(result), *changes]
+    verdict = f"{word.upper()}: {summary.title(result)}. {line(result.reason)}".strip()
+    changes = [f"Changed test: {_callout(change)}" for change in summary.callouts(result, _NAMES)]
+    above = [*summary.context(result), *changes]
     metrics = metric_lines(result)
     remarks = [f"{metric.name}: {metric.remark}" for metric in metrics if metric.remark]
     rows = row_lines(result, _ROWS)
@@ -61,7 +61,7 @@ def row_lines(result: Result, count: int) -> list[str]:
 
 
 def trouble_lines(result: Result) -> list[str]:
-    if (error := headline.trouble(result)) is None:
+    if (error := summary.trouble(result)) is None:
         return []
     lines = [f"{error.where}: {error.what}" if error.where else error.what, error.fix]
     if error.output:
@@ -73,7 +73,7 @@ def _status(metric: MetricLine) -> str:
     return "improved" if metric.improved and metric.verdict == "pass" else metric.verdict
 
 
-def _callout(callout: headline.Callout) -> str:
+def _callout(callout: summary.Callout) -> str:
     names = [*callout.names, *([f"{callout.more:,} more"] if callout.more else [])]
     return f"{callout.text}: {listing(names, len(names))}" if names else callout.text
 

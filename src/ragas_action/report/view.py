@@ -1,20 +1,43 @@
 """Everything a template may show, with its numbers and words decided. Nothing here is escaped yet."""
 
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
+from urllib.parse import quote
 
-from ragas_action.report import facts, headline
-from ragas_action.report.causes import Clue, headline_cause, judge_clues, passage_clues, question
-from ragas_action.report.links import Links
-from ragas_action.report.movement import movement
-from ragas_action.report.pattern import pattern
-from ragas_action.report.shifts import Shift, Suspect, better_rows
-from ragas_action.report.table import MetricLine, SliceLine, metric_lines, range_note, slice_lines
-from ragas_action.report.text import Advice, Block, Code, Url, line, name, new_score, printable, score
+from ragas_action.report import summary
+from ragas_action.report.diagnosis import (
+    Clue,
+    headline_cause,
+    judge_clues,
+    movement,
+    passage_clues,
+    pattern,
+    question,
+)
+from ragas_action.report.metrics import MetricLine, SliceLine, metric_lines, range_note, slice_lines
+from ragas_action.report.ranking import Shift, Suspect, better_rows
 from ragas_action.report.worddiff import Piece, word_diff
-from ragas_action.report.worst import featured
-from ragas_action.result.record import Result
-from ragas_action.words import count
+from ragas_action.report.worst_rows import featured
+from ragas_action.result.models import Result
+from ragas_action.text import Advice, Block, Code, Url, count, line, name, new_score, printable, score
+
+
+@dataclass(frozen=True)
+class Links:
+    blob: str | None = None
+    """Such as https://host/owner/repo/blob/SHA."""
+    run: str | None = None
+    artifact: str | None = None
+
+    def to_line(self, dataset: str | None, line: int | None) -> Url:
+        """The address of a line of the dataset; empty if there is none inside the repository."""
+        path = PurePosixPath(printable(dataset or ""))
+        if not (self.blob and dataset and line) or path.is_absolute() or ".." in path.parts:
+            return Url()
+        # Without plain=1, GitHub shows a CSV file as a table, which has no line anchors.
+        return Url(f"{self.blob}/{quote(str(path))}?plain=1#L{line}")
+
 
 _SHIFTS = 4
 _CLUES = 3
@@ -66,8 +89,8 @@ class View(NamedTuple):
     reason: str
     accepted: str
     context: list[Advice]
-    changes: list[headline.Callout]
-    error: headline.Trouble | None
+    changes: list[summary.Callout]
+    error: summary.Trouble | None
     compared: bool
     metrics: list[MetricLine]
     more_metrics: int
@@ -78,10 +101,10 @@ class View(NamedTuple):
     withheld: bool
     slices: list[SliceLine]
     more_slices: int
-    flaky: list[headline.Callout]
-    unscored: list[headline.Callout]
+    flaky: list[summary.Callout]
+    unscored: list[summary.Callout]
     notes: list[Advice]
-    facts: list[facts.Fact]
+    facts: list[summary.Fact]
     command: Block
     footer: str
     run_url: Url
@@ -103,14 +126,14 @@ def build_view(result: Result, detail: Detail, links: Links, accepted: str | Non
 
     return View(
         verdict=result.verdict,
-        icon=headline.icon(result),
-        title=headline.title(result),
-        name=headline.label(result),
+        icon=summary.icon(result),
+        title=summary.title(result),
+        name=summary.label(result),
         reason=line(result.reason),
         accepted=line(accepted or ""),
-        context=headline.context(result),
-        changes=headline.callouts(result, detail.names),
-        error=headline.trouble(result),
+        context=summary.context(result),
+        changes=summary.callouts(result, detail.names),
+        error=summary.trouble(result),
         compared=any(metric.baseline is not None for metric in result.metrics.values()),
         metrics=metrics[: detail.lines],
         more_metrics=len(metrics[detail.lines :]),
@@ -121,12 +144,12 @@ def build_view(result: Result, detail: Detail, links: Links, accepted: str | Non
         withheld=result.run.text == "withheld",
         slices=slices[: detail.lines],
         more_slices=len(slices[detail.lines :]),
-        flaky=facts.flaky(result, detail.names) if evaluated else [],
-        unscored=facts.unscored(result, detail.names),
+        flaky=summary.flaky(result, detail.names) if evaluated else [],
+        unscored=summary.unscored(result, detail.names),
         notes=[Advice(line(note)) for note in result.notes[: detail.lines]],
-        facts=facts.facts(result),
+        facts=summary.facts(result),
         command=Block(printable(result.run.command[:1000]).strip()),
-        footer=facts.footer(result),
+        footer=summary.footer(result),
         run_url=Url(links.run or ""),
         artifact_url=Url(links.artifact or ""),
     )

@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ragas_action.report.text import line
+from ragas_action.text import line
 
 _CONTEXT = 8
 _COMPARED = 400  # words; the matcher is quadratic

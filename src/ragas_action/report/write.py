@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from ragas_action.report.comment import render_comment
+from ragas_action.report.html import render_page
 from ragas_action.report.junit import junit_xml
-from ragas_action.report.page import render_page
 from ragas_action.report.spreadsheet import write_rows
-from ragas_action.result.files import write_result
-from ragas_action.result.record import Result
+from ragas_action.result.io import write_result
+from ragas_action.result.models import Result
 
 
 def write_reports(result: Result, out: Path, *, template: Path | None = None) -> None:

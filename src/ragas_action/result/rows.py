@@ -16,7 +16,7 @@ failed: null, because the judge failed on it.
 """
 
 
-class Finding(Record):
+class Evidence(Record):
     """One thing the judge said."""
 
     kind: Literal["claim", "reference_claim", "passage", "question", "note"]
@@ -39,7 +39,7 @@ class Cell(Record):
     """Of every field the metric read, its definition and the judge. Empty where unknown."""
     basis: str = ""
     """Of the golden fields alone that the metric read. Cells with different bases are different tests."""
-    evidence: list[Finding] = []
+    evidence: list[Evidence] = []
     earlier: list[float] = []
     """Other samples of this cell, oldest first. The row's score is the latest sample, and is not here."""
     again: list[float | None] = []
@@ -65,6 +65,8 @@ class ScoredRow(Scored, Row):
     """How long the application took to answer."""
     failure: str | None = None
     """Why the application gave no answer. Never holds the application's text."""
+    replayed: bool = False
+    """Its model calls were answered from the baseline's recordings, so it is no new sample."""
     before: Scored | None = None
     """The baseline's side; None for a new row. It always has `scores` and the digests. To keep the file
     small, an answer field is here only where it differs, and a cell only where its fingerprint differs."""

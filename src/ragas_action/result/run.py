@@ -53,6 +53,8 @@ class RunInfo(Record):
     reused: bool = False
     """The change touched none of `paths`, so these are the baseline's scores."""
     shard: Shard | None = None
+    part: bool = False
+    """Only some rows were run, as with `run --id`. Such a result is never a baseline."""
 
     @property
     def can_ask_again(self) -> bool:

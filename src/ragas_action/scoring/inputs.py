@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from ragas_action.digest import digest
 from ragas_action.metrics.catalog import CONVERSATION, QUESTION, RESPONSE
-from ragas_action.metrics.plan import Metric
+from ragas_action.metrics.resolve import Metric
 from ragas_action.result.rows import Cell
 from ragas_action.rows import ANSWER_FIELDS, Message, Row
 

@@ -1,4 +1,4 @@
-"""Gives a row its scores by the cheapest means that is right."""
+"""Gives a row its scores: from the baseline, then from the cache, and only then by computing them."""
 
 import asyncio
 import os
@@ -7,20 +7,52 @@ from importlib import import_module
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
+from pydantic_core import from_json, to_json
+
 from ragas_action.cache import Cache
 from ragas_action.errors import UserError
-from ragas_action.judge.meter import Meter
-from ragas_action.metrics.plan import Metric
-from ragas_action.result.record import Result
+from ragas_action.judge.usage import Meter
+from ragas_action.metrics.resolve import Metric
+from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
 from ragas_action.result.run import Usage
 from ragas_action.rows import Row
 from ragas_action.scoring.inputs import Inputs, Outcome, identify, read_inputs, settled
-from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
 
+_KEPT = {"state", "cause", "calls", "tokens"}
+
+
+class KnownScores:
+    def __init__(self, cache: Cache, baseline: Result | None) -> None:
+        self._cache = cache
+        self._baseline = {
+            cell.fingerprint: Outcome(row.scores.get(name), cell)
+            for row in (baseline.rows if baseline else [])
+            for name, cell in row.cells.items()
+            if cell.fingerprint
+        }
+
+    def find(self, fingerprint: str, draw: int) -> Outcome | None:
+        """Draw 0 is a cell's first judging; later draws judge the same inputs afresh."""
+        if not draw and (outcome := self._baseline.get(fingerprint)):
+            return outcome
+        key = f"{fingerprint}.{draw}"
+        if not (stored := self._cache.scores.get(key)):
+            return None
+        value, fields = from_json(stored)
+        evidence = from_json(self._cache.texts.get(key) or b"[]")
+        return Outcome(value, Cell(**fields, evidence=evidence))
+
+    def keep(self, fingerprint: str, draw: int, outcome: Outcome) -> None:
+        key = f"{fingerprint}.{draw}"
+        if outcome.cell.evidence and not draw:
+            self._cache.texts.put(key, to_json(outcome.cell.evidence))
+        self._cache.scores.put(key, to_json([outcome.value, outcome.cell.model_dump(include=_KEPT)]))
+
+
 if TYPE_CHECKING:
-    from ragas_action.scoring.engine.compute import Engine
+    from ragas_action.scoring.ragas.backend import Engine
 
 _CELLS_AT_ONCE = 1024
 """Enough to fill the widest window, and few enough that their prompts take little memory."""
@@ -130,7 +162,7 @@ class Scorer:
     async def _start_engine(self) -> "Engine":
         # In a thread, so that the application's answers keep arriving.
         await asyncio.to_thread(_import_engine)
-        from ragas_action.scoring.engine.compute import Engine
+        from ragas_action.scoring.ragas.backend import Engine
 
         return Engine(self.setup, self._cache.texts, self.meter, rehearse=self._rehearse)
 
@@ -138,7 +170,7 @@ class Scorer:
 def _import_engine() -> None:
     # ragas reports each use to its makers unless it is told not to, in this spelling.
     os.environ["RAGAS_DO_NOT_TRACK"] = "true"
-    import_module("ragas_action.scoring.engine.compute")
+    import_module("ragas_action.scoring.ragas.backend")
 
 
 def _signed(outcome: Outcome, fingerprint: str, basis: str) -> Outcome:

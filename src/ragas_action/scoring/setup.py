@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from ragas_action.config.project import Project
 from ragas_action.digest import digest
-from ragas_action.judge.endpoint import Endpoint, embeddings_endpoint, judge_endpoint
-from ragas_action.metrics.plan import Metric, plan_metrics
-from ragas_action.redact import Redactor
-from ragas_action.result.decision import MetricResult
+from ragas_action.judge.providers import Endpoint, embeddings_endpoint, judge_endpoint
+from ragas_action.metrics.resolve import Metric, plan_metrics
+from ragas_action.privacy import Redactor
+from ragas_action.project import Project
+from ragas_action.result.metrics import MetricResult
 
 RAGAS = "0.4.3"
 """Part of every fingerprint. Raise it with the dependency whenever a prompt or a formula changes."""
@@ -74,6 +74,6 @@ class Setup:
             scorer=digest(RAGAS, metric.kind.ragas, metric.options, judge, embeddings, size=8),
             lower_is_better=metric.lower_is_better,
             scale=metric.scale,
-            reads=metric.kind.reads,
+            judged=metric.kind.judge,
             limits=metric.limits,
         )

@@ -11,10 +11,8 @@ from typing import Any
 from ragas_action.config.target import TargetSettings
 from ragas_action.errors import TargetError
 from ragas_action.rows import Row
-from ragas_action.target.ledger import Ledger
-from ragas_action.target.output import Output
-from ragas_action.target.program import Program
 from ragas_action.target.reply import Reply
+from ragas_action.target.subprocess import Ledger, Output, Program
 
 _PLAIN_PROGRAM = re.compile(r"\s*([\w./-]+)(?:[ \t]+(?![ \t(])|\s*$)")
 _NO_JSON_LINE = re.compile(r"""^(?:\{'id':| +"id":)""", re.MULTILINE)  # a printed dict, or indented JSON

@@ -17,7 +17,7 @@ from urllib3.util import parse_url
 from ragas_action.config.target import TargetSettings
 from ragas_action.errors import ConfigError, suggest
 from ragas_action.rows import ANSWER_FIELDS, Row
-from ragas_action.target.endpoint import Endpoint, NoReply, Received
+from ragas_action.target.http_client import Endpoint, NoReply, Received
 from ragas_action.target.reply import Reply, request_for
 from ragas_action.target.template import expand, fields_in, fill, fill_text, follow
 

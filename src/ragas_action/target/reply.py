@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ragas_action.dataset import parse_answer
-from ragas_action.dataset.names import REFERENCE_FIELDS, fold, meaning
+from ragas_action.dataset.aliases import REFERENCE_FIELDS, fold, meaning
 from ragas_action.errors import DataError
 from ragas_action.rows import ANSWER_FIELDS, Answer, Row
 

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
 
-from ragas_action.dataset import limits
-from ragas_action.dataset.formats.arrow import HUB, read_hub, read_parquet, read_saved
+from ragas_action.dataset import table
 from ragas_action.dataset.formats.delimited import read_delimited
-from ragas_action.dataset.formats.documents import read_json, read_yaml
 from ragas_action.dataset.formats.excel import read_workbook
-from ragas_action.dataset.formats.objects import read_object
+from ragas_action.dataset.formats.frames import HUB, read_hub, read_object, read_parquet, read_saved
+from ragas_action.dataset.formats.json_yaml import read_json, read_yaml
 from ragas_action.dataset.table import Request, Table, choose
 from ragas_action.errors import DataError
 
@@ -46,7 +45,7 @@ def read_path(path: Path, request: Request) -> tuple[Table, Path]:
 
 def _read_file(path: Path, request: Request) -> Table:
     size, suffix = path.stat().st_size, path.suffix.lower()
-    limits.check_size(size, request.source)
+    table.check_size(size, request.source)
     if suffix not in SUFFIXES or not path.is_file():
         fix = f"Save it as a file whose name ends in one of {', '.join(SUFFIXES)}."
         raise DataError("This kind of file cannot be read.", where=request.source, fix=fix)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from ragas_action.dataset import limits
+from ragas_action.dataset import table
 from ragas_action.dataset.formats.grid import TOP, Line, filled, header_fit, read_grid
 from ragas_action.dataset.table import Request, Table
 from ragas_action.errors import DataError
@@ -17,7 +17,7 @@ class _QuoteError(DataError):
 
 
 def read_delimited(text: str, request: Request) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT))
+    csv.field_size_limit(max(csv.field_size_limit(), table.MAX_TEXT))
     delimiter = request.settings.delimiter or max(",\t;|", key=lambda mark: _fit(text, mark, request))
     try:
         return read_grid(_records(text, delimiter, request), request, has_lines=True)
@@ -49,7 +49,7 @@ def _records(text: str, delimiter: str, request: Request, *, strict: bool = True
             start = reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
-            raise limits.too_long(request.at(start)) from None
+            raise table.too_long(request.at(start)) from None
         raise _QuoteError(
             "A quoted cell in this row is never closed, or has text after its closing quote.",
             where=request.at(start),

@@ -11,11 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ragas_action.dataset import limits
+from ragas_action.dataset import table
+from ragas_action.dataset.aliases import meaning
 from ragas_action.dataset.formats.grid import TOP, Line, filled, header_fit, read_grid
-from ragas_action.dataset.names import meaning
-from ragas_action.dataset.table import Request, Table, choose
-from ragas_action.dataset.values import Numeral
+from ragas_action.dataset.table import Numeral, Request, Table, choose
 from ragas_action.errors import DataError
 
 
@@ -55,7 +54,7 @@ class _Book:
 
         try:
             with zipfile.ZipFile(self.path) as archive:
-                limits.check_size(sum(member.file_size for member in archive.infolist()), self.source)
+                table.check_size(sum(member.file_size for member in archive.infolist()), self.source)
             with warnings.catch_warnings(action="ignore"):
                 return openpyxl.load_workbook(self.path, data_only=data_only)
         except DataError:
@@ -77,7 +76,7 @@ def _rows(sheet: Any, value: Callable[[Any], Any]) -> list[Line]:
     rows: dict[int, dict[int, Any]] = defaultdict(dict)
     for (row, column), cell in sheet._cells.items():
         if cell.value is not None:
-            limits.check_columns(column, sheet.title)
+            table.check_columns(column, sheet.title)
             rows[row][column] = value(cell)
     for merged in sheet.merged_cells.ranges:
         shared = rows.get(merged.min_row, {}).get(merged.min_col)

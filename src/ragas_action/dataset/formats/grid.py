@@ -6,10 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from ragas_action.dataset import limits
-from ragas_action.dataset.names import fold
-from ragas_action.dataset.table import Request, Table
-from ragas_action.dataset.values import is_blank
+from ragas_action.dataset.aliases import fold
+from ragas_action.dataset.table import Request, Table, check_columns, is_blank
 from ragas_action.errors import DataError
 
 Line = tuple[int, Sequence[Any]]
@@ -41,7 +39,7 @@ def read_grid(rows: Iterable[Line], request: Request, *, has_lines: bool) -> Tab
     fits = [header_fit(cells, request) for _, cells in top]
     start = max(range(len(top)), key=lambda index: (fits[index][0], min(fits[index][1], 2)))
     header = [_name(cell) for cell in top[start][1]]
-    limits.check_columns(sum(map(bool, header)), request.source)
+    check_columns(sum(map(bool, header)), request.source)
     unit = "line" if has_lines else "row"
     names = _distinct(header, request, f"{request.source}, {unit} {top[start][0]}")
     if any(width > 1 for _, width in fits[:start]):

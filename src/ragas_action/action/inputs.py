@@ -1,0 +1,118 @@
+"""What the inputs and the event ask for. The first step works it out, and the others are handed it."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Self
+from urllib.parse import urlsplit
+
+from ragas_action.baseline.position import is_on_default_branch, is_proposal
+from ragas_action.ci.context import Runner
+from ragas_action.digest import digest
+from ragas_action.errors import ConfigError, suggest
+from ragas_action.project import Location, locate
+
+
+@dataclass(frozen=True)
+class Plan:
+    mode: str
+    config: str
+    name: str
+    shard: str
+    records: bool
+    results: str
+    """The folder with the results to merge or publish."""
+    downloads: bool
+    uploads: bool
+    accept_label: str
+    gates: bool
+    """Whether the verdict decides the job's."""
+
+    @classmethod
+    def of(cls, runner: Runner) -> Self:
+        mode = _choice(runner, "mode", "run", "merge", "publish")
+        config, name, shard, results = (_input(runner, key) for key in ("config", "name", "shard", "results"))
+        _check_combination(runner, mode, shard, results)
+        record = _choice(runner, "record", "auto", "true", "false")
+        by_event = runner.event == "push" and is_on_default_branch(runner)
+        records = mode != "publish" and not shard and (record == "true" or (record == "auto" and by_event))
+        if records and is_proposal(runner):
+            raise ConfigError(
+                "A pull request cannot record a baseline.", where="record", fix="Remove the input."
+            )
+        downloads = mode != "run" and not results
+        if downloads:
+            results = mkdtemp(prefix="ragas-results-", dir=runner.env.get("RUNNER_TEMP"))
+        uploads = _choice(runner, "upload-artifact", "true", "false") == "true" and _has_artifacts(runner)
+        return cls(
+            mode=mode,
+            config=config or "ragas.yml",
+            name=name,
+            shard=shard,
+            records=records,
+            results=results,
+            downloads=downloads,
+            uploads=uploads and mode != "publish",
+            accept_label=_input(runner, "accept-label"),
+            # Under workflow_run the verdict belongs to the pull request, not to the default branch's commit.
+            gates=not (records or shard or (mode, runner.event) == ("publish", "workflow_run")),
+        )
+
+    @property
+    def location(self) -> Location:
+        return locate(self.config, self.name)
+
+    @property
+    def result(self) -> Path:
+        return (Path(self.results) if self.mode == "publish" else self.location.out) / "result.json"
+
+    @property
+    def cache(self) -> Path:
+        return self.location.state / "cache"
+
+    @property
+    def slug(self) -> str:
+        """Tells this config and name from the others, in characters that a key and an artifact may have."""
+        location = self.location
+        words = re.sub(r"[^A-Za-z0-9]+", "-", location.name).strip("-")[:60]
+        return f"ragas-{words}-{digest(os.path.relpath(location.path), self.name, size=3)}"
+
+    @property
+    def artifact(self) -> str:
+        return f"{self.slug}-shard-{self.shard.replace('/', '-of-')}" if self.shard else self.slug
+
+
+def _input(runner: Runner, name: str) -> str:
+    return runner.env.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+
+def _choice(runner: Runner, name: str, *choices: str) -> str:
+    """The first choice is the default."""
+    value = _input(runner, name).lower() or choices[0]
+    if value not in choices:
+        raise ConfigError(f"'{value}' is not a value of this input.", where=name, fix=suggest(value, choices))
+    return value
+
+
+def _check_combination(runner: Runner, mode: str, shard: str, results: str) -> None:
+    parts = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", shard)
+    if shard and not (parts and 1 <= int(parts[1]) <= int(parts[2])):
+        raise ConfigError(f"'{shard}' is not a shard.", where="shard", fix="Write I/N, from 1/N to N/N.")
+    if shard and mode != "run":
+        raise ConfigError(f"`mode: {mode}` takes no shard.", where="shard", fix="Remove the input.")
+    if results and mode == "run":
+        raise ConfigError("`mode: run` reads no results.", where="results", fix="Set mode: merge or publish.")
+    if mode != "run" and not results and not _has_artifacts(runner):
+        raise ConfigError(
+            "The action cannot download artifacts on GitHub Enterprise Server.",
+            where="results",
+            fix="Pass the results on with version 3 of the artifact actions, and name their folder here.",
+        )
+
+
+def _has_artifacts(runner: Runner) -> bool:
+    """The test by which upload-artifact, since version 4, refuses Enterprise Server."""
+    host = urlsplit(runner.env.get("GITHUB_SERVER_URL", "")).hostname or ""
+    return host == "github.com" or host.endswith((".ghe.com", ".localhost"))

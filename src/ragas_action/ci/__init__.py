@@ -1,0 +1,1 @@
+"""The CI system: what it says about the job, what a job may trust, and publishing on GitHub."""

@@ -1,0 +1,98 @@
+"""What a step tells its runner, with no API: outputs, the job summary and annotations."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from ragas_action import console
+from ragas_action.ci.context import Runner
+from ragas_action.errors import PublishError
+from ragas_action.privacy import Redactor
+from ragas_action.report import worst_rows
+from ragas_action.result.models import Result
+from ragas_action.text import line, score
+
+SUMMARY_LIMIT = 1_000_000
+"""Bytes of report, under GitHub's 1 MiB."""
+MAX_ANNOTATIONS = 10
+"""Of one level in one step. GitHub drops the rest."""
+
+Level = Literal["error", "warning", "notice"]
+_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
+_PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+class Job:
+    def __init__(self, runner: Runner, redact: Redactor) -> None:
+        self._runner = runner
+        self.redact = redact
+        self._summary_start: int | None = None
+
+    def set_outputs(self, outputs: Mapping[str, str]) -> None:
+        """Of two values for one name, the runner keeps the later."""
+        end = secrets.token_hex(16)
+        text = "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in outputs.items())
+        # Later steps act on these, so a plain word in a variable such as CACHE_KEY must not alter them.
+        self._append("GITHUB_OUTPUT", self.redact.in_answer(text))
+
+    def set_summary(self, markdown: str) -> None:
+        """Write the summary, in place of the one that this object wrote before."""
+        text = f"{self.redact(markdown)}\n"
+        self._summary_start = self._append("GITHUB_STEP_SUMMARY", text, at=self._summary_start)
+
+    def say(self, text: str) -> None:
+        console.say(self.redact(text))
+
+    def warn(self, text: str) -> None:
+        self.annotate("warning", text)
+
+    def annotate(self, level: Level, text: str, **place: str | int) -> None:
+        """`place` may hold a file, a line and a title."""
+        if not self._runner.event:
+            console.note(self.redact(f"{level}: {text}"))
+            return
+        properties = ",".join(
+            f"{key}={self._clean(str(value)).translate(_PROPERTY)}"
+            for key, value in ({"title": "ragas-action"} | place).items()
+        )
+        # The one line that is meant as a command, so console.say would undo it.
+        print(f"::{level} {properties}::{self._clean(text).translate(_MESSAGE)}", flush=True)
+
+    def _clean(self, text: str) -> str:
+        return console.plain(self.redact(text))
+
+    def _append(self, variable: str, text: str, at: int | None = None) -> int | None:
+        """Add to the file that a variable names, and return where the text starts."""
+        if not (path := self._runner.env.get(variable)):
+            return None
+        try:
+            if at is not None:
+                os.truncate(path, at)
+            with Path(path).open("ab") as file:
+                start = os.fstat(file.fileno()).st_size
+                file.write(text.encode())
+        except OSError as error:
+            what = f"{path} cannot be written: {error.strerror}."
+            raise PublishError(
+                what, where=variable, fix="Point it at a writable file, or unset it."
+            ) from None
+        return start
+
+
+def annotate_rows(job: Job, result: Result, *, blocks: bool) -> None:
+    if not result.run.dataset:
+        return
+    # One error is left for the step that fails the job, and the warnings for what GitHub refused.
+    for row in worst_rows(result, MAX_ANNOTATIONS - 1):
+        moved = f"is {score(row.after)}"
+        if row.before is not None:
+            moved = f"went from {score(row.before)} to {score(row.after)}"
+        job.annotate(
+            "error" if blocks else "notice",
+            line(f"Row {line(row.id, 80)}: {row.cause}"),
+            file=result.run.dataset,
+            **({"line": row.line} if row.line else {}),
+            title=f"{line(row.metric, 80)} {moved}",
+        )

@@ -1,0 +1,98 @@
+"""ragas.yml as a whole, with the sections that are too small for a module of their own."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.gate import GateSettings, ResourceSettings
+from ragas_action.config.judge import BudgetSettings, EmbeddingsSettings, JudgeSettings
+from ragas_action.config.metrics import DEFAULT_SUITE, MetricSettings, as_map
+from ragas_action.config.target import TargetSettings
+from ragas_action.model import Settings
+
+
+class BaselineSettings(Settings):
+    store: Literal["branch", "file"] = Field("branch", description="A data branch, or a committed file.")
+    path: str | None = Field(None, min_length=1, description="The committed file.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _path_implies_file(cls, data: Any) -> Any:
+        return {"store": "file", **data} if isinstance(data, dict) and data.get("path") else data
+
+    @model_validator(mode="after")
+    def _path_fits_store(self) -> Self:
+        if self.store == "file" and not self.path:
+            raise ValueError("store: file needs a path, such as evals/baseline.json")
+        if self.store == "branch" and self.path:
+            raise ValueError("a path has no use with store: branch; remove it, or write store: file")
+        return self
+
+
+class ReportSettings(Settings):
+    text: Literal["auto", "show", "hide"] = Field(
+        "auto",
+        description="Whether answers, passages and the judge's quotes of them are stored and shown. "
+        "With auto, they are unless the repository may be public.",
+    )
+    comment: Literal["always", "changes", "never"] = Field(
+        "always", description="When to comment. With changes, only when something moved."
+    )
+    template: str | None = Field(None, description="A Jinja file that extends or replaces the comment.")
+
+
+# A section that is written as one value sets this key.
+SHORT_FORMS = {"dataset": "path", "judge": "model"}
+
+
+class Config(Settings):
+    dataset: DatasetSettings = Field(description="The golden set.")
+    judge: JudgeSettings | None = Field(None, description="The model that judges; needed by most metrics.")
+    embeddings: EmbeddingsSettings | None = Field(
+        None, description="Embeddings; by default the judge's endpoint."
+    )
+    target: TargetSettings | None = Field(
+        None, description="How to run the application. Without it, the dataset's own answers are scored."
+    )
+    metrics: dict[str, MetricSettings] = Field(
+        default_factory=lambda: as_map(DEFAULT_SUITE),
+        validate_default=True,
+        min_length=1,
+        description="A suite's name, a list of names, or a map of name to options.",
+    )
+    gate: GateSettings = Field(default_factory=GateSettings, description="How the verdict is reached.")
+    resources: ResourceSettings = Field(
+        default_factory=ResourceSettings, description="Limits on the application's latency, tokens and cost."
+    )
+    baseline: BaselineSettings = Field(
+        default_factory=BaselineSettings, description="Where baselines are kept."
+    )
+    budget: BudgetSettings = Field(default_factory=BudgetSettings, description="What one run may spend.")
+    report: ReportSettings = Field(default_factory=ReportSettings, description="What is shown, and when.")
+    paths: list[str] | None = Field(
+        None,
+        min_length=1,
+        description="A change that touches none of these, nor the config or dataset, reuses the baseline.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out(cls, written: Any) -> Any:
+        if not isinstance(written, dict):
+            return written
+        sections = {
+            key: value for key, value in written.items() if value is not None or key not in cls.model_fields
+        }
+        for section, key in SHORT_FORMS.items():
+            if isinstance(sections.get(section), str | Path):
+                sections[section] = {key: str(sections[section])}
+        if isinstance(sections.get("paths"), str):
+            sections["paths"] = [sections["paths"]]
+        return sections
+
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _metrics_as_map(cls, written: Any) -> Any:
+        return as_map(written)

@@ -1,0 +1,108 @@
+"""Data frames: Parquet, Hugging Face datasets, and tables that are already in Python."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ragas_action.dataset.formats.nested import add_rows
+from ragas_action.dataset.table import Request, Table, check_rows, check_size, choose, json_value, table_of
+from ragas_action.errors import DataError
+
+HUB = "hf://"
+
+
+def read_parquet(files: list[Path], request: Request) -> Table:
+    import pyarrow
+
+    try:
+        return table_of(_parquet_rows(files, request.source), request.source)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        what = f"This is not a readable Parquet file: {_first_line(error)}"
+        raise DataError(what, where=request.source, fix="Write it again, or save it as JSONL.") from None
+
+
+def _parquet_rows(files: list[Path], source: str) -> Iterator[dict[str, Any]]:
+    from pyarrow import parquet
+
+    unpacked = 0
+    for path in files:
+        with parquet.ParquetFile(path) as file:
+            check_rows(file.metadata.num_rows, source)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            check_size(sum(group.total_byte_size for group in groups), source)
+            names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+            for batch in file.iter_batches(batch_size=64):
+                unpacked += batch.nbytes
+                check_size(unpacked, source)
+                yield from batch.select(names).to_pylist(maps_as_pydicts="lossy")
+
+
+def read_saved(folder: Path, request: Request) -> Table:
+    import datasets
+
+    try:
+        loaded = datasets.load_from_disk(str(folder))
+    except (OSError, ValueError, KeyError, IndexError) as error:
+        what = f"This is not a whole Hugging Face dataset: {_first_line(error)}"
+        raise DataError(what, where=request.source, fix="Write it again with save_to_disk.") from None
+    return read_object(loaded, request)
+
+
+def read_hub(request: Request) -> Table:
+    """Streamed, so that `limit` spares the download of a large set."""
+    import datasets
+
+    settings = request.settings
+    name, _, revision = settings.path.removeprefix(HUB).removeprefix("datasets/").partition("@")
+    # With these on, the library also calls hosts that the user never named.
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = datasets.config.USE_PARQUET_EXPORT = False
+    try:
+        splits = datasets.load_dataset(name, settings.subset, revision=revision or None, streaming=True)
+        rows = splits[choose(splits, "split", request)]
+        return table_of(rows.take(settings.limit) if settings.limit else rows, request.source)
+    except DataError:
+        raise
+    except Exception as error:  # The library passes on those of its HTTP client, the Hub and every format.
+        raise DataError(
+            f"The dataset cannot be loaded from the Hugging Face Hub: {_first_line(error)}",
+            where=request.source,
+            fix="Check the name and dataset.subset. A private dataset needs HF_TOKEN in the environment.",
+        ) from None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0][:300] or type(error).__name__
+
+
+def read_object(data: Any, request: Request) -> Table:
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return _read_frame(data, request)
+    if hasattr(data, "scores") and hasattr(data, "to_pandas"):  # what ragas's `evaluate` returns
+        return _read_frame(data.to_pandas(), request)
+    if isinstance(data, Mapping) and data and all(hasattr(split, "features") for split in data.values()):
+        data = data[choose(data, "split", request)]
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+        fix = "Give a DataFrame, a list of dicts, or a dataset of ragas or Hugging Face."
+        raise DataError("This cannot be read as rows.", where=request.source, fix=fix)
+    if hasattr(data, "num_rows"):
+        check_rows(data.num_rows, request.source)
+    if isinstance(data, Mapping):
+        table = Table(request.source)
+        add_rows(table, json_value(data), lambda _: None, request)
+        return table
+    return table_of(map(_cells, data), request.source)
+
+
+def _cells(sample: Any) -> Any:
+    """A sample of ragas has every field, and None in those that were never given."""
+    return sample.model_dump(exclude_none=True) if hasattr(sample, "model_dump") else sample
+
+
+def _read_frame(frame: Any, request: Request) -> Table:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    if repeated := list(frame.columns[frame.columns.duplicated()]):
+        what = f"Two columns are named '{repeated[0]}'."
+        raise DataError(what, where=request.source, fix="Rename or delete one of them.")
+    names = [name for name in frame.columns if not str(name).startswith("Unnamed: ")]
+    return table_of(frame[names].to_dict(orient="records"), request.source)

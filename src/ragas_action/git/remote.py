@@ -1,0 +1,182 @@
+"""Looks past a clone's edges, in throwaway repositories that fetch from origin just what is asked for."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ragas_action.git.checkout import Checkout, Origin, read_commit
+from ragas_action.git.command import Git, GitError
+
+_QUIET = [("gc.auto", "0"), ("maintenance.auto", "false"), ("core.hooksPath", "/dev/null")]
+_STALLED = [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "60")]
+_PARTIAL = [("remote.origin.promisor", "true"), ("remote.origin.partialclonefilter", "blob:none")]
+_PASSING = ("returned error: 5", "returned error: 429", "RPC failed", "early EOF", "Connection reset")
+_PAUSES = (0.5, 3.0)
+_FIX = (
+    "Check that origin can be reached. On GitHub Actions, the job needs `contents: read` and its token; "
+    "with no network, give `--baseline FILE`."
+)
+
+
+@dataclass(frozen=True)
+class Scratch:
+    checkout: Checkout
+    folder: Path
+
+    @cached_property
+    def _git(self) -> Git:
+        self.folder.mkdir()
+        git = Git.at(self.folder, self.checkout.env).with_env(GIT_DIR=str(self.folder)).with_config(_QUIET)
+        hashing = self.checkout.setting("extensions.objectformat") or "sha1"
+        git.run("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
+        return git
+
+    @cached_property
+    def online(self) -> Git:
+        """Talks to origin, and fetches a file's content when that is first read."""
+        if not (origin := Origin.of(self.checkout)):
+            raise GitError(
+                "The clone lacks a commit that is needed, and has no origin.", fix="Add the remote."
+            )
+        return self._git.with_config([*_STALLED, *origin.settings(), *_PARTIAL]).with_env(
+            GIT_NO_LAZY_FETCH="0"
+        )
+
+    @property
+    def joined(self) -> Git:
+        """Sees the clone's objects beside the fetched ones, and never uses the network."""
+        objects = str(self.checkout.store / "objects").replace("\\", "\\\\").replace('"', '\\"')
+        return self._git.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=f'"{objects}"')
+
+    def fetch(self, *wanted: str, depth: int = 1, only: str = "blob:none") -> bool:
+        """False where origin has no such branch."""
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", f"--depth={depth}", f"--filter={only}")
+        pauses = list(_PAUSES)
+        while True:
+            try:
+                self.online.run("fetch", *options, "origin", *wanted)
+                return True
+            except GitError as error:
+                if "couldn't find remote ref refs/" in error.what:
+                    return False
+                if not pauses or not any(sign in error.what for sign in _PASSING):
+                    raise GitError(error.what, where="origin", fix=error.fix or _FIX) from None
+            time.sleep(pauses.pop(0))
+
+
+DEPTHS = (100, 10_000)
+"""How far past a shallow clone's edge to look: first a little, then at most."""
+
+
+class History:
+    def __init__(self, scratch: Scratch) -> None:
+        self._scratch = scratch
+        self._checkout = scratch.checkout
+        self._git = self._checkout.git
+        self._fetched: dict[str, int] = {}
+
+    def nearest(self, start: str, among: Collection[str]) -> str | None:
+        """The first of `start` and its ancestors that is among the given commits."""
+        if start in among:
+            return start
+        for git in self._ever_deeper(start):
+            ancestors = git.words("rev-list", "--date-order", start)
+            if found := next((commit for commit in ancestors if commit in among), None):
+                return found
+        return None
+
+    def distance(self, older: str, newer: str) -> int:
+        """The commits that `newer` is ahead by, a merge counting as one. Ask `nearest` first."""
+        if older == newer:
+            return 0
+        count = self._git.words(
+            "rev-list", "--count", "--first-parent", "--ignore-missing", newer, f"^{older}"
+        )
+        return int(count[0])
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        for git in self._ever_deeper(one, other):
+            with suppress(GitError):
+                return git.words("merge-base", one, other)[0]
+        return None
+
+    def tip(self, branch: str) -> str | None:
+        """Where a branch of origin stands."""
+        if not self._checkout.is_shallow and (known := self._checkout.remote_tip(branch)):
+            return known
+        if not self._scratch.fetch(f"+refs/heads/{branch}:refs/tip", depth=DEPTHS[0], only="tree:0"):
+            return None
+        commit = self._scratch.joined.words("rev-parse", "refs/tip")[0]
+        self._fetched[commit] = DEPTHS[0]
+        return commit
+
+    def _ever_deeper(self, *tips: str) -> Iterator[Git]:
+        """Views of the history behind `tips`, each reaching further. Only commits are fetched, no files."""
+        present = [tip for tip in tips if read_commit(self._checkout.git, tip)]
+        edges = [tip for tip in tips if tip not in present]
+        if present and self._checkout.is_shallow:
+            edges += self._checkout.git.words("rev-list", "--max-parents=0", *present)
+        if not edges:
+            yield self._git
+            return
+        for depth in DEPTHS:
+            if wanted := [edge for edge in edges if self._fetched.get(edge, 0) < depth]:
+                self._scratch.fetch(*wanted, depth=depth, only="tree:0")
+                self._fetched |= dict.fromkeys(wanted, depth)
+            self._git = self._scratch.joined
+            yield self._git
+            if not (self._scratch.folder / "shallow").exists():
+                return
+
+
+class Snapshot:
+    def __init__(self, scratch: Scratch, commit: str) -> None:
+        self._scratch = scratch
+        self._commit = commit
+        if not scratch.joined.read(f"{commit}^{{tree}}"):
+            scratch.fetch(commit)
+
+    def read(self, path: str) -> bytes | None:
+        """None where the commit has no such file."""
+        listed = self._scratch.joined.records("ls-tree", "-z", self._commit, "--", path)
+        if not listed or listed[0].split()[1] != "blob":
+            return None
+        blob = listed[0].split()[2]
+        found = self._scratch.joined.read(blob)
+        return found[1] if found else self._scratch.online.run("cat-file", "blob", blob)
+
+    def changes(self, later: str, *, kinds: str = "ADMT") -> list[str]:
+        """The paths that differ in a later commit. A renamed file is there under both names."""
+        options = ("-r", "-z", "--name-only", "--no-renames", f"--diff-filter={kinds}")
+        return self._scratch.joined.records("diff-tree", *options, self._commit, later)
+
+
+class Repository:
+    def __init__(self, checkout: Checkout, space: Path) -> None:
+        self.checkout = checkout
+        self._space = space
+
+    @cached_property
+    def origin(self) -> Origin | None:
+        return Origin.of(self.checkout)
+
+    @cached_property
+    def history(self) -> History:
+        return History(self.scratch("history"))
+
+    def snapshot(self, commit: str) -> Snapshot:
+        return Snapshot(self.scratch(commit), commit)
+
+    def scratch(self, purpose: str) -> Scratch:
+        """One for each purpose, since git takes a commit fetched without its files to be complete."""
+        return Scratch(self.checkout, self._space / purpose)
+
+
+@contextmanager
+def open_repository(top: Path, env: Mapping[str, str]) -> Iterator[Repository]:
+    with TemporaryDirectory(prefix="ragas-action-") as space:
+        yield Repository(Checkout(top, env), Path(space))

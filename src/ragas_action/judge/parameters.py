@@ -1,0 +1,74 @@
+"""The parameters that a server takes, learnt from its refusals once for the run."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+
+from ragas_action.config.judge import JudgeSettings
+from ragas_action.judge.errors import Fault
+
+RAGAS_TOP_P = 0.1
+_FORMATS = ("json_schema", "json_object")
+_BLAME = {
+    "response_format": r"response.?format|json.?(schema|object|mode)|structured.output|grammar",
+    "max_tokens": r"\bmax_tokens\b",
+    "max_completion_tokens": r"\bmax_(completion_)?tokens\b",
+    "top_p": r"\btop_?p\b",  # before temperature: where only one of the two is allowed, that one stays
+    "temperature": r"\btemperature\b",
+    "n": r"(?<![\w\\-])n\b|choices?\b|candidate",
+}
+
+
+class Dialect:
+    """A refusal counts for the run only once a request has succeeded without the parameter.
+
+    A complaint about one row may name a parameter by chance, and must not change how the others are judged.
+    """
+
+    def __init__(self, settings: JudgeSettings) -> None:
+        self._settings = settings
+        self.refused: set[str] = {"n", "top_p"} if settings.provider == "anthropic" else set()
+        """Names of parameters, and types of `response_format`."""
+
+    @property
+    def takes_n(self) -> bool:
+        return "n" not in self.refused
+
+    def parameters(
+        self, schema: type[BaseModel], samples: int, room: int | None, suspects: set[str]
+    ) -> dict[str, Any]:
+        left_out = self.refused | suspects
+        form = next((form for form in _FORMATS if form not in left_out), None)
+        wanted = {
+            "model": self._settings.model,
+            "temperature": self._settings.temperature,
+            "top_p": RAGAS_TOP_P,
+            "max_completion_tokens" if "max_tokens" in left_out else "max_tokens": room,
+            "n": samples if samples > 1 else None,
+            "response_format": form and _response_format(form, schema),
+        }
+        taken = {key: value for key, value in wanted.items() if value is not None and key not in left_out}
+        return taken | self._settings.extra_body
+
+    def suspect(self, fault: Fault, body: Mapping[str, Any], *, guess: bool) -> str | None:
+        """What to leave out of the next try. With `guess`, a complaint that names nothing is tried too."""
+        sent = [key for key in _BLAME if key in body and key not in self._settings.extra_body]
+        named = [key for key in sent if re.search(_BLAME[key], fault.message, re.IGNORECASE)]
+        if fault.param in sent and "top_p" not in named:
+            named = [fault.param]
+        guessed = [key for key in ("n", "response_format") if key in sent and (guess or key == "n")]
+        key = next(iter(named or guessed), None)
+        return body[key]["type"] if key == "response_format" else key
+
+
+@cache
+def _response_format(form: str, schema: type[BaseModel]) -> dict[str, Any]:
+    if form == "json_object":
+        return {"type": form}
+    described = schema.model_json_schema()
+    for part in (described, *described.get("$defs", {}).values()):
+        part["additionalProperties"] = False
+    return {"type": form, form: {"name": schema.__name__, "schema": described, "strict": True}}

@@ -1,0 +1,131 @@
+"""The metrics that a config asks for, checked against the catalogue."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from ragas_action.config.errors import unknown_key
+from ragas_action.config.gate import Limits
+from ragas_action.config.metrics import MetricSettings
+from ragas_action.config.settings import Config
+from ragas_action.errors import SettingError, suggest
+from ragas_action.metrics.catalog import NAMES, SUITES, Kind, lookup
+
+_OPTION_RULES = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    """As the user wrote it."""
+    kind: Kind
+    options: Mapping[str, Any]
+    limits: Limits
+
+    @property
+    def lower_is_better(self) -> bool:
+        return bool(self.options.get("lower_is_better", self.kind.lower_is_better))
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return self.options.get("scale") or rubric_scale(self.options.get("rubrics", ())) or self.kind.scale
+
+    @property
+    def has_known_scale(self) -> bool:
+        """A free criterion, or a row's own rubric, may use any numbers unless the user states them."""
+        return "scale" in self.options or self.kind.name not in (
+            "simple_criteria",
+            "instance_specific_rubrics",
+        )
+
+    @property
+    def worst(self) -> float:
+        return self.scale[self.lower_is_better]
+
+    @property
+    def embeddings(self) -> bool:
+        return self.kind.embeddings and self.options.get("weights", (1, 1))[1] > 0
+
+
+def rubric_scale(levels: Iterable[str]) -> tuple[float, float] | None:
+    """The lowest and highest number in names such as `score1_description`."""
+    numbers = {float(found[0]) for level in levels if (found := re.search(r"\d+", level))}
+    return (min(numbers), max(numbers)) if len(numbers) > 1 else None
+
+
+def plan_metrics(config: Config) -> list[Metric]:
+    metrics = [_plan(name, settings) for name, settings in config.metrics.items()]
+    for metric in metrics:
+        _check_limits(metric)
+        _check_models(metric, config)
+    return metrics
+
+
+def _plan(name: str, settings: MetricSettings) -> Metric:
+    kind = lookup(settings.type or name)
+    if kind is None:
+        keys = ("metrics", name, "type") if settings.type else ("metrics", name)
+        nearest = suggest(settings.type or name, [*NAMES, *SUITES])
+        fix = nearest if settings.type else f"{nearest} A name of your own needs a `type`."
+        raise SettingError(keys, f"Unknown metric '{settings.type or name}'.", fix=fix)
+    written = settings.model_extra or {}
+    for key in kind.required:
+        if key not in written:
+            raise SettingError(("metrics", name), f"'{name}' needs `{key}`.", fix=f"Add `{key}:` under it.")
+    options = {**kind.preset, **{key: _option(name, kind, key, written[key]) for key in sorted(written)}}
+    limits = Limits(**{key: getattr(settings, key) for key in Limits.model_fields})
+    return Metric(name, kind, options, limits)
+
+
+def _option(name: str, kind: Kind, key: str, value: Any) -> Any:
+    keys = ("metrics", name, key)
+    if key not in kind.options:
+        raise unknown_key(keys, [*MetricSettings.model_fields, *kind.options])
+    try:
+        return TypeAdapter(kind.options[key], config=_OPTION_RULES).validate_python(value)
+    except ValidationError as error:
+        message = error.errors()[0]["msg"].replace("Input should", "it should")
+        raise SettingError(keys, f"`{key}` of '{name}' is not valid: {message}.", fix="Correct it.") from None
+
+
+def _check_limits(metric: Metric) -> None:
+    limits, (low, high) = metric.limits, metric.scale
+
+    def wrong(key: str, what: str, fix: str) -> SettingError:
+        return SettingError(("metrics", metric.name, key), what, fix=fix)
+
+    if low >= high:
+        raise wrong("scale", f"The scale of '{metric.name}' is empty.", "Write it as [lowest, highest].")
+    if not any(metric.options.get("weights", [1])):
+        raise wrong("weights", f"Both weights of '{metric.name}' are zero.", "Raise one of them.")
+    for key, limit, floor in (
+        ("min", limits.min, low),
+        ("max", limits.max, low),
+        ("max_drop", limits.max_drop, 0),
+    ):
+        if limit is not None and metric.has_known_scale and not min(floor, 0) <= limit <= high:
+            what = f"`{key}: {limit:g}` lies outside the scores of '{metric.name}', {low:g} to {high:g}."
+            raise wrong(key, what, "Write the limit as a score, not as a percentage.")
+    if metric.lower_is_better and limits.min and limits.max is None:
+        raise wrong("min", f"Lower is better for '{metric.name}', so `min` would block gains.", "Use `max`.")
+    if limits.min is not None and limits.max is not None and limits.min > limits.max:
+        raise wrong("min", f"No score of '{metric.name}' can meet both `min` and `max`.", "Swap them.")
+
+
+def _check_models(metric: Metric, config: Config) -> None:
+    if metric.kind.judge and config.judge is None:
+        raise SettingError(
+            ("metrics", metric.name),
+            f"'{metric.name}' needs a judge, and the config names none.",
+            fix="Add `judge: {model: gpt-4o-mini}`, or list only metrics that need no judge.",
+        )
+    judge_has_embeddings = config.judge is not None and config.judge.provider != "anthropic"
+    if metric.embeddings and config.embeddings is None and not judge_has_embeddings:
+        raise SettingError(
+            ("metrics", metric.name),
+            f"'{metric.name}' needs embeddings, and the config names no endpoint that has them.",
+            fix="Add `embeddings: {provider: local}`, which needs no key, or name a model there.",
+        )

@@ -1,0 +1,91 @@
+"""What the gate decided, as a result stores it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ragas_action.model import Record
+from ragas_action.result.metrics import SliceResult, Verdict
+
+Code = Literal[
+    "below_min",
+    "above_max",
+    "over_max_drop",
+    "mean_dropped",
+    "mean_may_have_dropped",
+    "mean_rose",
+    "rows_broke",
+    "trade_off",
+    "gain_with_cost",
+    "critical_row_broke",
+    "check_failed",
+    "check_known_to_fail",
+    "resource_over_limit",
+    "resource_rose",
+    "not_compared",
+    "metric_corrected",
+    "judge_drifted",
+    "drifted_from_best",
+    "scores_missing",
+    "nothing_scored",
+]
+
+
+class Finding(Record):
+    """One thing that the gate found. `report/verdict.py` puts it into words."""
+
+    code: Code
+    verdict: Verdict
+    """What it alone would make of the run."""
+    metric: str = ""
+    """The metric or the resource; empty for a finding about the whole run."""
+    tag: str | None = None
+    refusals: bool = False
+    """It is about the share of rows that were answered, and not about the score."""
+    rows: list[str] = []
+    value: float | None = None
+    limit: float | None = None
+    """What `value` was held against: a limit, or the baseline's figure."""
+
+
+class Move(Record):
+    """A cell that moved far, or that is known to flip."""
+
+    row: str
+    metric: str
+    repeated: bool | None = None
+    """Whether the move held when the row was asked again; None if it was not asked. A move that stays
+    within what the baseline's own samples show did not hold."""
+    reruns: int = 0
+    reproduced: int = 0
+    """How often the row was re-run, and in how many of those the move showed again."""
+
+
+class Changes(Record):
+    """What the change did to the test itself."""
+
+    added: list[str] = []
+    removed: list[str] = []
+    edited: list[str] = []
+    """Rows whose question or reference changed."""
+    dropped_metrics: list[str] = []
+    loosened: list[str] = []
+    """One plain sentence for each limit or rule that became easier to pass."""
+    incomparable: list[str] = []
+    """Metrics whose baseline came from another judge or definition."""
+
+
+class Findings(Record):
+    """All that the gate found beyond each metric's own line."""
+
+    reasons: list[Finding] = []
+    """The gravest first."""
+    broke: list[str] = []
+    fixed: list[str] = []
+    """The rows with a score that reproducibly dropped, the worst first, and those with one that rose."""
+    changes: Changes = Field(default_factory=Changes)
+    slices: list[SliceResult] = []
+    fell: list[Move] = []
+    rose: list[Move] = []
+    flaky: list[Move] = []
+    """Cells whose samples on the default branch disagree."""

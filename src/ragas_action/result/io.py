@@ -1,0 +1,68 @@
+"""Reading and writing result.json."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ragas_action.errors import DataError
+from ragas_action.result.models import Result
+
+MAX_BYTES = 1 << 30
+
+
+def dump_result(result: Result) -> bytes:
+    return b"".join(_pieces(result))
+
+
+def _pieces(result: Result) -> Iterator[bytes]:
+    """JSON with one row a line, so that a committed baseline has a readable diff."""
+    yield result.model_dump_json(exclude={"rows"}, indent=1).removesuffix("\n}").encode()
+    yield b',\n "rows": ['
+    for place, row in enumerate(result.rows):
+        yield (b",\n" if place else b"\n") + row.model_dump_json(exclude_defaults=True).encode()
+    yield b"\n]}\n"
+
+
+def parse_result(data: bytes, source: str) -> Result:
+    try:
+        return Result.model_validate_json(data)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+    if first["loc"] == ("format",):
+        raise DataError("A later release wrote this result.", where=source, fix="Upgrade ragas-action.")
+    at = ".".join(map(str, first["loc"]))
+    raise DataError(
+        f"This is not a result of ragas-action: {f'{at}: ' if at else ''}{first['msg']}.",
+        where=source,
+        fix="Give a result.json that `ragas-action run` wrote.",
+    )
+
+
+def is_result(path: Path) -> bool:
+    """Whether a file is meant as a result, and not as a table of scores."""
+    if path.suffix.lower() != ".json" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return re.search(rb'"(format"\s*:\s*\d|verdict"\s*:)', file.read(MAX_BYTES)) is not None
+
+
+def read_result(path: Path) -> Result:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise DataError("The result is past the limit of 1 GiB.", where=str(path), fix="Use fewer rows.")
+        return parse_result(path.read_bytes(), str(path))
+    except OSError as error:
+        fix = "Check the path; `ragas-action run` writes .ragas/out/result.json."
+        raise DataError(f"The result cannot be read: {error.strerror}.", where=str(path), fix=fix) from None
+
+
+def write_result(result: Result, path: Path) -> None:
+    """Write whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    with partial.open("wb") as file:
+        file.writelines(_pieces(result))
+    partial.replace(path)

@@ -1,0 +1,72 @@
+"""Counts what a run needs: ragas makes its real prompts, and they come here in place of the judge."""
+
+import re
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from ragas_action.cache import Store
+from ragas_action.judge.embeddings import vector_key
+from ragas_action.judge.question import Question, Reply, cached_replies
+from ragas_action.judge.usage import CHARACTERS_A_TOKEN, Meter
+from ragas_action.scoring.ragas.replies import COUNTED, given_in
+from ragas_action.scoring.setup import Setup
+
+_REASON = "A judge's reason for a verdict is usually one sentence, of about as many words as this one has."
+_ANY_VECTOR = b"\0\0\x80\x3f"
+
+
+class Rehearsal:
+    def __init__(self, setup: Setup, store: Store, meter: Meter) -> None:
+        self._setup, self._store, self._counts = setup, store, meter.counts
+        self._takes_n = not (setup.judge and setup.judge.provider == "anthropic")
+        self._seen: set[str] = set()
+
+    async def ask(self, question: Question) -> list[Reply]:
+        keys = question.keys(self._setup.judge_identity)
+        cached = list(cached_replies(self._store, keys).values())
+        if len(cached) == len(keys):
+            return cached
+        data = _likely_reply(question)
+        if keys[-1] not in self._seen:
+            self._seen.add(keys[-1])
+            samples = len(keys) - len(cached)
+            calls = 1 if self._takes_n else samples
+            self._counts["calls"] += calls
+            self._counts["input_tokens"] += calls * len(question.prompt) // CHARACTERS_A_TOKEN
+            self._counts["output_tokens"] += samples * len(to_json(data)) // CHARACTERS_A_TOKEN
+        return [Reply(data, 0, 0)] * len(keys)
+
+    async def embed(self, text: str) -> bytes:
+        key = vector_key(self._setup.embeddings_identity, text)
+        if key not in self._seen and not self._store.get(key):
+            self._seen.add(key)
+            self._counts["embedding_tokens"] += len(text) // CHARACTERS_A_TOKEN
+        return _ANY_VECTOR
+
+
+def _likely_reply(question: Question) -> dict[str, Any]:
+    """Of the right shape and a likely size: a claim for each sentence."""
+    given = given_in(question.prompt)
+    if counted := COUNTED.get(question.schema.__name__):
+        items = given[counted[1]]
+    else:
+        text = next((given[key] for key in ("answer", "response", "text") if given.get(key)), None)
+        items = (
+            text if isinstance(text, list) else re.split(r"(?<=[.!?])\s+", text or "One topic. And another.")
+        )
+    reply: dict[str, Any] = _filled(question.schema, "", items)
+    return reply
+
+
+def _filled(annotation: Any, name: str, items: list[str]) -> Any:
+    if get_origin(annotation) is list:
+        return [_filled(get_args(annotation)[0], name, [item]) for item in items]
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)[0]
+    if issubclass(annotation, BaseModel):
+        return {key: _filled(field.annotation, key, items) for key, field in annotation.model_fields.items()}
+    if annotation is str:
+        return _REASON if name in ("reason", "feedback") else items[0]
+    return annotation(0)

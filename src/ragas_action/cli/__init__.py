@@ -16,7 +16,21 @@ from ragas_action.errors import UserError
 from ragas_action.privacy import Redactor
 from ragas_action.version import VERSION
 
-COMMANDS = ("run", "publish", "baseline", "compare", "check", "convert", "init", "merge", "job")
+COMMANDS = (
+    "init",
+    "generate",
+    "add",
+    "check",
+    "run",
+    "show",
+    "compare",
+    "baseline",
+    "calibrate",
+    "convert",
+    "merge",
+    "publish",
+    "job",
+)
 
 
 class _Commands(click.Group):

@@ -8,15 +8,15 @@ from collections.abc import Mapping
 from typing import TextIO
 
 from ragas_action.privacy import Redactor
+from ragas_action.text import printable
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _COMMAND = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
 _LEGACY_COMMAND = re.compile(r"##(?=(?:vso)?\[)")
 
 
 def plain(text: str) -> str:
     """The text with no control character and nothing that a runner would take for a command."""
-    text = _COMMAND.sub(r"\1: ", _CONTROL.sub(" ", text))
+    text = _COMMAND.sub(r"\1: ", printable(text))
     return _LEGACY_COMMAND.sub("## ", text)
 
 

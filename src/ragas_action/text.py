@@ -3,6 +3,37 @@
 import re
 from collections.abc import Sequence
 
+NONE = "–"
+LONGEST_SENTENCE = 600
+_MOST_DECIMALS = 6
+# Control characters, those that reorder a line, and those that XML or UTF-8 cannot hold.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class Advice(str):
+    """A sentence in which `backticks` mark code."""
+
+
+def printable(text: str) -> str:
+    """The text with a space for each control character but the tab and the line feed."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def line(text: str, most: int = LONGEST_SENTENCE) -> str:
+    """The text on one line of at most `most` characters, ending in "…" if it was cut."""
+    start = text.lstrip()[: most * 4]
+    flat = " ".join(printable(start).split())
+    whole = len(flat) <= most and len(start) >= len(text.strip())
+    return flat if whole else flat[: most - 1].rstrip() + "…"
+
+
+def listing(words: Sequence[object], most: int = 5, *, total: int = 0) -> str:
+    """Such as "a, b and c", or "a, b and 7 more". Give `total` when `words` are only the first few."""
+    parts = [str(word) for word in words[:most]]
+    if more := max(total, len(words)) - len(parts):
+        parts.append(f"{more:,} more")
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
@@ -13,51 +44,15 @@ def short_name(name: str) -> str:
     return "" if name == "ragas.yml" else name.removesuffix("/ragas.yml")
 
 
-NONE = "–"
-LONGEST_NAME = 80
-LONGEST_SENTENCE = 600
-# Control characters, those that reorder a line, and those that XML or UTF-8 cannot hold.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-class Code(str):
-    """A name or path, shown as code."""
-
-
-class Block(str):
-    """Lines shown as a block of code."""
-
-
-class Advice(str):
-    """A sentence in which `backticks` mark code."""
-
-
-class Url(str):
-    """An address that we built."""
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text)
-
-
-def line(text: str, most: int = LONGEST_SENTENCE) -> str:
-    """The text on one line, cut to `most` characters."""
-    start = text[: most * 4]
-    flat = " ".join(printable(start).split())
-    return flat if len(flat) <= most and len(start) == len(text) else flat[: most - 1].rstrip() + "…"
-
-
-def name(text: str) -> Code:
-    return Code(line(text, LONGEST_NAME))
+def decimals(*pairs: tuple[float | None, float | None]) -> int:
+    """Two, or as many decimals as it takes for the two numbers of each pair to read differently."""
+    unequal = [(a, b) for a, b in pairs if a is not None and b is not None and round(a - b, 9)]
+    enough = (n for n in range(2, _MOST_DECIMALS) if all(round(a, n) != round(b, n) for a, b in unequal))
+    return next(enough, _MOST_DECIMALS)
 
 
 def score(value: float | None, digits: int = 2) -> str:
     return NONE if value is None else f"{value:z.{digits}f}".replace("-", "−")
-
-
-def new_score(value: float | None) -> str:
-    """Of a row that is named for its fall, where no score means that the answer became a refusal."""
-    return "refusal" if value is None else score(value)
 
 
 def signed(value: float | None, digits: int = 2) -> str:
@@ -65,12 +60,12 @@ def signed(value: float | None, digits: int = 2) -> str:
     return f"+{shown}" if value is not None and round(value, digits) > 0 else shown
 
 
-def listing(words: Sequence[object], most: int = 5) -> str:
-    """Such as "1, 2 and 3"."""
-    parts = [str(word) for word in words[:most]]
-    if len(words) > most:
-        parts.append(f"{len(words) - most:,} more")
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+def money(dollars: float) -> str:
+    """To the cent, or to two significant digits if that says more: $1,204.50, $0.05, $0.00042."""
+    if not 0 < dollars < 0.1:
+        return f"${dollars:,.2f}"
+    fraction = f"{float(f'{dollars:.2g}'):.12f}".rstrip("0")
+    return f"${fraction:0<4}"
 
 
 def duration(seconds: float) -> str:

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import assume, given, settings
 
 from ragas_action.report.markdown import escape
-from ragas_action.text import Advice, Block, Code, line, printable
+from ragas_action.report.markup import Advice, Block, Code
+from ragas_action.text import line, printable
 from tests.report.github_markdown import TRICKS, Page, hostile
 
 PLACES = [

@@ -8,7 +8,8 @@ any text outside <code>; there only a zero-width space stops them.
 import re
 from urllib.parse import quote
 
-from ragas_action.text import Advice, Block, Code, Url, printable
+from ragas_action.report.markup import Advice, Block, Code, Url
+from ragas_action.text import printable
 
 _BREAK = "\u200b"
 _SYNTAX = re.compile(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
+from ragas_action.text import score
 
 NOTABLE = 0.1
 """The share of a metric's scale by which a row must move to be named."""
@@ -107,3 +108,8 @@ def _ranked(result: Result, found: list[Suspect]) -> list[Suspect]:
 
     suspects = [Suspect(row, sorted(shifts, key=weight, reverse=True)) for row, shifts in found if shifts]
     return sorted(suspects, key=order)
+
+
+def new_score(value: float | None) -> str:
+    """Of a row that is named for its drop, where no score means that the answer became a refusal."""
+    return "refusal" if value is None else score(value)

@@ -4,9 +4,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ragas_action.report.diagnosis import movement
+from ragas_action.report.markup import Advice, Block, Code, name
 from ragas_action.result.models import Result
 from ragas_action.result.run import Usage
-from ragas_action.text import Advice, Block, Code, count, duration, line, listing, name, printable, short_name
+from ragas_action.text import count, duration, line, listing, printable, short_name
 
 ICONS = {"pass": "✅", "inconclusive": "⚠️", "fail": "❌", "error": "🛑"}
 _TITLES = {

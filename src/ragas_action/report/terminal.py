@@ -4,10 +4,12 @@ import sys
 
 from ragas_action import console
 from ragas_action.report import summary
+from ragas_action.report.markup import name
 from ragas_action.report.metrics import MetricLine, metric_lines
+from ragas_action.report.ranking import new_score
 from ragas_action.report.worst_rows import worst_rows
 from ragas_action.result.models import Result
-from ragas_action.text import NONE, line, listing, name, new_score, score
+from ragas_action.text import NONE, line, listing, score
 
 _ROWS = 3
 _NAMES = 5

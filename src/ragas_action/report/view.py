@@ -15,12 +15,13 @@ from ragas_action.report.diagnosis import (
     pattern,
     question,
 )
+from ragas_action.report.markup import Advice, Block, Code, Url, name
 from ragas_action.report.metrics import MetricLine, SliceLine, metric_lines, range_note, slice_lines
-from ragas_action.report.ranking import Shift, Suspect, better_rows
+from ragas_action.report.ranking import Shift, Suspect, better_rows, new_score
 from ragas_action.report.worddiff import Piece, word_diff
 from ragas_action.report.worst_rows import featured
 from ragas_action.result.models import Result
-from ragas_action.text import Advice, Block, Code, Url, count, line, name, new_score, printable, score
+from ragas_action.text import count, line, printable, score
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,14 @@ class TargetSettings(Settings):
         300, gt=0, description="Seconds for one row; for a command, from one answer to the next."
     )
     concurrency: int = Field(8, ge=1, le=256, description="Rows asked at once, for http and python.")
+    line_by_line: bool = Field(
+        False,
+        description="The command answers each line as it is read, so it can be kept running.",
+    )
+    replay: bool | list[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]] = Field(
+        False,
+        description="Replay unchanged model calls. A list names more variables that hold a base URL.",
+    )
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -80,6 +88,10 @@ class TargetSettings(Settings):
             raise ValueError("Give exactly one of command, http, python and file")
         if self.interpreter and not self.python:
             raise ValueError("interpreter goes with python only")
+        if self.line_by_line and not self.command:
+            raise ValueError("line_by_line goes with command only")
+        if self.replay is not False and not (self.python or self.command):
+            raise ValueError("replay goes with python and command only, which start the application")
         return self
 
     @property

@@ -28,6 +28,8 @@ class Reply:
     """Why `answer` is None: a clause that never holds the application's text."""
     output: str = ""
     """With a failure, the application's last output."""
+    replayed: bool = False
+    """Every model call behind the answer came from a recording, so it is no new sample."""
 
     @classmethod
     def failed(cls, row_id: str, failure: str, output: str = "") -> Self:

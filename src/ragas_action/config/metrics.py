@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from ragas_action.config.gate import Limits
-from ragas_action.metrics.catalog import SUITES
 
-DEFAULT_SUITE = "ragas_rag_default"
+DEFAULT_SUITE = "default"
+"""Stands for the suite that fits the judge."""
 
 
 class MetricSettings(Limits):
@@ -16,10 +16,18 @@ class MetricSettings(Limits):
     model_config = ConfigDict(extra="allow")
 
     type: str | None = Field(None, description="The metric, when the name is your own.")
+    python: str | None = Field(None, description="Your own function, as module:function or file.py:function.")
+    tags: list[str] | None = Field(None, min_length=1, description="Score only rows with one of these tags.")
+    gate: bool = Field(True, description="With false, the metric is reported and never fails the run.")
+
+    @field_validator("tags", mode="before")
+    @classmethod
+    def _one_tag_as_list(cls, written: Any) -> Any:
+        return [tag.strip() for tag in written.split(",")] if isinstance(written, str) else written
 
 
 def as_map(written: Any) -> Any:
-    """A suite's name, a list of names or a map, as a map of name to options with the suites spelled out."""
+    """A suite's name, a list of names or a map, as a map of name to options."""
     if isinstance(written, str):
         written = [name.strip() for name in written.split(",")]
     if isinstance(written, dict):
@@ -29,10 +37,7 @@ def as_map(written: Any) -> Any:
     metrics: dict[str, Any] = {}
     for item in written:
         for name, options in item.items() if isinstance(item, dict) else [(item, None)]:
-            if suite := SUITES.get(str(name).lower()):
-                metrics = metrics | {member: metrics.get(member) or options or {} for member in suite}
-            elif metrics.get(str(name)) and item is not written[0]:
+            if metrics.get(str(name)) and item is not written[0]:
                 raise ValueError(f"'{name}' is given twice; give one a name of its own, and a `type`")
-            else:
-                metrics[str(name)] = {} if options is None else options
+            metrics[str(name)] = {} if options is None else options
     return metrics

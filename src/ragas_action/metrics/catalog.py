@@ -1,49 +1,14 @@
 """Every metric on offer. Adding one is one entry in `KINDS`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le, MinLen
 
-QUESTION, RESPONSE, PASSAGES, REFERENCE = "user_input", "response", "retrieved_contexts", "reference"
-CONVERSATION = "conversation"
-"""Not a column: `user_input` as messages, followed by whatever the application added."""
+from ragas_action.metrics.kind import CONVERSATION, PASSAGES, QUESTION, REFERENCE, RESPONSE, Kind, Share
 
-
-@dataclass(frozen=True)
-class Kind:
-    name: str
-    ragas: str
-    """The class in `ragas.metrics.collections`, or in `ragas.metrics` where `legacy`."""
-    needs: tuple[str, ...]
-    aliases: tuple[str, ...] = ()
-    also_reads: tuple[str, ...] = ()
-    """Fields that are passed on where a row has them."""
-    calls: int = 0
-    calls_per_passage: int = 0
-    embeddings: bool = False
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """ragas's own options, and their types."""
-    preset: Mapping[str, Any] = field(default_factory=dict)
-    required: tuple[str, ...] = ()
-    lower_is_better: bool = False
-    scale: tuple[float, float] = (0.0, 1.0)
-    legacy: bool = False
-
-    @property
-    def judge(self) -> bool:
-        return bool(self.calls or self.calls_per_passage)
-
-    @property
-    def reads(self) -> Literal["retrieval", "generation", "both"]:
-        retrieval = any(name.startswith("retrieved_") for name in self.needs + self.also_reads)
-        generation = RESPONSE in self.needs or CONVERSATION in self.needs
-        return "both" if retrieval == generation else "retrieval" if retrieval else "generation"
-
+__all__ = ["CONVERSATION", "KINDS", "NAMES", "QUESTION", "RESPONSE", "SUITES", "Kind", "lookup"]
 
 _Text = Annotated[str, MinLen(1)]
-_Share = Annotated[float, Ge(0), Le(1)]
 _Weight = Annotated[float, Ge(0)]
 _Beta = Annotated[float, Gt(0)]
 _Mode = Literal["precision", "recall", "f1"]
@@ -76,7 +41,7 @@ KINDS = (
     Kind("context_recall", "ContextRecall", (QUESTION, PASSAGES, REFERENCE),
          aliases=("llm_context_recall",), calls=1, options=_LANGUAGE),
     Kind("answer_similarity", "SemanticSimilarity", _ANSWER,
-         aliases=("semantic_similarity",), embeddings=True, options={"threshold": _Share}),
+         aliases=("semantic_similarity",), embeddings=True, options={"threshold": Share}),
     Kind("context_entity_recall", "ContextEntityRecall", (REFERENCE, PASSAGES), calls=2, options=_LANGUAGE),
     Kind("factual_correctness", "FactualCorrectness", _ANSWER, calls=4,
          options={"mode": _Mode, "beta": _Beta, "atomicity": _Level, "coverage": _Level, **_LANGUAGE}),
@@ -97,7 +62,7 @@ KINDS = (
          aliases=("llm_context_precision_without_reference", "context_utilization"),
          calls_per_passage=1, options=_LANGUAGE),
     Kind("summary_score", "SummaryScore", ("reference_contexts", RESPONSE), aliases=("summarization_score",),
-         calls=3, options={"length_penalty": bool, "coeff": _Share, **_LANGUAGE}),
+         calls=3, options={"length_penalty": bool, "coeff": Share, **_LANGUAGE}),
     Kind("domain_specific_rubrics", "DomainSpecificRubrics", (RESPONSE,), also_reads=_ANYTHING,
          aliases=("rubrics", "rubrics_score"), calls=1, scale=(1.0, 5.0),
          options={"rubrics": Annotated[dict[str, str], MinLen(2)], "with_reference": bool,
@@ -120,6 +85,10 @@ KINDS = (
     Kind("topic_adherence", "TopicAdherence", (CONVERSATION, "reference_topics"),
          aliases=("topic_adherence_score",), calls=5, options={"mode": _Mode, **_LANGUAGE}),
 
+    Kind("local_faithfulness", needs=(RESPONSE, PASSAGES), backend="local"),
+    Kind("local_context_recall", needs=(REFERENCE, PASSAGES), backend="local"),
+    Kind("python", backend="python", options={**_SCALE, **_DIRECTION}),
+
     Kind("bleu_score", "BleuScore", _ANSWER, aliases=("bleu",), options={"kwargs": dict[str, Any]}),
     Kind("chrf_score", "CHRFScore", _ANSWER, aliases=("chrf",), options={"kwargs": dict[str, Any]}),
     Kind("rouge_score", "RougeScore", _ANSWER, aliases=("rouge",),
@@ -130,9 +99,9 @@ KINDS = (
     Kind("non_llm_string_similarity", "NonLLMStringSimilarity", _ANSWER, aliases=("string_similarity",),
          options={"distance_measure": Literal["levenshtein", "hamming", "jaro", "jaro_winkler"]}),
     Kind("non_llm_context_recall", "_NonLLMContextRecall", _PASSAGE_TEXTS, legacy=True,
-         options={"threshold": _Share}),
+         options={"threshold": Share}),
     Kind("non_llm_context_precision_with_reference", "_NonLLMContextPrecisionWithReference", _PASSAGE_TEXTS,
-         aliases=("non_llm_context_precision",), legacy=True, options={"threshold": _Share}),
+         aliases=("non_llm_context_precision",), legacy=True, options={"threshold": Share}),
     Kind("id_based_context_recall", "_IDBasedContextRecall", _PASSAGE_IDS, legacy=True),
     Kind("id_based_context_precision", "_IDBasedContextPrecision", _PASSAGE_IDS, legacy=True),
 )
@@ -141,6 +110,7 @@ KINDS = (
 SUITES = {
     "ragas_rag_default": tuple(kind.name for kind in KINDS[:4]),
     "ragas_rag_full": tuple(kind.name for kind in KINDS[:11]),
+    "local_rag_default": ("local_faithfulness", "local_context_recall"),
 }
 NAMES = {name: kind for kind in KINDS for name in (kind.name, *kind.aliases)}
 

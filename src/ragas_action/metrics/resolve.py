@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ragas_action.config.errors import unknown_key
 from ragas_action.config.gate import Limits
-from ragas_action.config.metrics import MetricSettings
+from ragas_action.config.metrics import DEFAULT_SUITE, MetricSettings
 from ragas_action.config.settings import Config
-from ragas_action.errors import SettingError, suggest
-from ragas_action.metrics.catalog import NAMES, SUITES, Kind, lookup
+from ragas_action.errors import SettingError
+from ragas_action.metrics.catalog import NAMES, SUITES, lookup
+from ragas_action.metrics.kind import Kind
 
 _OPTION_RULES = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -22,8 +24,16 @@ class Metric:
     name: str
     """As the user wrote it."""
     kind: Kind
-    options: Mapping[str, Any]
-    limits: Limits
+    options: Mapping[str, Any] = field(default_factory=dict)
+    limits: Limits = field(default_factory=Limits)
+    tags: tuple[str, ...] = ()
+    gate: bool = True
+    python: str | None = None
+    """The user's function, as `module:function` or `file.py:function`."""
+
+    def applies_to(self, tags: Iterable[str]) -> bool:
+        """Whether it scores a row that has these tags."""
+        return not self.tags or any(tag in self.tags for tag in tags)
 
     @property
     def lower_is_better(self) -> bool:
@@ -35,10 +45,11 @@ class Metric:
 
     @property
     def has_known_scale(self) -> bool:
-        """A free criterion, or a row's own rubric, may use any numbers unless the user states them."""
+        """A free criterion, a row's own rubric or a user's function may use any numbers unless the user states them."""
         return "scale" in self.options or self.kind.name not in (
             "simple_criteria",
             "instance_specific_rubrics",
+            "python",
         )
 
     @property
@@ -57,27 +68,53 @@ def rubric_scale(levels: Iterable[str]) -> tuple[float, float] | None:
 
 
 def plan_metrics(config: Config) -> list[Metric]:
-    metrics = [_plan(name, settings) for name, settings in config.metrics.items()]
+    metrics = [_plan(name, settings) for name, settings in _with_suites_spelled_out(config).items()]
     for metric in metrics:
         _check_limits(metric)
         _check_models(metric, config)
     return metrics
 
 
-def _plan(name: str, settings: MetricSettings) -> Metric:
-    kind = lookup(settings.type or name)
+def _with_suites_spelled_out(config: Config) -> dict[str, MetricSettings]:
+    """A metric's own settings win over those of its suite."""
+    is_local = config.judge is not None and config.judge.provider == "local"
+    suites = {**SUITES, DEFAULT_SUITE: SUITES["local_rag_default" if is_local else "ragas_rag_default"]}
+    metrics: dict[str, MetricSettings] = {}
+    for name, settings in config.metrics.items():
+        members = None if settings.type or settings.python else suites.get(name.lower())
+        for member in members or [name]:
+            is_set = member in metrics and metrics[member].model_fields_set
+            if not is_set or (not members and settings.model_fields_set):
+                metrics[member] = settings
+    return metrics
+
+
+def _kind(name: str, settings: MetricSettings) -> Kind:
+    written = settings.type or ("python" if settings.python else name)
+    keys = ("metrics", name, "type") if settings.type else ("metrics", name)
+    kind = lookup(written)
     if kind is None:
-        keys = ("metrics", name, "type") if settings.type else ("metrics", name)
-        nearest = suggest(settings.type or name, [*NAMES, *SUITES])
-        fix = nearest if settings.type else f"{nearest} A name of your own needs a `type`."
-        raise SettingError(keys, f"Unknown metric '{settings.type or name}'.", fix=fix)
+        near = get_close_matches(written.lower(), [*NAMES, *SUITES], n=1)
+        fix = f"Did you mean '{near[0]}'?" if near else "docs/metrics.md lists the metrics."
+        own = "" if settings.type else " A name of your own needs `type` or `python`."
+        raise SettingError(keys, f"Unknown metric '{written}'.", fix=fix + own)
+    if settings.python and kind.backend != "python":
+        raise SettingError(keys, f"'{name}' has both `type` and `python`.", fix="Remove one of them.")
+    if kind.backend == "python" and not re.fullmatch(r".+:[^\W\d][\w.]*", settings.python or ""):
+        fix = 'Write it as `python: "evals.checks:cites"`: the module or file, a colon, and the function.'
+        raise SettingError(("metrics", name, "python"), f"'{name}' names no function.", fix=fix)
+    return kind
+
+
+def _plan(name: str, settings: MetricSettings) -> Metric:
+    kind = _kind(name, settings)
     written = settings.model_extra or {}
     for key in kind.required:
         if key not in written:
             raise SettingError(("metrics", name), f"'{name}' needs `{key}`.", fix=f"Add `{key}:` under it.")
     options = {**kind.preset, **{key: _option(name, kind, key, written[key]) for key in sorted(written)}}
     limits = Limits(**{key: getattr(settings, key) for key in Limits.model_fields})
-    return Metric(name, kind, options, limits)
+    return Metric(name, kind, options, limits, tuple(settings.tags or ()), settings.gate, settings.python)
 
 
 def _option(name: str, kind: Kind, key: str, value: Any) -> Any:
@@ -121,6 +158,14 @@ def _check_models(metric: Metric, config: Config) -> None:
             ("metrics", metric.name),
             f"'{metric.name}' needs a judge, and the config names none.",
             fix="Add `judge: {model: gpt-4o-mini}`, or list only metrics that need no judge.",
+        )
+    if metric.kind.judge and config.judge and config.judge.provider == "local":
+        local = lookup(f"local_{metric.kind.name}")
+        raise SettingError(
+            ("metrics", metric.name),
+            f"'{metric.name}' needs a language model as its judge, and the local judge is not one.",
+            fix=(f"Use '{local.name}'" if local else "Leave the metric out")
+            + ", or write `judge: {model: gpt-4o-mini}`. The local metrics work beside any judge.",
         )
     judge_has_embeddings = config.judge is not None and config.judge.provider != "anthropic"
     if metric.embeddings and config.embeddings is None and not judge_has_embeddings:

@@ -1,10 +1,36 @@
 """The `judge`, `embeddings` and `budget` sections."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic_core import PydanticKnownError
 
 from ragas_action.model import Settings
+
+
+@dataclass(frozen=True)
+class Provider:
+    url: str | None = None
+    url_env: str = ""
+    key_env: str = ""
+    has_embeddings: bool = True
+    unsupported: frozenset[str] = frozenset()
+    """Request parameters that it is known to refuse or ignore. Others are learnt from its errors."""
+
+
+PROVIDERS = {
+    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
+    "azure": Provider(None, "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"),
+    "anthropic": Provider(
+        "https://api.anthropic.com/v1",
+        "ANTHROPIC_BASE_URL",
+        "ANTHROPIC_API_KEY",
+        has_embeddings=False,
+        unsupported=frozenset({"n", "top_p"}),
+    ),
+    "local": Provider(has_embeddings=False),
+}
 
 
 def _variable_name(name: str) -> str:
@@ -32,13 +58,40 @@ class EndpointSettings(Settings):
 
 
 class JudgeSettings(EndpointSettings):
-    model: str = Field(min_length=1, description="The model, or Azure's deployment.")
-    provider: Literal["openai", "azure", "anthropic"] = Field(
-        "openai", description="Use openai, with url, for any compatible server."
+    provider: Literal["openai", "azure", "anthropic", "local"] = Field(
+        "openai", description="Use openai, with url, for any compatible server. local needs no key."
+    )
+    model: str = Field(
+        "",
+        validate_default=True,
+        description="The model, or Azure's deployment. Optional for local: a Hugging Face name or a folder.",
     )
     temperature: float = Field(0.01, ge=0, le=2, description="ragas's default, so that scores match.")
-    max_tokens: int | None = Field(1024, ge=1, description="Room for a reply; raised when one is cut off.")
+    max_tokens: int | None = Field(
+        1024, ge=1, description="Most tokens in a reply; raised when one is cut off."
+    )
     extra_body: dict[str, Any] = Field({}, description="More request fields, such as reasoning_effort.")
+
+    @field_validator("model")
+    @classmethod
+    def _model_is_named(cls, model: str, info: ValidationInfo) -> str:
+        if not model and info.data.get("provider", "local") != "local":
+            raise PydanticKnownError("missing")
+        return model
+
+    @property
+    def is_local(self) -> bool:
+        """Whether this is the entailment model on this machine, which has no chat endpoint and no key."""
+        return self.provider == "local"
+
+    @property
+    def has_embeddings(self) -> bool:
+        return PROVIDERS[self.provider].has_embeddings
+
+    @property
+    def supports_n(self) -> bool:
+        """Whether one request may bring several samples, as far as is known before the first."""
+        return "n" not in PROVIDERS[self.provider].unsupported
 
 
 class EmbeddingsSettings(EndpointSettings):

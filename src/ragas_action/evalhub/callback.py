@@ -1,6 +1,5 @@
 """Status events for EvalHub. The SDK's own client only logs a failed delivery, so it is not used."""
 
-import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,13 +8,14 @@ from urllib.parse import quote
 
 import requests
 
-from ragas_action import console
+from ragas_action import console, text
 from ragas_action.errors import PublishError
 from ragas_action.evalhub.spec import Identity, is_on
+from ragas_action.retry import Backoff, Transient, retry, retry_after
 
 _NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _SERVICE_CA = Path("/etc/pki/ca-trust/source/anchors/service-ca.crt")
-_PAUSES = (0.5, 1, 2, 4)
+_DEADLINE = 120
 _SECONDS = 15
 
 
@@ -31,23 +31,23 @@ class Callback:
         if self._lost_progress:
             return
         try:
-            self._send({"status": "running", "phase": phase}, pauses=())
+            self._send({"status": "running", "phase": phase}, attempts=1)
         except PublishError as error:
             self._lost_progress = True
             console.note(f"warning: {error.what} The job goes on.")
 
     def completed(self, outcome: Mapping[str, Any], warning: str) -> None:
         warned = {"warning_message": _message(warning, "rows_unscored")} if warning else {}
-        self._send({"status": "completed", "completed_at": _now(), **outcome, **warned}, _PAUSES)
+        self._send({"status": "completed", "completed_at": _now(), **outcome, **warned}, attempts=5)
 
     def failed(self, message: str) -> None:
         event = {"status": "failed", "completed_at": _now(), "error_message": _message(message, "job_failed")}
         try:
-            self._send(event, _PAUSES[:2])
+            self._send(event, attempts=3)
         except PublishError as error:
             console.note(f"warning: {error.what}")
 
-    def _send(self, fields: Mapping[str, Any], pauses: tuple[float, ...]) -> None:
+    def _send(self, fields: Mapping[str, Any], attempts: int) -> None:
         if not self.base:
             return
         job = self._job
@@ -58,24 +58,30 @@ class Callback:
         }
         event |= {"started_at": self._started, **fields}
         may_have_arrived = False
-        for pause in (0, *pauses):
-            time.sleep(pause)
+
+        def refused(problem: str) -> PublishError:
+            return PublishError(
+                f"EvalHub did not take the {fields['status']} event: {problem}.",
+                where="callback_url",
+                fix="Check the address, and that the job is still running there.",
+            )
+
+        def attempt() -> None:
+            nonlocal may_have_arrived
             try:
                 reply = self._post(event)
             except (OSError, ValueError) as error:
-                problem, may_have_arrived = f"it cannot be reached ({type(error).__name__})", True
-                continue
+                may_have_arrived = True
+                raise Transient(refused(f"it cannot be reached ({type(error).__name__})")) from None
             # 409: the job has ended, which an event whose reply was lost will have caused.
             if reply.status_code < 300 or (reply.status_code == 409 and may_have_arrived):
                 return
-            problem = f"it answered HTTP {reply.status_code} {' '.join(reply.text.split())[:300]}".strip()
-            if reply.status_code < 500 and reply.status_code != 429:
-                break
-        raise PublishError(
-            f"EvalHub did not take the {fields['status']} event: {problem}.",
-            where="callback_url",
-            fix="Check the address, and that the job is still running there.",
-        )
+            refusal = refused(f"it answered HTTP {reply.status_code} {text.line(reply.text, 300)}".strip())
+            if reply.status_code >= 500 or reply.status_code == 429:
+                raise Transient(refusal, wait=retry_after(reply.headers))
+            raise refusal
+
+        retry(attempt, Backoff(attempts, first=0.5, deadline=_DEADLINE))
 
     def _post(self, event: Mapping[str, Any]) -> requests.Response:
         headers = {"X-Tenant": _NAMESPACE.read_text().strip()} if _NAMESPACE.is_file() else {}
@@ -92,8 +98,8 @@ class Callback:
         )
 
 
-def _message(text: str, code: str) -> dict[str, str]:
-    return {"message": text, "message_code": code, "message_origin": "adapter"}
+def _message(message: str, code: str) -> dict[str, str]:
+    return {"message": message, "message_code": code, "message_origin": "adapter"}
 
 
 def _now() -> str:

@@ -1,6 +1,12 @@
 """Opens the judge and the embeddings of a run."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ragas_action import text
 from ragas_action.cache import Store
+from ragas_action.config.judge import JudgeSettings
 from ragas_action.judge.chat import Chat
 from ragas_action.judge.connection import Connection
 from ragas_action.judge.embeddings import Embedder, Model, RemoteVectors
@@ -8,37 +14,43 @@ from ragas_action.judge.errors import Fault
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.rate_limit import Pacer
 from ragas_action.judge.usage import Meter
-from ragas_action.scoring.setup import Setup
 
 _LONGEST_QUOTE = 300
 
 
-class Clients:
-    def __init__(self, setup: Setup, store: Store, meter: Meter) -> None:
+class ModelClients:
+    def __init__(
+        self,
+        judge: Endpoint | None,
+        embeddings: Endpoint | None,
+        store: Store,
+        meter: Meter,
+        *,
+        root: Path,
+        redact: Callable[[str], str],
+        keep_text: bool,
+    ) -> None:
+        """A local model's folder is relative to `root`. Quoting a server takes `keep_text`."""
         self.chat: Chat | None = None
         self.embedder: Embedder | None = None
-        self._setup, self._meter = setup, meter
+        self._meter, self._redact, self._keep_text = meter, redact, keep_text
         self._connections: list[Connection] = []
-        local = setup.embeddings and setup.embeddings.provider == "local" and self._local(setup.embeddings)
-        judge = setup.judge and self._connect(setup.judge, None)
-        if judge and setup.project.config.judge:
-            self.chat = Chat(setup.project.config.judge, setup.judge_identity, judge, store, meter)
-        if setup.embeddings:
+        local = embeddings and embeddings.provider == "local" and _local_vectors(embeddings, root)
+        chat = None
+        if judge and isinstance(judge.settings, JudgeSettings) and not judge.settings.is_local:
+            chat = self._connect(judge, None)
+            self.chat = Chat(judge.settings, judge.identity, chat, store, meter)
+        if embeddings:
             # On one server, embeddings and chat compete for the same places.
-            shared = judge.pacer if judge and judge.endpoint.origin == setup.embeddings.origin else None
-            model = local or RemoteVectors(self._connect(setup.embeddings, shared), meter)
+            shared = chat.pacer if chat and chat.endpoint.origin == embeddings.origin else None
+            model = local or RemoteVectors(self._connect(embeddings, shared), meter)
             self.embedder = Embedder(
-                model, setup.embeddings_identity, store, lambda: bool(judge and judge.pacer.has_queue)
+                model, embeddings.identity, store, lambda: bool(chat and chat.pacer.has_queue)
             )
 
     async def close(self) -> None:
         for connection in self._connections:
             await connection.close()
-
-    def _local(self, endpoint: Endpoint) -> Model:
-        from ragas_action.judge.onnx import LocalVectors
-
-        return LocalVectors(endpoint.model, self._setup.project.location.root)
 
     def _connect(self, endpoint: Endpoint, shared: Pacer | None) -> Connection:
         pacer = shared or Pacer(endpoint.settings.timeout, endpoint.settings.concurrency)
@@ -46,6 +58,19 @@ class Clients:
         return self._connections[-1]
 
     def _quote(self, fault: Fault) -> str:
-        if fault.may_quote_a_row and not self._setup.keep_text:
+        if fault.may_quote_a_row and not self._keep_text:
             return ""
-        return " ".join(self._setup.redact(fault.message).split())[:_LONGEST_QUOTE]
+        return text.line(self._redact(fault.message), _LONGEST_QUOTE)
+
+
+def _local_vectors(endpoint: Endpoint, root: Path) -> Model:
+    from ragas_action.judge.onnx import LocalVectors
+
+    return LocalVectors(endpoint.model, root)
+
+
+def Clients(setup: Any, store: Store, meter: Meter) -> ModelClients:
+    root, redact = setup.project.location.root, setup.redact
+    return ModelClients(
+        setup.judge, setup.embeddings, store, meter, root=root, redact=redact, keep_text=setup.keep_text
+    )

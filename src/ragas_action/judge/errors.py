@@ -2,16 +2,14 @@
 
 import json
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
 from ragas_action.errors import JudgeError, UserError
 from ragas_action.judge.providers import Endpoint
-from ragas_action.judge.rate_limit import duration
 from ragas_action.result.rows import State
+from ragas_action.retry import retry_after
 
 FILTERED = "The judge's content filter refused this row."
 TOO_LONG = "This row does not fit the model's context window."
@@ -80,7 +78,7 @@ def read_fault(status: int, headers: Mapping[str, str], text: str) -> Fault:
     message, param = _message(text)
 
     def fault(kind: Any) -> Fault:
-        return Fault(kind, f"it answered HTTP {status}", message, param, status, _retry_after(headers))
+        return Fault(kind, f"it answered HTTP {status}", message, param, status, retry_after(headers))
 
     if status == 401 or _QUOTA.search(text) or (status == 400 and _BAD_KEY.search(message)):
         return fault("fatal")
@@ -138,13 +136,3 @@ def _message(text: str) -> tuple[str, str]:
     if not isinstance(error, dict):
         return str(error), ""
     return str(error.get("message") or error.get("detail") or text), str(error.get("param") or "")
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    if milliseconds := duration(headers.get("retry-after-ms", "")):
-        return milliseconds / 1000
-    value = headers.get("retry-after", "")
-    try:
-        return duration(value) or max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    except ValueError:
-        return 0.0 if value == "0" else None

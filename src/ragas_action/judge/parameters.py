@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ragas_action.config.judge import JudgeSettings
+from ragas_action.config.judge import PROVIDERS, JudgeSettings
 from ragas_action.judge.errors import Fault
 
 RAGAS_TOP_P = 0.1
@@ -30,7 +30,7 @@ class Dialect:
 
     def __init__(self, settings: JudgeSettings) -> None:
         self._settings = settings
-        self.refused: set[str] = {"n", "top_p"} if settings.provider == "anthropic" else set()
+        self.refused: set[str] = set(PROVIDERS[settings.provider].unsupported)
         """Names of parameters, and types of `response_format`."""
 
     @property

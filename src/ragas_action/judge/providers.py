@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, quote_plus, unquote, urlsplit
 
-from ragas_action.config.judge import EmbeddingsSettings, EndpointSettings, JudgeSettings
+from ragas_action.config.judge import PROVIDERS, EmbeddingsSettings, EndpointSettings, JudgeSettings
+from ragas_action.digest import digest
 from ragas_action.errors import MissingKeyError, SettingError
 
 DEFAULT_EMBEDDINGS = "text-embedding-3-small"
@@ -15,20 +16,6 @@ NO_KEY = "no-key"
 _CREDENTIAL = re.compile("auth|key|token|secret|password|cookie", re.IGNORECASE)
 _INHERITED = ("provider", "url", "api_key_env", "api_version", "timeout", "concurrency")
 """What embeddings take from the judge unless they name an endpoint of their own."""
-
-
-@dataclass(frozen=True)
-class _Provider:
-    url: str | None
-    url_env: str
-    key_env: str
-
-
-_PROVIDERS = {
-    "openai": _Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
-    "anthropic": _Provider("https://api.anthropic.com/v1", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),
-    "azure": _Provider(None, "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"),
-}
 
 
 @dataclass(frozen=True)
@@ -54,6 +41,14 @@ class Endpoint:
     @property
     def origin(self) -> tuple[str, str]:
         return urlsplit(self.url)[:2]
+
+    @property
+    def identity(self) -> str:
+        """All that can change a whole reply. `max_tokens` cannot, since a cut-off reply is never kept."""
+        settings = self.settings
+        if isinstance(settings, JudgeSettings):
+            return digest(self.url, self.model, settings.temperature, sorted(settings.extra_body.items()))
+        return digest(self.url, self.model)
 
     @property
     def lacks_key(self) -> bool:
@@ -90,6 +85,8 @@ class Endpoint:
 
 
 def judge_endpoint(settings: JudgeSettings, env: Mapping[str, str]) -> Endpoint:
+    if settings.is_local:
+        return Endpoint("judge", "local", settings.model, settings)
     address = _address("judge", settings.provider, settings.url, env)
     key_env = _key_env(settings.provider, settings)
     return _endpoint("judge", settings.provider, settings.model, settings, address, key_env, env)
@@ -101,12 +98,7 @@ def embeddings_endpoint(
     settings = settings or EmbeddingsSettings()
     if settings.provider == "local":
         return Endpoint("embeddings", "local", settings.model or DEFAULT_LOCAL_EMBEDDINGS, settings)
-    if (
-        judge
-        and judge.provider != "anthropic"
-        and not settings.url
-        and settings.provider in (None, judge.provider)
-    ):
+    if judge and judge.has_embeddings and not settings.url and settings.provider in (None, judge.provider):
         inherited = {
             name: getattr(judge, name) for name in _INHERITED if name not in settings.model_fields_set
         }
@@ -114,7 +106,7 @@ def embeddings_endpoint(
     provider = settings.provider or "openai"
     address = _address("embeddings", provider, settings.url, env)
     key_env: str | None = _key_env(provider, settings)
-    if judge and not settings.api_key_env:
+    if judge and not judge.is_local and not settings.api_key_env:
         judges_key_env = _key_env(judge.provider, judge)
         if _address("judge", judge.provider, judge.url, env)[:2] == address[:2]:
             key_env = judges_key_env
@@ -126,11 +118,11 @@ def embeddings_endpoint(
 
 
 def _key_env(provider: str, settings: EndpointSettings) -> str:
-    return settings.api_key_env or _PROVIDERS[provider].key_env
+    return settings.api_key_env or PROVIDERS[provider].key_env
 
 
 def _address(section: str, provider: str, written: str | None, env: Mapping[str, str]) -> SplitResult:
-    known = _PROVIDERS[provider]
+    known = PROVIDERS[provider]
     url = (written or env.get(known.url_env) or known.url or "").strip()
     try:
         address = urlsplit(url)
@@ -161,7 +153,7 @@ def _endpoint(
     credentials, _, host = address.netloc.rpartition("@")
     url = f"{address.scheme}://{host.lower()}{path or '/v1'}"
     # A server of the user's own may take no key. An empty variable is a secret that did not arrive.
-    hosted = provider != "openai" or url == _PROVIDERS["openai"].url
+    hosted = provider != "openai" or url == PROVIDERS["openai"].url
     needs_key = hosted or bool(settings.api_key_env) or (key_env or "") in env
     key = env.get(key_env or "", "").strip()
     if not (key.isascii() and key.isprintable()):
@@ -179,7 +171,7 @@ def _endpoint(
         query,
         login=unquote(credentials),
         ambient=_ambient_headers(env),
-        takes_ambient=key_env == _PROVIDERS["openai"].key_env
+        takes_ambient=key_env == PROVIDERS["openai"].key_env
         or bool(key_env and provider == "openai" and not settings.url),
     )
 

@@ -13,7 +13,7 @@ from ragas.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
 from ragas.metrics import collections as stock
 
 from ragas_action.metrics.catalog import KINDS, lookup
-from ragas_action.scoring.setup import RAGAS
+from ragas_action.scoring.ragas import RAGAS
 from tests.evals import scores
 from tests.standins.judge import prompt_of
 

@@ -1,19 +1,13 @@
 """What a metric reads from a row, and the cases that are settled without computing anything."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from ragas_action.digest import digest
-from ragas_action.metrics.catalog import CONVERSATION, QUESTION, RESPONSE
+from ragas_action.metrics.kind import CONVERSATION, QUESTION, RESPONSE
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.rows import Cell
-from ragas_action.rows import ANSWER_FIELDS, Message, Row
-
-Inputs = dict[str, Any]
-
-
-class Outcome(NamedTuple):
-    value: float | None
-    cell: Cell
+from ragas_action.rows import ANSWER_FIELDS, Answer, Message, Row
+from ragas_action.scoring.backend import Inputs, Outcome
 
 
 def needs_of(metric: Metric, row: Row) -> tuple[str, ...]:
@@ -24,7 +18,9 @@ def needs_of(metric: Metric, row: Row) -> tuple[str, ...]:
 
 
 def read_inputs(metric: Metric, row: Row) -> Inputs:
-    needs = needs_of(metric, row)
+    """A metric that names no fields, such as a user's function, gets the whole row as JSON values."""
+    if not (needs := needs_of(metric, row)):
+        return row.model_dump(mode="json", include=Row.model_fields.keys() - {"line"}, exclude_none=True)
     inputs = {field: conversation(row) if field == CONVERSATION else getattr(row, field) for field in needs}
     for field in metric.kind.also_reads:
         if (value := getattr(row, field)) and not (field == QUESTION and CONVERSATION in needs):
@@ -44,7 +40,7 @@ def conversation(row: Row) -> list[Message]:
 
 def identify(scorer: str, inputs: Inputs) -> tuple[str, str]:
     """A cell's fingerprint and its basis."""
-    golden = {field: value for field, value in inputs.items() if field not in ANSWER_FIELDS}
+    golden = {field: value for field, value in inputs.items() if field not in Answer.model_fields}
     if CONVERSATION in golden:
         golden[CONVERSATION] = [
             message.content for message in golden[CONVERSATION] if message.type == "human"

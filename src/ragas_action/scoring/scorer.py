@@ -1,23 +1,23 @@
 """Gives a row its scores: from the baseline, then from the cache, and only then by computing them."""
 
 import asyncio
-import os
 from collections.abc import Mapping
-from importlib import import_module
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic_core import from_json, to_json
 
 from ragas_action.cache import Cache
 from ragas_action.errors import UserError
+from ragas_action.judge.errors import Unscored
 from ragas_action.judge.usage import Meter
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
 from ragas_action.result.run import Usage
 from ragas_action.rows import Row
-from ragas_action.scoring.inputs import Inputs, Outcome, identify, read_inputs, settled
+from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, backend_of
+from ragas_action.scoring.inputs import identify, read_inputs, settled
 from ragas_action.scoring.setup import Setup
 
 _KEPT = {"state", "cause", "calls", "tokens"}
@@ -33,12 +33,12 @@ class KnownScores:
             if cell.fingerprint
         }
 
-    def find(self, fingerprint: str, draw: int) -> Outcome | None:
+    def find(self, fingerprint: str, draw: int, *, cached: bool) -> Outcome | None:
         """Draw 0 is a cell's first judging; later draws judge the same inputs afresh."""
         if not draw and (outcome := self._baseline.get(fingerprint)):
             return outcome
         key = f"{fingerprint}.{draw}"
-        if not (stored := self._cache.scores.get(key)):
+        if not cached or not (stored := self._cache.scores.get(key)):
             return None
         value, fields = from_json(stored)
         evidence = from_json(self._cache.texts.get(key) or b"[]")
@@ -50,9 +50,6 @@ class KnownScores:
             self._cache.texts.put(key, to_json(outcome.cell.evidence))
         self._cache.scores.put(key, to_json([outcome.value, outcome.cell.model_dump(include=_KEPT)]))
 
-
-if TYPE_CHECKING:
-    from ragas_action.scoring.ragas.backend import Engine
 
 _CELLS_AT_ONCE = 1024
 """Enough to fill the widest window, and few enough that their prompts take little memory."""
@@ -79,7 +76,20 @@ class Scorer:
         self._known = KnownScores(self._cache, baseline)
         self._rehearse = rehearse
         self._retried = ("failed", "refused") if retry_refused else ("failed",)
-        self._engine: asyncio.Task[Engine] | None = None
+        self._context = Context(
+            project=setup.project,
+            env=setup.env,
+            judge=setup.judge,
+            embeddings=setup.embeddings,
+            judge_identity=setup.judge_identity,
+            embeddings_identity=setup.embeddings_identity,
+            redact=setup.redact,
+            keep_text=setup.keep_text,
+            store=self._cache.texts,
+            meter=self.meter,
+            dry_run=rehearse,
+        )
+        self._backends: dict[str, asyncio.Task[Backend]] = {}
         self._bug: Exception | None = None
         self._room = asyncio.Semaphore(_CELLS_AT_ONCE)
 
@@ -92,13 +102,9 @@ class Scorer:
             for task in others:
                 task.cancel()
             await asyncio.gather(*others, return_exceptions=True)
-        if (
-            self._engine
-            and self._engine.done()
-            and not self._engine.cancelled()
-            and not self._engine.exception()
-        ):
-            await self._engine.result().close()
+        for opening in self._backends.values():
+            if opening.done() and not opening.cancelled() and not opening.exception():
+                await opening.result().close()
         self._cache.close()
         if self._bug:
             raise self._bug
@@ -129,7 +135,7 @@ class Scorer:
         return {name: _signed(found[name], *identity) for name, identity in identities.items()}
 
     def _find(self, metric: Metric, fingerprint: str, draw: int) -> Outcome | None:
-        outcome = self._known.find(fingerprint, draw)
+        outcome = self._known.find(fingerprint, draw, cached=backend_of(metric).CACHED)
         if not outcome or (outcome.cell.state in self._retried and not self.setup.keyless(metric)):
             return None
         self.meter.counts["scores_reused"] += 1
@@ -144,8 +150,9 @@ class Scorer:
                     raise endpoint.missing_key()
                 if self.meter.error:
                     return _STOPPED
-                self._engine = self._engine or asyncio.create_task(self._start_engine())
-                outcome = await (await self._engine).compute(metric, inputs, draw)
+                outcome = await (await self._backend(metric)).score(metric, inputs, draw)
+        except Unscored as unscored:
+            outcome = Outcome(None, Cell(state=unscored.state, cause=unscored.cause))
         except UserError as error:
             self.meter.stop(error)
             return _STOPPED
@@ -155,22 +162,15 @@ class Scorer:
             return _STOPPED
         if outcome.cell.state not in ("failed", "refused"):
             self.meter.counts["scores_computed"] += 1
-            if not self._rehearse:
+            if not self._rehearse and backend_of(metric).CACHED:
                 self._known.keep(fingerprint, draw, outcome)
         return outcome
 
-    async def _start_engine(self) -> "Engine":
-        # In a thread, so that the application's answers keep arriving.
-        await asyncio.to_thread(_import_engine)
-        from ragas_action.scoring.ragas.backend import Engine
-
-        return Engine(self.setup, self._cache.texts, self.meter, rehearse=self._rehearse)
-
-
-def _import_engine() -> None:
-    # ragas reports each use to its makers unless it is told not to, in this spelling.
-    os.environ["RAGAS_DO_NOT_TRACK"] = "true"
-    import_module("ragas_action.scoring.ragas.backend")
+    async def _backend(self, metric: Metric) -> Backend:
+        name = metric.kind.backend
+        if name not in self._backends:
+            self._backends[name] = asyncio.create_task(backend_of(metric).open_backend(self._context))
+        return await self._backends[name]
 
 
 def _signed(outcome: Outcome, fingerprint: str, basis: str) -> Outcome:

@@ -1,24 +1,25 @@
 """The metrics of a run together with the models that score them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 from ragas_action.digest import digest
 from ragas_action.judge.providers import Endpoint, embeddings_endpoint, judge_endpoint
+from ragas_action.metrics.catalog import KINDS
 from ragas_action.metrics.resolve import Metric, plan_metrics
 from ragas_action.privacy import Redactor
 from ragas_action.project import Project
 from ragas_action.result.metrics import MetricResult
-
-RAGAS = "0.4.3"
-"""Part of every fingerprint. Raise it with the dependency whenever a prompt or a formula changes."""
+from ragas_action.rows import Row
+from ragas_action.scoring.backend import backend_of
 
 
 @dataclass(frozen=True)
 class Setup:
     project: Project
+    env: Mapping[str, str]
     metrics: dict[str, Metric]
     judge: Endpoint | None
     embeddings: Endpoint | None
@@ -40,7 +41,13 @@ class Setup:
         secrets += [secret for endpoint in (judge, embeddings) if endpoint for secret in endpoint.secrets]
         keep_text = config.report.text == "show" or (config.report.text == "auto" and not may_be_public)
         by_name = {metric.name: metric for metric in metrics}
-        return cls(project, by_name, judge, embeddings, Redactor(env, secrets), keep_text)
+        return cls(project, env, by_name, judge, embeddings, Redactor(env, secrets), keep_text)
+
+    def for_rows(self, rows: Sequence[Row]) -> Self:
+        """With the row checks that these rows ask for, such as `must_contain`."""
+        checks = [kind for kind in KINDS if kind.check and any(getattr(row, kind.name) for row in rows)]
+        implicit = {kind.name: Metric(kind.name, kind) for kind in checks if kind.name not in self.metrics}
+        return replace(self, metrics=self.metrics | implicit)
 
     @cached_property
     def judge_identity(self) -> str:
@@ -69,11 +76,16 @@ class Setup:
     def _definition(self, metric: Metric) -> MetricResult:
         judge = self.judge_identity if metric.kind.judge else ""
         embeddings = self.embeddings_identity if metric.embeddings else ""
+        identity = backend_of(metric).identity(metric, self.project, self.env)
+        revision = [metric.kind.revision] if metric.kind.revision else []
         return MetricResult(
             type=metric.kind.name,
-            scorer=digest(RAGAS, metric.kind.ragas, metric.options, judge, embeddings, size=8),
+            scorer=digest(*identity, metric.options, judge, embeddings, *revision, size=8),
+            revision=metric.kind.revision,
             lower_is_better=metric.lower_is_better,
             scale=metric.scale,
             judged=metric.kind.judge,
             limits=metric.limits,
+            gate=metric.gate,
+            check=metric.kind.check,
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ragas_action.dataset import Dataset
 from ragas_action.errors import DataError, TargetError, UserError
-from ragas_action.metrics.catalog import CONVERSATION, QUESTION
+from ragas_action.metrics.kind import CONVERSATION, QUESTION
 from ragas_action.metrics.resolve import Metric
 from ragas_action.rows import ANSWER_FIELDS, Row
 from ragas_action.scoring.inputs import conversation, needs_of

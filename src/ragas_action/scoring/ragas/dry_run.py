@@ -6,25 +6,24 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from ragas_action.cache import Store
 from ragas_action.judge.embeddings import vector_key
 from ragas_action.judge.question import Question, Reply, cached_replies
-from ragas_action.judge.usage import CHARACTERS_A_TOKEN, Meter
+from ragas_action.judge.usage import CHARACTERS_A_TOKEN
+from ragas_action.scoring.backend import Context
 from ragas_action.scoring.ragas.replies import COUNTED, given_in
-from ragas_action.scoring.setup import Setup
 
 _REASON = "A judge's reason for a verdict is usually one sentence, of about as many words as this one has."
 _ANY_VECTOR = b"\0\0\x80\x3f"
 
 
-class Rehearsal:
-    def __init__(self, setup: Setup, store: Store, meter: Meter) -> None:
-        self._setup, self._store, self._counts = setup, store, meter.counts
-        self._takes_n = not (setup.judge and setup.judge.provider == "anthropic")
+class DryRun:
+    def __init__(self, context: Context) -> None:
+        self._context, self._store, self._counts = context, context.store, context.meter.counts
+        self._takes_n = not (context.judge and context.judge.provider == "anthropic")
         self._seen: set[str] = set()
 
     async def ask(self, question: Question) -> list[Reply]:
-        keys = question.keys(self._setup.judge_identity)
+        keys = question.keys(self._context.judge_identity)
         cached = list(cached_replies(self._store, keys).values())
         if len(cached) == len(keys):
             return cached
@@ -39,7 +38,7 @@ class Rehearsal:
         return [Reply(data, 0, 0)] * len(keys)
 
     async def embed(self, text: str) -> bytes:
-        key = vector_key(self._setup.embeddings_identity, text)
+        key = vector_key(self._context.embeddings_identity, text)
         if key not in self._seen and not self._store.get(key):
             self._seen.add(key)
             self._counts["embedding_tokens"] += len(text) // CHARACTERS_A_TOKEN

@@ -9,7 +9,7 @@ from typing import Any
 
 from ragas_action.judge.errors import Unscored
 from ragas_action.judge.together import together
-from ragas_action.scoring.inputs import Inputs
+from ragas_action.scoring.backend import Inputs
 from ragas_action.scoring.ragas.session import CURRENT
 
 NO_CLAIMS = "The answer makes no claim that can be checked."

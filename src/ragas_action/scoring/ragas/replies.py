@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from ragas_action.judge.replies import BadReply
 from ragas_action.metrics.resolve import Metric, rubric_scale
 from ragas_action.result.rows import Evidence
-from ragas_action.scoring.inputs import Inputs
+from ragas_action.scoring.backend import Inputs
 
 Json = dict[str, Any]
 

@@ -13,22 +13,19 @@ from ragas.dataset_schema import MultiTurnSample, SingleTurnSample
 from ragas.metrics import collections
 from ragas.prompt.metrics.base_prompt import BasePrompt
 
-from ragas_action.cache import Store
 from ragas_action.errors import ConfigError
 from ragas_action.judge.clients import Clients
 from ragas_action.judge.errors import Unscored
 from ragas_action.judge.question import Asks, Embeds
-from ragas_action.judge.usage import Meter
-from ragas_action.metrics.catalog import CONVERSATION
+from ragas_action.metrics.kind import CONVERSATION
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.rows import Cell
 from ragas_action.rows import Message
-from ragas_action.scoring.inputs import Inputs, Outcome
-from ragas_action.scoring.ragas.dry_run import Rehearsal
+from ragas_action.scoring.backend import Context, Inputs, Outcome
+from ragas_action.scoring.ragas.dry_run import DryRun
 from ragas_action.scoring.ragas.prefetch import AHEAD, NO_CLAIMS, NOTHING_EXPECTED
 from ragas_action.scoring.ragas.replies import evidence_in
 from ragas_action.scoring.ragas.session import CURRENT, Session, SessionEmbeddings, SessionLLM
-from ragas_action.scoring.setup import Setup
 
 _DECIMALS = 7
 """ragas adds up to 1e-8 to its denominators, which would leave a perfect score short of 1."""
@@ -36,22 +33,22 @@ _DECIMALS = 7
 warnings.filterwarnings("ignore", module=r"ragas\.metrics\.collections\.tool_call")  # the score says as much
 
 
-class Engine:
-    def __init__(self, setup: Setup, store: Store, meter: Meter, *, rehearse: bool) -> None:
+class RagasBackend:
+    def __init__(self, context: Context) -> None:
         self._built: dict[str, asyncio.Task[Any]] = {}
-        self._clients = None if rehearse else Clients(setup, store, meter)
+        self._clients = None if context.dry_run else Clients(context, context.store, context.meter)
         self._chat: Asks | None
         self._embedder: Embeds | None
         if self._clients:
             self._chat, self._embedder = self._clients.chat, self._clients.embedder
         else:
-            self._chat = self._embedder = Rehearsal(setup, store, meter)
+            self._chat = self._embedder = DryRun(context)
 
     async def close(self) -> None:
         if self._clients:
             await self._clients.close()
 
-    async def compute(self, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
+    async def score(self, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
         session = Session(metric, draw, self._chat, self._embedder)
         try:
             value = await self._value(metric, inputs, session)
@@ -74,11 +71,13 @@ class Engine:
                 session.start_over()
             if session.failure:
                 raise session.failure
-            value = await score(metric, built, row)
+            value = await _ascore(metric, built, row)
         except (ArithmeticError, EOFError, TypeError, ValueError) as error:
             if "kwargs" in metric.options:
                 where, fix = f"metrics.{metric.name}.kwargs", "See sacrebleu's options."
                 raise ConfigError(f"sacrebleu refused the options: {error}.", where=where, fix=fix) from None
+            if isinstance(error, TypeError):  # no row causes this, so it is reported whole, as a bug
+                raise
             raise Unscored("failed", f"ragas could not score this row ({type(error).__name__}).") from None
         if session.failure:
             raise session.failure
@@ -151,7 +150,7 @@ def arguments(metric: Metric, inputs: Inputs) -> Inputs:
     return converted
 
 
-async def score(metric: Metric, built: Any, row: Inputs) -> float:
+async def _ascore(metric: Metric, built: Any, row: Inputs) -> float:
     if not metric.kind.legacy:
         return float((await built.ascore(**row)).value)
     # The inner methods, since the outer ones open a LangChain trace that the environment may send away.

@@ -1,0 +1,71 @@
+"""The seam behind which every score is computed: by ragas, a function of ours or the user's, or a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol, cast
+
+from ragas_action.cache import Store
+from ragas_action.judge.providers import Endpoint
+from ragas_action.judge.usage import Meter
+from ragas_action.metrics.resolve import Metric
+from ragas_action.privacy import Redactor
+from ragas_action.project import Project
+from ragas_action.result.rows import Cell
+
+Inputs = dict[str, Any]
+"""The fields of a row that a metric reads, by name."""
+
+
+class Outcome(NamedTuple):
+    value: float | None
+    cell: Cell
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a run lends to its backends."""
+
+    project: Project
+    env: Mapping[str, str]
+    judge: Endpoint | None
+    embeddings: Endpoint | None
+    judge_identity: str
+    embeddings_identity: str
+    redact: Redactor
+    keep_text: bool
+    store: Store
+    """The part of the cache that may quote the application. It is in memory where text may not be kept."""
+    meter: Meter
+    dry_run: bool
+    """Nothing is sent, run or stored. A backend adds to `meter` what it would spend, and gives any score."""
+
+
+class Backend(Protocol):
+    async def score(self, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
+        """Many run at once. `Unscored` gives up on this score alone, and a `UserError` stops the run."""
+
+    async def close(self) -> None: ...
+
+
+class BackendModule(Protocol):
+    """A module of this package. It is quick to import: anything heavy waits for `open_backend`."""
+
+    CACHED: bool
+    """False where computing a score is quicker than looking it up."""
+
+    def identity(self, metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[object, ...]:
+        """What decides a score besides the metric's options, its revision, the judge and the embeddings."""
+
+    async def open_backend(self, context: Context) -> Backend:
+        """Called once, for the first score that has to be computed."""
+
+
+def backend_of(metric: Metric) -> BackendModule:
+    return _module(metric.kind.backend)
+
+
+@cache
+def _module(name: str) -> BackendModule:
+    return cast(BackendModule, import_module(f"ragas_action.scoring.{name}"))

@@ -7,7 +7,8 @@ from ragas_action.model import Record
 
 class ToolCall(Record):
     name: str
-    args: dict[str, Any] = {}
+    args: dict[str, Any] | None = {}
+    """None only in an expected call that names the tool alone: any arguments will do."""
 
 
 class Message(Record):
@@ -37,6 +38,11 @@ class Answer(Record):
     """All else that the application returned, as JSON values."""
     sent_history: list[Message] | None = None
     """The earlier turns as the application was sent them, with its own answers."""
+
+    @property
+    def has_output(self) -> bool:
+        """Whether it gives any field that a built-in metric reads, even an empty one."""
+        return any(getattr(self, field) is not None for field in ANSWER_FIELDS)
 
 
 class Row(Answer):

@@ -19,7 +19,8 @@ ANSWER = Answer(response="r", retrieved_contexts=["p"])
     ],
 )
 def test_a_reply_may_use_any_conventional_names(reply):
-    assert parse_answer(reply) == ANSWER
+    answer = parse_answer(reply)
+    assert (answer.response, answer.retrieved_contexts) == ("r", ["p"])
 
 
 def test_null_is_an_empty_answer_and_a_missing_key_is_none():

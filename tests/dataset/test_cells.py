@@ -76,10 +76,10 @@ def test_a_bar_splits_passages_only_in_deepevals_layout_and_never_a_table():
     assert "passage_separator" in load("a.csv", other).notes[0]
 
 
-def test_a_list_of_references_is_joined_and_a_reference_that_is_code_is_not_parsed():
+def test_a_list_of_references_is_several_right_answers_and_a_reference_that_is_code_is_not_parsed():
     dataset = load("a.csv", csv_of(["question", "ground_truths"], ["a", "['x']"], ["b", "['x', 'y', 'x']"]))
-    assert [row.reference for row in dataset.rows] == ["x", "x\ny"]
-    assert "ground_truths.0" in dataset.notes[0]
+    assert [(row.reference, row.other_references) for row in dataset.rows] == [("x", None), ("x", ["y"])]
+    assert "best match" in dataset.notes[0]
     assert load_rows({"question": "q", "reference": "['x']"}).rows[0].reference == "['x']"
 
 

@@ -1,12 +1,13 @@
 """What the application said: one reply, or a file of them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ragas_action.config.dataset import DatasetSettings
-from ragas_action.dataset.aliases import fold, looseness, meaning
+from ragas_action.dataset.aliases import TOKEN_COUNTS, fold, looseness, meaning
 from ragas_action.dataset.cells import Reading
 from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.fields import parse_field
@@ -16,6 +17,7 @@ from ragas_action.dataset.table import Request, json_value, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import ANSWER_FIELDS, Answer, Message
 
+_BESIDE = ("usage", "cost", "answer_extra")
 _IN_A_REPLY = {"answer": "response", "context": "retrieved_contexts"}
 _ONLY_IN_A_REPLY = {"result": "response", "text": "response", "sourcenodes": "retrieved_contexts"}
 
@@ -39,7 +41,22 @@ def parse_answer(record: Mapping[str, Any]) -> Answer:
             fields[field] = parse_field(field, json_value(record[key]), Reading(field))
         except DataError as error:
             raise DataError(f"The reply's {field} cannot be read. {error.what}", fix=error.fix) from None
-    return Answer(**fields)
+    rest = {str(key): json_value(value) for key, value in record.items() if key not in keys.values()}
+    rest.pop("id", None)
+    return Answer(**fields, **_beside_the_output(rest))
+
+
+def _beside_the_output(rest: dict[str, Any]) -> dict[str, Any]:
+    """The usage and the cost. What only shares a name with them stays among the extra fields."""
+    offers = [(name, value, [key]) for key, value in rest.items() if (name := meaning(key)) in _BESIDE]
+    counts = {key: value for key, value in rest.items() if fold(key) in TOKEN_COUNTS}
+    fields: dict[str, Any] = {}
+    for name, value, keys in [*offers, ("usage", counts or None, list(counts))]:
+        with suppress(DataError):
+            if name and fields.get(name) is None:
+                fields[name] = parse_field(name, value, Reading(name))
+                rest = {key: value for key, value in rest.items() if key not in keys}
+    return fields | {"answer_extra": rest | (fields.get("answer_extra") or {}) or None}
 
 
 def _rank(key: str) -> tuple[int, int, str] | None:
@@ -69,10 +86,11 @@ def load_answers(path: Path) -> list[AnswerRecord]:
             raise DataError(
                 f"The file has none of the columns {quoted(needed)}.", where=table.source, fix=fix
             )
-    layout.feeds = {
-        name: feed for name, feed in layout.feeds.items() if name in ("id", "user_input", *ANSWER_FIELDS)
-    }
-    return [
-        AnswerRecord(row.fields.get("id"), row.fields.get("user_input"), Answer(**row.fields))
-        for row in parse_rows(table, layout)
-    ]
+    wanted = ("id", "user_input", *ANSWER_FIELDS, *_BESIDE)
+    layout.feeds = {name: feed for name, feed in layout.feeds.items() if name in wanted}
+    records = []
+    for row in parse_rows(table, layout):
+        extra = row.extra | row.fields.get("answer_extra", {})
+        answer = Answer(**row.fields | {"answer_extra": extra or None})
+        records.append(AnswerRecord(row.fields.get("id"), row.fields.get("user_input"), answer))
+    return records

@@ -28,6 +28,7 @@ _MARKDOWN_TABLE = re.compile(
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "x", "critical"), True) | dict.fromkeys(
     ("false", "no", "n", "0", ""), False
 )
+_EXPECTATIONS = dict.fromkeys(("refusal", "refuse", "decline"), "refusal") | {"answer": "answer"}
 
 
 @dataclass
@@ -75,23 +76,50 @@ def label(value: Any, _: Reading) -> str:
 
 def response(value: Any, reading: Reading) -> str:
     texts = _texts(value, _ANSWER_KEYS)
-    in_parts = isinstance(value, list) and all(isinstance(part, dict) and "type" in part for part in value)
-    if len(texts) > 1 and not in_parts:
+    if len(texts) > 1 and not _in_parts(value):
         fix = f"Give one answer as text. A dataset can pick one: columns: {{response: {reading.column}.0}}."
         raise DataError(f"There are {len(texts)} answers where one is expected.", fix=fix)
     return "\n".join(texts)
 
 
-def reference(value: Any, reading: Reading) -> str:
+def references(value: Any, reading: Reading) -> list[str]:
+    """The acceptable answers."""
     if isinstance(value, str) and is_plural(reading.column) and opens_a_list(value):
         value = structure(value)
-    texts = list(dict.fromkeys(text for text in _texts(value, _ANSWER_KEYS) if not is_blank(text)))
-    if len(texts) > 1:
-        reading.note(
-            f"Where '{reading.column}' holds several references, they were joined, one a line. "
-            f"To use only the first, set columns: {{reference: {reading.column}.0}}."
+    texts = _texts(value, _ANSWER_KEYS)
+    texts = ["\n".join(texts)] if _in_parts(value) else texts
+    return list(dict.fromkeys(text for text in texts if not is_blank(text)))
+
+
+def _in_parts(value: Any) -> bool:
+    """Whether a list is the parts of one message, as OpenAI and Anthropic write them."""
+    return isinstance(value, list) and all(isinstance(part, dict) and "type" in part for part in value)
+
+
+def phrases(value: Any, _: Reading) -> list[str]:
+    """One text or a list of them. A text is never split, since it may hold a comma."""
+    if isinstance(value, str) and opens_a_list(value):
+        value = structure(value)
+    texts = map(scalar, value if isinstance(value, list) else [value])
+    return [text.strip() for text in texts if not is_blank(text)]
+
+
+def expectation(value: Any, reading: Reading) -> str:
+    word = label(value, reading).casefold()
+    if word not in _EXPECTATIONS:
+        raise DataError(
+            "The cell is neither 'refusal' nor 'answer'.",
+            fix="Write one of them, or leave it blank. If the column holds the right answer, "
+            f"set columns: {{reference: {reading.column}}}.",
         )
-    return "\n".join(texts)
+    return _EXPECTATIONS[word]
+
+
+def members(value: Any, _: Reading) -> dict[str, Any]:
+    value = structure(value)
+    if not isinstance(value, dict):
+        raise DataError("The cell is not an object.", fix='Write it like {"name": "value"}.')
+    return value
 
 
 def passages(value: Any, reading: Reading) -> list[str]:

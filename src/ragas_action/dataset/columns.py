@@ -4,13 +4,17 @@ from dataclasses import dataclass, field
 from string import digits
 from typing import Any, Literal
 
-from ragas_action.dataset.aliases import FIELDS, REFERENCE_FIELDS, fold, looseness, meaning
+from ragas_action.dataset.aliases import FIELDS, REFERENCE_FIELDS, TOKEN_COUNTS, fold, looseness, meaning
+from ragas_action.dataset.cells import Reading
+from ragas_action.dataset.fields import parse_field
 from ragas_action.dataset.mapping import Feed, read_mapping
 from ragas_action.dataset.table import Table, is_blank, quoted
 from ragas_action.errors import DataError
+from ragas_action.rows import ANSWER_FIELDS
 
 Use = Literal["with_target", "without_target", "outputs"]
 """`outputs` is a file that the application or ragas wrote, in which `answer` is always the response."""
+_ORDINARY_WORDS = {"history": "a list of messages", "usage": "counts of tokens", "cost": "numbers"}
 
 
 @dataclass
@@ -31,20 +35,52 @@ def find_layout(table: Table, mapping: dict[str, str], use: Use) -> Layout:
     if "messages" in named and "user_input" not in named | feeds and use != "outputs":
         named["user_input"] = named.pop("messages")
     for name in FIELDS:
-        if name in named and name not in feeds:
+        if name in named and name not in feeds and name not in _ORDINARY_WORDS:
             feeds[name] = _surest(named[name], name, table)
     if "answer" in named:
         _place_answer(named["answer"], "context" in named, table, layout, use)
     if "context" in named:
         _place_context(named["context"], table, layout, use)
+    _place_ordinary_words(named, kept, table, layout, use)
     for column in _unused(table, layout):
         if column in kept or _may_stay(column, table, layout):
             layout.extras.append(column)
     return layout
 
 
+def _place_ordinary_words(
+    named: dict[str, list[str]], kept: set[str], table: Table, layout: Layout, use: Use
+) -> None:
+    """`history`, `usage` and `cost` may be about the question's subject, so what they hold decides."""
+    found = {name: _surest(named[name], name, table) for name in _ORDINARY_WORDS if name in named}
+    if counts := tuple(name for name in table.columns if fold(name) in TOKEN_COUNTS and name not in kept):
+        found.setdefault("usage", Feed(counts, together=True))
+    has_answers = use != "with_target" and any(name in layout.feeds for name in ANSWER_FIELDS)
+    for name, feed in found.items():
+        if name in layout.feeds or (name != "history" and not has_answers):
+            continue
+        filled = [value for entry in table.entries if not is_blank(value := feed.value(entry))]
+        if not filled or any(_can_be(name, value) for value in filled):
+            layout.feeds[name] = feed
+        else:
+            layout.notes.append(
+                f"The column '{feed.name}' is an extra one, since it does not hold {_ORDINARY_WORDS[name]}."
+            )
+
+
+def _can_be(name: str, value: Any) -> bool:
+    try:
+        parse_field(name, value, Reading(name))
+    except DataError:
+        return False
+    return True
+
+
 def _unused(table: Table, layout: Layout) -> list[str]:
     used = {column for feed in layout.feeds.values() for column in feed.columns}
+    # An application may read these under the dataset's own names.
+    for name in layout.feeds.keys() & {"history", "conversation_id"}:
+        used -= set(layout.feeds[name].columns) - {name}
     # A path takes one part of a column. The rest stays, unless the part is a reference.
     partly = {feed.columns[0] for feed in layout.feeds.values() if feed.steps}
     secret = {layout.feeds[name].columns[0] for name in REFERENCE_FIELDS if name in layout.feeds}
@@ -143,9 +179,9 @@ def _may_stay(column: str, table: Table, layout: Layout) -> bool:
             f"To keep it, set columns: {{{column}: extra}}."
         )
         return False
-    if meant in layout.feeds:
+    if meant in layout.feeds and column not in layout.feeds[meant].columns:
         layout.notes.append(f"The column '{layout.feeds[meant].name}' was taken as {meant}, not '{column}'.")
-    return column not in FIELDS
+    return column not in FIELDS or (column in _ORDINARY_WORDS and column not in layout.feeds)
 
 
 def _repeats_reference(column: str, table: Table, layout: Layout) -> bool:

@@ -19,6 +19,9 @@ _ROLES: dict[str, Literal["human", "ai", "tool"]] = {
     "tool": "tool",
     "function": "tool",
 }
+_SIDES = {"user_input": "human", "response": "ai", "answer": "ai"}
+_SPEAKER = re.compile(r"^[ \t]*+(user|human|assistant|ai|system):", re.IGNORECASE | re.MULTILINE)
+_TOOL_NAMES = re.compile(r"\s*+[\w./-]++(?:\s*+[,;|\n]\s*+[\w./-]++)*+\s*+")
 _ARGUMENTS = ("args", "arguments", "inputparameters", "parameters", "input")
 _CONVERSATION = re.compile(r"""\s*\[\s*(\w*Message\(|\{.*?["'](content|role)["'])""", re.DOTALL)
 
@@ -79,15 +82,64 @@ def _is_tool_use(part: Any) -> bool:
     return isinstance(part, dict) and part.get("type") == "tool_use"
 
 
-def tool_calls(value: Any, _: Reading) -> list[ToolCall]:
-    return [_tool_call(item, number) for number, item in enumerate(_objects(value, "tool call"), 1)]
+def history(value: Any, reading: Reading) -> list[Message]:
+    """Earlier turns: messages, pairs of a question and its answer, texts in turn, or a transcript."""
+    if isinstance(value, str) and _SPEAKER.match(value):
+        _, *parts = _SPEAKER.split(value)
+        value = [
+            {"role": role, "content": text.strip()}
+            for role, text in zip(parts[::2], parts[1::2], strict=True)
+        ]
+    value = structure(value)
+    items = value if isinstance(value, list) else [value]
+    if all(isinstance(item, str) for item in items):
+        items = [items[start : start + 2] for start in range(0, len(items), 2)]
+    return messages([turn for item in items for turn in _exchange(item)], reading, may_open_with_tool=False)
+
+
+def _exchange(item: Any) -> list[Any]:
+    """The messages in one item of a history."""
+    if isinstance(item, dict) and not item.keys() & {"role", "type"}:
+        sides = {
+            _ROLES.get(fold(name)) or _SIDES.get(meaning(name) or ""): text for name, text in item.items()
+        }
+        return [
+            {"role": role, "content": _only(sides[role])} for role in ("human", "ai") if role in sides
+        ] or [item]
+    if not isinstance(item, list) or len(item) > 2:
+        return [item]
+    if len(item) == 2 and str(item[0]).casefold() in (*_ROLES, "system"):
+        return [{"role": item[0], "content": item[1]}]
+    return [{"role": role, "content": text} for role, text in zip(("human", "ai"), item, strict=False)]
+
+
+def _only(value: Any) -> Any:
+    """Prompt flow wraps each side of a turn: {"inputs": {"question": ...}}."""
+    return next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
+
+
+def tool_calls(value: Any, reading: Reading) -> list[ToolCall]:
+    """The calls that were made."""
+    return [ToolCall(name=call.name, args=call.args or {}) for call in expected_calls(value, reading)]
+
+
+def expected_calls(value: Any, _: Reading) -> list[ToolCall]:
+    """A call that gives no arguments, not even empty ones, expects the tool with any."""
+    if isinstance(value, str) and _TOOL_NAMES.fullmatch(value):
+        value = re.findall(r"[\w./-]+", value)
+    value = structure(value)
+    items = [
+        {"name": item} if isinstance(item, str) else item
+        for item in (value if isinstance(value, list) else [value])
+    ]
+    return [_tool_call(item, number) for number, item in enumerate(_objects(items, "tool call"), 1)]
 
 
 def _tool_call(item: dict[str, Any], number: int) -> ToolCall:
     if isinstance(item.get("function"), dict):
         item = item["function"]
-    args = structure(next((item[key] for key in _ARGUMENTS if not is_blank(item.get(key))), {}))
-    if not isinstance(item.get("name"), str) or not isinstance(args, dict):
+    args = structure(next((item[key] for key in _ARGUMENTS if not is_blank(item.get(key))), None))
+    if not isinstance(item.get("name"), str) or not isinstance(args, dict | None):
         fix = 'Write it like {"name": "get_weather", "args": {"city": "Oslo"}}.'
         raise DataError(f"Tool call {number} lacks a name, or its arguments are not an object.", fix=fix)
     return ToolCall(name=item["name"], args=args)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ragas_action.dataset import cells, conversations
+from ragas_action.dataset import cells, conversations, usage
 from ragas_action.dataset.table import is_blank
 from ragas_action.rows import ANSWER_FIELDS
 
@@ -15,12 +15,21 @@ _PARSERS: dict[str, Callable[[Any, cells.Reading], Any]] = {
     "retrieved_context_ids": cells.labels,
     "tool_calls": conversations.tool_calls,
     "messages": conversations.messages,
-    "reference": cells.reference,
+    "usage": usage.usage,
+    "cost": usage.cost,
+    "answer_extra": cells.members,
+    "reference": cells.references,
+    "other_references": cells.phrases,
     "reference_contexts": cells.passages,
     "reference_context_ids": cells.labels,
-    "reference_tool_calls": conversations.tool_calls,
+    "reference_tool_calls": conversations.expected_calls,
     "reference_topics": cells.labels,
     "rubrics": cells.rubrics,
+    "must_contain": cells.phrases,
+    "must_not_contain": cells.phrases,
+    "expect": cells.expectation,
+    "history": conversations.history,
+    "conversation_id": cells.label,
     "tags": cells.labels,
     "group": cells.label,
     "critical": cells.flag,
@@ -33,7 +42,7 @@ def parse_field(field: str, value: Any, reading: cells.Reading) -> Any:
         return ("" if field == "response" else []) if field in ANSWER_FIELDS else None
     parsed = _PARSERS[field](value, reading)
     # An empty list of expected calls is a real expectation: that no tool is called.
-    if field in ANSWER_FIELDS or field == "reference_tool_calls":
+    if field in ANSWER_FIELDS or field in ("reference_tool_calls", "cost"):
         return parsed
     if field == "reference_contexts":
         parsed = [passage for passage in parsed if not is_blank(passage)]

@@ -8,7 +8,7 @@ from ragas_action.config.dataset import DatasetSettings
 from ragas_action.dataset.aliases import FIELDS, fold, meaning
 from ragas_action.dataset.columns import Layout, find_layout
 from ragas_action.dataset.formats import HUB, read_hub, read_object, read_path
-from ragas_action.dataset.mapping import split_path
+from ragas_action.dataset.json_path import split_path
 from ragas_action.dataset.records import Parsed, assign_ids, parse_rows
 from ragas_action.dataset.table import Request, Table, quoted
 from ragas_action.errors import DataError
@@ -45,7 +45,7 @@ def dataset_from(obj: object, settings: DatasetSettings, *, has_target: bool) ->
 
 def _request(source: str, settings: DatasetSettings) -> Request:
     sides = [side for pair in settings.columns.items() for side in pair]
-    mapped = {fold(name) for side in sides for name in (side, split_path(side)[0])}
+    mapped = {fold(name) for side in sides for name in (side, *split_path(side)[:1])}
     return Request(source, settings, lambda name: meaning(name) is not None or fold(name) in mapped)
 
 
@@ -60,6 +60,10 @@ def _dataset(table: Table, path: Path | None, settings: DatasetSettings, has_tar
     if "user_input" in layout.feeds:
         _check_questions(parsed, table, layout.feeds["user_input"].name)
     assign_ids(parsed)
+    for row in parsed:
+        if conversation := row.fields.get("conversation_id") or row.entry.conversation:
+            row.fields["conversation_id"] = conversation
+            row.fields.setdefault("group", conversation)
     rows = [Row(**row.fields, line=row.entry.line, extra=row.extra) for row in parsed[: settings.limit]]
     columns = {name: layout.feeds[name].name for name in FIELDS if name in layout.feeds}
     return Dataset(rows, table.source, path, columns, table.notes + layout.notes + _near_misses(layout))

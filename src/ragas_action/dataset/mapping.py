@@ -1,12 +1,12 @@
 """The user's `columns` setting: in either direction, with paths into nested cells."""
 
-import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
 from ragas_action.dataset.aliases import FIELDS, fold
 from ragas_action.dataset.cells import structure
+from ragas_action.dataset.json_path import follow, split_path
 from ragas_action.dataset.table import Entry, Table, is_blank, quoted
 from ragas_action.errors import DataError, suggest
 
@@ -29,12 +29,18 @@ class Feed:
     columns: tuple[str, ...]
     """More than one where rows spell the column differently."""
     steps: tuple[str, ...] = ()
+    together: bool = False
+    """The columns are the members of one object, as counts of tokens are."""
 
     @property
     def name(self) -> str:
         return ".".join((self.columns[0], *self.steps))
 
     def value(self, entry: Entry) -> Any:
+        if self.together:
+            return {
+                name: entry.cells[name] for name in self.columns if not is_blank(entry.cells.get(name))
+            } or None
         for column in self.columns:
             if not is_blank(value := entry.cells.get(column)):
                 return _follow(value, self.steps)
@@ -42,21 +48,10 @@ class Feed:
 
 
 def _follow(value: Any, steps: tuple[str, ...]) -> Any:
-    if not steps or is_blank(value):
-        return value
-    value = structure(value)
-    if isinstance(value, dict):
-        return _follow(value.get(steps[0]), steps[1:])
-    if not isinstance(value, list):
+    try:
+        return follow(steps, value, lambda inner: None if is_blank(inner) else structure(inner))
+    except LookupError:
         return None
-    if steps[0].isdecimal():
-        return _follow(value[int(steps[0])], steps[1:]) if int(steps[0]) < len(value) else None
-    return [found for item in value if (found := _follow(item, steps)) is not None] or None
-
-
-def split_path(path: str) -> list[str]:
-    """`output[0].answer` and `output.0.answer` are the same path."""
-    return re.findall(r"[^.\[\]]+", path) or [path]
 
 
 def read_mapping(columns: dict[str, str], table: Table) -> tuple[dict[str, Feed], set[str]]:
@@ -98,7 +93,7 @@ def _pair(left: str, right: str, table: Table) -> tuple[str, Feed]:
 def _find(path: str, table: Table) -> Feed | None:
     if path in table.columns:
         return Feed((path,))
-    for column, *steps in ([path], split_path(path)):
+    for column, *steps in ([path], split_path(path) or [path]):
         if found := tuple(name for name in table.columns if fold(name) == fold(column)):
             feed = Feed(found, tuple(steps))
             return (
@@ -109,6 +104,6 @@ def _find(path: str, table: Table) -> Feed | None:
 
 def _leads_somewhere(feed: Feed, entry: Entry) -> bool:
     try:
-        return feed.value(entry) is not None
+        return feed.value(entry) not in (None, [])
     except DataError:
         return False

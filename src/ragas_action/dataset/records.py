@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
-from ragas_action.dataset.aliases import REFERENCE_FIELDS, fold
+from ragas_action.dataset.aliases import REFERENCE_FIELDS, fold, meaning
 from ragas_action.dataset.cells import Reading
 from ragas_action.dataset.columns import Layout
 from ragas_action.dataset.fields import parse_field
@@ -14,6 +14,7 @@ from ragas_action.digest import digest
 from ragas_action.errors import DataError
 
 _GOLDEN = (*REFERENCE_FIELDS, "rubrics")
+_DESCRIPTIVE = ("must_contain", "must_not_contain", "expect", "history", "conversation_id")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +42,23 @@ def parse_rows(table: Table, layout: Layout, separator: str | None = None) -> li
                 raise DataError(error.what, where=table.where(entry, feed.name), fix=error.fix) from None
             if value is not None:
                 fields[name] = value
+        if references := list(
+            dict.fromkeys([*fields.pop("reference", []), *fields.pop("other_references", [])])
+        ):
+            fields["reference"], *others = references
+            if others:
+                fields["other_references"] = others
         rows.append(
             Parsed(entry, fields, {name: cell for name, cell in entry.cells.items() if name in extras})
+        )
+    if (
+        "reference" in layout.feeds
+        and "other_references" not in layout.feeds
+        and any("other_references" in row.fields for row in rows)
+    ):
+        layout.notes.append(
+            f"Where '{layout.feeds['reference'].name}' holds several references, each is a right answer, "
+            "and the best match counts."
         )
     layout.notes += [note for reading in readings.values() for note in reading.notes]
     _refuse_repeated_ids(rows, table)
@@ -106,10 +122,17 @@ def _question_digest(row: Parsed) -> str:
 
 
 def _golden_digest(row: Parsed, size: int) -> str:
-    return digest({name: row.fields[name] for name in _GOLDEN if name in row.fields}, size=size)
+    """Baselines hold these ids, so what goes into the digest must never change."""
+    golden = {name: row.fields[name] for name in _GOLDEN if name in row.fields}
+    if "other_references" in row.fields:
+        golden["reference"] = "\n".join([golden["reference"], *row.fields["other_references"]])
+    if calls := golden.get("reference_tool_calls"):
+        golden["reference_tool_calls"] = [{"name": call.name, "args": call.args or {}} for call in calls]
+    return digest(golden, size=size)
 
 
 def _other_columns(row: Parsed) -> str:
     """Orders rows that are otherwise alike. Fractions are left out: those are scores or times."""
     cells = row.extra | {name: row.fields.get(name) for name in ("tags", "group", "critical")}
+    cells |= {name: cell for name, cell in row.entry.cells.items() if meaning(name) in _DESCRIPTIVE}
     return repr(sorted((name, repr(cell)) for name, cell in cells.items() if not isinstance(cell, float)))

@@ -71,6 +71,8 @@ class Entry:
     number: int
     """The row, from 1; in a workbook, as the sheet numbers it."""
     line: int | None
+    conversation: str | None = None
+    """The conversation in whose list of turns the row stands."""
 
     @property
     def place(self) -> str:
@@ -85,9 +87,16 @@ class Table:
     """The names, in the order of their first use."""
     notes: list[str] = field(default_factory=list)
 
-    def add(self, cells: object, *, line: int | None = None, number: int | None = None) -> None:
+    def add(
+        self,
+        cells: object,
+        *,
+        line: int | None = None,
+        number: int | None = None,
+        conversation: str | None = None,
+    ) -> None:
         """Take one row, unless it is wholly empty."""
-        entry = Entry({}, number or len(self.entries) + 1, line)
+        entry = Entry({}, number or len(self.entries) + 1, line, conversation)
         if not isinstance(cells, Mapping | None):
             fix = 'Write each row like {"user_input": "...", "reference": "..."}.'
             raise DataError("This row is not an object with named fields.", where=self.where(entry), fix=fix)

@@ -9,8 +9,7 @@ from ragas_action.errors import DataError
 from ragas_action.safe_yaml import KeyPath
 
 Lines = Callable[[KeyPath], int | None]
-_GROUP_NAMES = ("group", "conversationgroupid", "conversationid", "id")
-_TURNS_NOTE = "Each entry of 'turns' is a row, asked on its own. The turns of one conversation are one group."
+_CONVERSATION_NAMES = ("conversationgroupid", "conversationid", "id")
 
 
 def add_rows(table: Table, data: Any, lines: Lines, request: Request) -> None:
@@ -25,13 +24,11 @@ def add_row(table: Table, cells: Any, path: KeyPath, lines: Lines) -> None:
         return
     shared = {name: value for name, value in cells.items() if fold(str(name)) not in ("turns", "id")}
     names = {fold(str(name)): value for name, value in cells.items()}
-    group = next(
-        (names[name] for name in _GROUP_NAMES if name in names), f"conversation {len(table.entries) + 1}"
-    )
+    given = [names[name] for name in _CONVERSATION_NAMES if names.get(name) is not None]
+    conversation = str(given[0]) if given else f"conversation {len(table.entries) + 1}"
     for index, turn in enumerate(turns):
-        table.add(shared | {"group": group} | turn, line=lines((*path, "turns", index)))
-    if len(turns) > 1 and _TURNS_NOTE not in table.notes:
-        table.notes.append(_TURNS_NOTE)
+        cells = shared | {"group": names.get("group", conversation)} | turn
+        table.add(cells, line=lines((*path, "turns", index)), conversation=conversation)
 
 
 def _has_question(value: Any) -> bool:

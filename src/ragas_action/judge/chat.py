@@ -1,4 +1,4 @@
-"""Asks the judge. A reply is checked before it is cached, and no question is paid for twice."""
+"""Calls the judge. A reply is checked before it is cached, and no prompt is paid for twice."""
 
 import asyncio
 import json
@@ -11,10 +11,10 @@ from ragas_action.cache import Store
 from ragas_action.config.judge import JudgeSettings
 from ragas_action.judge.connection import Body, Connection
 from ragas_action.judge.errors import FILTERED, TOO_LONG, Fault, Rejected, Unscored
-from ragas_action.judge.parameters import Dialect
-from ragas_action.judge.question import Question, Reply, cached_replies
+from ragas_action.judge.parameters import RequestParameters
 from ragas_action.judge.replies import BadReply, read_reply
-from ragas_action.judge.together import together
+from ragas_action.judge.request import JudgeReply, JudgeRequest, cached_replies
+from ragas_action.judge.tasks import gather_all
 from ragas_action.judge.usage import Meter, tokens_in
 
 _TRIES = 3
@@ -34,14 +34,14 @@ class Chat:
         self._connection = connection
         self._store = store
         self._meter = meter
-        self._dialect = Dialect(settings)
+        self._parameters = RequestParameters(settings)
         self._room = self._least_room = settings.max_tokens
-        self._asking: dict[str, asyncio.Task[list[Reply]]] = {}
+        self._asking: dict[str, asyncio.Task[list[JudgeReply]]] = {}
         self._trying_n = asyncio.Lock()
         self._knows_n = False
 
-    async def ask(self, question: Question) -> list[Reply]:
-        keys = question.keys(self._identity)
+    async def ask(self, request: JudgeRequest) -> list[JudgeReply]:
+        keys = request.keys(self._identity)
         if keys[-1] in self._asking:
             return self._saved(await self._asking[keys[-1]])
         known = cached_replies(self._store, keys)
@@ -49,18 +49,20 @@ class Chat:
         if len(known) == len(keys):
             return list(known.values())
         # A task that failed stays, so that an equal question fails at no cost.
-        task = self._asking[keys[-1]] = asyncio.create_task(self._fill(question, keys, known))
+        task = self._asking[keys[-1]] = asyncio.create_task(self._fill(request, keys, known))
         replies = await task
         del self._asking[keys[-1]]
         return replies
 
-    def _saved(self, replies: list[Reply]) -> list[Reply]:
+    def _saved(self, replies: list[JudgeReply]) -> list[JudgeReply]:
         for reply in replies:
             self._meter.counts["calls_saved"] += reply.calls
             self._meter.counts["tokens_saved"] += reply.tokens
         return replies
 
-    async def _fill(self, question: Question, keys: list[str], known: dict[str, Reply]) -> list[Reply]:
+    async def _fill(
+        self, request: JudgeRequest, keys: list[str], known: dict[str, JudgeReply]
+    ) -> list[JudgeReply]:
         """All missing samples in one call where the server takes `n`, else in a call each."""
 
         def missing() -> list[str]:
@@ -68,18 +70,18 @@ class Chat:
 
         if len(missing()) > 1 and not self._knows_n:
             async with self._trying_n:
-                if not self._knows_n and self._dialect.takes_n:
-                    await self._obtain(question, missing(), known)
+                if not self._knows_n and self._parameters.takes_n:
+                    await self._obtain(request, missing(), known)
                 self._knows_n = True
-        if len(missing()) > 1 and self._dialect.takes_n:
-            await self._obtain(question, missing(), known)
+        if len(missing()) > 1 and self._parameters.takes_n:
+            await self._obtain(request, missing(), known)
         if len(missing()) == 1:
-            await self._obtain(question, missing(), known)
+            await self._obtain(request, missing(), known)
         elif missing():
-            await together(self._obtain(question, [key], known) for key in missing())
+            await gather_all(self._obtain(request, [key], known) for key in missing())
         return [known[key] for key in keys]
 
-    async def _obtain(self, question: Question, keys: list[str], known: dict[str, Reply]) -> None:
+    async def _obtain(self, request: JudgeRequest, keys: list[str], known: dict[str, JudgeReply]) -> None:
         """Get a good reply for at least one of `keys`."""
         room, complaint, tries = self._room, "", 0
         can_grow = True
@@ -95,7 +97,7 @@ class Chat:
         while tries < _TRIES:
             try:
                 choices, tokens = await self._call(
-                    question, len(keys), latest_room, complaint, again=bool(problem)
+                    request, len(keys), latest_room, complaint, again=bool(problem)
                 )
             except Unscored as unscored:
                 if unscored.cause != TOO_LONG or room in (None, self._least_room):
@@ -103,9 +105,9 @@ class Chat:
                 # The room that was added does not fit beside the prompt. The server knows how much does.
                 room, can_grow = None, False
                 continue
-            good, problem = _read_choices(choices, question)
+            good, problem = _read_choices(choices, request)
             for index, (key, data) in enumerate(zip(keys, good, strict=False)):
-                known[key] = Reply(data, calls=int(index == 0), tokens=0 if index else tokens)
+                known[key] = JudgeReply(data, calls=int(index == 0), tokens=0 if index else tokens)
                 self._store.put(key, to_json(known[key]))
             if good:
                 self._connection.delivered()
@@ -124,54 +126,60 @@ class Chat:
         raise self._connection.lose(Fault("unusable", f"its reply was unusable each time, as {complaint}"))
 
     async def _call(
-        self, question: Question, samples: int, room: Callable[[], int | None], complaint: str, *, again: bool
+        self,
+        request: JudgeRequest,
+        samples: int,
+        room: Callable[[], int | None],
+        complaint: str,
+        *,
+        again: bool,
     ) -> tuple[list[Any], int]:
-        messages = {"messages": _messages(question, complaint)}
+        messages = {"messages": _messages(request, complaint)}
         suspects: set[str] = set()
 
         def amend(fault: Fault, body: Body) -> bool:
-            if suspect := self._dialect.suspect(fault, body, guess=not self._connection.has_succeeded):
+            if suspect := self._parameters.suspect(fault, body, guess=not self._connection.has_succeeded):
                 suspects.add(suspect)
             return bool(suspect)
 
         try:
             reply = await self._connection.post(
                 "/chat/completions",
-                lambda: self._dialect.parameters(question.schema, samples, room(), suspects) | messages,
+                lambda: self._parameters.parameters(request.schema, samples, room(), suspects) | messages,
                 expect="choices",
                 amend=amend,
                 again=again,
             )
         except Rejected as rejected:
             raise self._connection.lose(rejected.fault) from None
-        self._dialect.refused |= suspects
+        self._parameters.refused |= suspects
         if len(reply["choices"]) < samples:
-            self._dialect.refused.add("n")
+            self._parameters.refused.add("n")
         used = {
-            "input_tokens": tokens_in(reply, "prompt_tokens", len(question.prompt)),
+            "input_tokens": tokens_in(reply, "prompt_tokens", len(request.prompt)),
             "output_tokens": tokens_in(reply, "completion_tokens", len(str(reply["choices"]))),
         }
         self._meter.counts.update(used, calls=1)
         return reply["choices"], sum(used.values())
 
 
-def _messages(question: Question, complaint: str) -> list[dict[str, str]]:
+def _messages(request: JudgeRequest, complaint: str) -> list[dict[str, str]]:
     """ragas's prompt, unchanged. Only where it gives no schema, or on a second try, is anything added."""
     advice = []
-    if "JSON Schema" not in question.prompt:
-        advice.append(f"Reply with JSON of this schema: {json.dumps(question.schema.model_json_schema())}")
+    if "JSON Schema" not in request.prompt:
+        advice.append(f"Reply with JSON of this schema: {json.dumps(request.schema.model_json_schema())}")
     if complaint:
         advice.append(f"An earlier reply was unusable, as {complaint}. Reply with one JSON object alone.")
     system = [{"role": "system", "content": "\n".join(advice)}] if advice else []
-    return [*system, {"role": "user", "content": question.prompt}]
+    return [*system, {"role": "user", "content": request.prompt}]
 
 
-def _read_choices(choices: list[Any], question: Question) -> tuple[list[dict[str, Any]], BadReply | None]:
+def _read_choices(choices: list[Any], request: JudgeRequest) -> tuple[list[dict[str, Any]], BadReply | None]:
     good, problem = [], None
     for choice in choices:
         try:
-            data = read_reply(_content(choice), question.schema)
-            question.check(data)
+            data = read_reply(_content(choice), request.schema)
+            request.check(data)
             good.append(data)
         except BadReply as error:
             problem = error

@@ -9,10 +9,10 @@ from ragas_action.cache import Store
 from ragas_action.config.judge import JudgeSettings
 from ragas_action.judge.chat import Chat
 from ragas_action.judge.connection import Connection
-from ragas_action.judge.embeddings import Embedder, Model, RemoteVectors
+from ragas_action.judge.embeddings import Embedder, EmbeddingModel, RemoteEmbeddings
 from ragas_action.judge.errors import Fault
 from ragas_action.judge.providers import Endpoint
-from ragas_action.judge.rate_limit import Pacer
+from ragas_action.judge.rate_limit import RateLimiter
 from ragas_action.judge.usage import Meter
 
 _LONGEST_QUOTE = 300
@@ -35,26 +35,26 @@ class ModelClients:
         self.embedder: Embedder | None = None
         self._meter, self._redact, self._keep_text = meter, redact, keep_text
         self._connections: list[Connection] = []
-        local = embeddings and embeddings.provider == "local" and _local_vectors(embeddings, root)
+        local = embeddings and embeddings.provider == "local" and _local_embeddings(embeddings, root)
         chat = None
         if judge and isinstance(judge.settings, JudgeSettings) and not judge.settings.is_local:
             chat = self._connect(judge, None)
             self.chat = Chat(judge.settings, judge.identity, chat, store, meter)
         if embeddings:
             # On one server, embeddings and chat compete for the same places.
-            shared = chat.pacer if chat and chat.endpoint.origin == embeddings.origin else None
-            model = local or RemoteVectors(self._connect(embeddings, shared), meter)
+            shared = chat.limiter if chat and chat.endpoint.origin == embeddings.origin else None
+            model = local or RemoteEmbeddings(self._connect(embeddings, shared), meter)
             self.embedder = Embedder(
-                model, embeddings.identity, store, lambda: bool(chat and chat.pacer.has_queue)
+                model, embeddings.identity, store, lambda: bool(chat and chat.limiter.has_queue)
             )
 
     async def close(self) -> None:
         for connection in self._connections:
             await connection.close()
 
-    def _connect(self, endpoint: Endpoint, shared: Pacer | None) -> Connection:
-        pacer = shared or Pacer(endpoint.settings.timeout, endpoint.settings.concurrency)
-        self._connections.append(Connection(endpoint, self._meter, pacer, self._quote, guest=bool(shared)))
+    def _connect(self, endpoint: Endpoint, shared: RateLimiter | None) -> Connection:
+        limiter = shared or RateLimiter(endpoint.settings.timeout, endpoint.settings.concurrency)
+        self._connections.append(Connection(endpoint, self._meter, limiter, self._quote, guest=bool(shared)))
         return self._connections[-1]
 
     def _quote(self, fault: Fault) -> str:
@@ -63,10 +63,10 @@ class ModelClients:
         return text.line(self._redact(fault.message), _LONGEST_QUOTE)
 
 
-def _local_vectors(endpoint: Endpoint, root: Path) -> Model:
-    from ragas_action.judge.onnx import LocalVectors
+def _local_embeddings(endpoint: Endpoint, root: Path) -> EmbeddingModel:
+    from ragas_action.judge.onnx import LocalEmbeddings
 
-    return LocalVectors(endpoint.model, root)
+    return LocalEmbeddings(endpoint.model, root)
 
 
 def Clients(setup: Any, store: Store, meter: Meter) -> ModelClients:

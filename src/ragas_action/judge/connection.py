@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 from ragas_action.errors import JudgeError, UserError
 from ragas_action.judge.errors import FILTERED, TOO_LONG, Fault, Rejected, Unscored, fatal_error, read_fault
 from ragas_action.judge.providers import NO_KEY, Endpoint
-from ragas_action.judge.rate_limit import Pacer
+from ragas_action.judge.rate_limit import RateLimiter
 from ragas_action.judge.usage import CHARACTERS_A_TOKEN, Meter
 
 Body = Mapping[str, Any]
@@ -36,14 +36,14 @@ class Connection:
         self,
         endpoint: Endpoint,
         meter: Meter,
-        pacer: Pacer,
+        limiter: RateLimiter,
         quote: Callable[[Fault], str],
         *,
         guest: bool = False,
     ) -> None:
-        """`quote` makes a server's message safe to show. A `guest` shares the judge's pacer."""
+        """`quote` makes a server's message safe to show. A `guest` shares the judge's limiter."""
         self.endpoint = endpoint
-        self.pacer = pacer
+        self.limiter = limiter
         self.has_succeeded = False
         self._meter = meter
         self._quote = quote
@@ -54,7 +54,7 @@ class Connection:
         self._round_ended = 0.0
         self._throttled_since: float | None = None
         self._client = open_client(endpoint)
-        meter.on_stop.append(pacer.release_all)
+        meter.on_stop.append(limiter.release_all)
 
     async def close(self) -> None:
         await self._client.close()
@@ -75,7 +75,7 @@ class Connection:
         strikes = tries = 0
         while True:
             # Second tries go first, so that a lasting fault shows before every row has met it.
-            await self.pacer.enter(urgent=self._guest or (self.has_succeeded and (again or tries > 0)))
+            await self.limiter.enter(urgent=self._guest or (self.has_succeeded and (again or tries > 0)))
             try:
                 while True:
                     if self._meter.error:
@@ -90,7 +90,7 @@ class Connection:
                 wait = backoff if outcome.wait is None else outcome.wait
                 self._weigh(outcome, wait)
             finally:
-                self.pacer.leave()
+                self.limiter.leave()
             strikes, tries = strikes + _STRIKES[outcome.kind], min(tries + 1, 8)
             if strikes >= _STRIKES_A_REQUEST:
                 raise self.lose(outcome)
@@ -104,7 +104,7 @@ class Connection:
         if self.has_succeeded:
             is_hopeless = self._lost >= _LOST_IN_A_ROW
         else:
-            is_hopeless = self._lost >= _LOST_AT_THE_START or self._guest or not self.pacer.has_queue
+            is_hopeless = self._lost >= _LOST_AT_THE_START or self._guest or not self.limiter.has_queue
         if is_hopeless:
             return self.end_run(fault)
         return Unscored("failed", f"The {self.endpoint.section} failed: {fault.summary}.")
@@ -143,13 +143,13 @@ class Connection:
             return Fault("passing", f"its reply held no `{expect}`", response.text)
         self.has_succeeded, self._throttled_since, self._silent_rounds = True, None, 0
         if not self._guest:
-            self.pacer.succeeded(time.monotonic() - started)
+            self.limiter.succeeded(time.monotonic() - started)
             room = body.get("max_tokens") or body.get("max_completion_tokens") or 0
-            self.pacer.heed(response.headers, len(content) // CHARACTERS_A_TOKEN + room)
+            self.limiter.heed(response.headers, len(content) // CHARACTERS_A_TOKEN + room)
         return reply
 
     def _weigh(self, fault: Fault, wait: float) -> None:
-        """Raise unless the request is worth sending again, and tell the pacer."""
+        """Raise unless the request is worth sending again, and tell the limiter."""
         if self._meter.error:
             raise self._meter.error
         match fault.kind:
@@ -159,25 +159,25 @@ class Connection:
                 raise Unscored("refused", FILTERED if fault.kind == "filtered" else TOO_LONG)
             case "rejected":
                 if not self._guest:
-                    self.pacer.failed(0)
+                    self.limiter.failed(0)
                 raise Rejected(fault)
             case "throttled":
                 self._throttled_since = self._throttled_since or time.monotonic()
                 if time.monotonic() + wait - self._throttled_since > _PATIENCE:
                     raise self.end_run(fault)
-                self.pacer.throttled(wait)
+                self.limiter.throttled(wait)
                 return
             case "timeout" if self._silent_rounds >= _SILENT_ROUNDS:
                 raise self.end_run(fault)
             case "timeout":
-                self.pacer.timed_out()
+                self.limiter.timed_out()
             case "overloaded" if self.has_succeeded:
-                self.pacer.overloaded()
+                self.limiter.overloaded()
         if not self.has_succeeded:
             self._early_strikes += 3 if fault.kind == "unreachable" else _STRIKES[fault.kind]
             if self._early_strikes >= _STRIKES_AT_THE_START:
                 raise self.end_run(fault)
-            self.pacer.failed(max(wait, 0.2 * self._early_strikes))
+            self.limiter.failed(max(wait, 0.2 * self._early_strikes))
 
 
 def open_client(endpoint: Endpoint) -> openai.AsyncOpenAI:

@@ -17,7 +17,7 @@ _LINGER = 0.02
 _BATCH_CHARACTERS = 200_000
 
 
-class Model(Protocol):
+class EmbeddingModel(Protocol):
     batch_size: int
 
     async def vectors(self, texts: list[str]) -> list[bytes | Exception]:
@@ -29,7 +29,9 @@ def vector_key(identity: str, text: str) -> str:
 
 
 class Embedder:
-    def __init__(self, model: Model, identity: str, store: Store, more_is_coming: Callable[[], bool]) -> None:
+    def __init__(
+        self, model: EmbeddingModel, identity: str, store: Store, more_is_coming: Callable[[], bool]
+    ) -> None:
         """While `more_is_coming`, only full batches are sent, but for a first one that proves the model."""
         self._model = model
         self._identity = identity
@@ -90,7 +92,7 @@ class Embedder:
                 waiting.set_exception(vector)
 
 
-class RemoteVectors:
+class RemoteEmbeddings:
     def __init__(self, connection: Connection, meter: Meter) -> None:
         self.batch_size = 128
         self._connection = connection

@@ -16,7 +16,7 @@ _MOST_TOKENS = 256
 _FILES = ["onnx/model.onnx", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json"]
 
 
-class LocalVectors:
+class LocalEmbeddings:
     batch_size = 256
 
     def __init__(self, model: str, root: Path) -> None:

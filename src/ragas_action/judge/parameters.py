@@ -22,7 +22,7 @@ _BLAME = {
 }
 
 
-class Dialect:
+class RequestParameters:
     """A refusal counts for the run only once a request has succeeded without the parameter.
 
     A complaint about one row may name a parameter by chance, and must not change how the others are judged.

@@ -14,6 +14,7 @@ DEFAULT_EMBEDDINGS = "text-embedding-3-small"
 DEFAULT_LOCAL_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2"
 NO_KEY = "no-key"
 _CREDENTIAL = re.compile("auth|key|token|secret|password|cookie", re.IGNORECASE)
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
 _INHERITED = ("provider", "url", "api_key_env", "api_version", "timeout", "concurrency")
 """What embeddings take from the judge unless they name an endpoint of their own."""
 
@@ -45,10 +46,20 @@ class Endpoint:
     @property
     def identity(self) -> str:
         """All that can change a whole reply. `max_tokens` cannot, since a cut-off reply is never kept."""
+        return self._identity_at(self.url)
+
+    @property
+    def portless_identity(self) -> str:
+        """The same at every address and port of this machine, where servers take any free port."""
+        address = urlsplit(self.url)
+        is_loopback = _LOOPBACK.fullmatch(address.hostname or "")
+        return self._identity_at(address._replace(netloc="localhost").geturl() if is_loopback else self.url)
+
+    def _identity_at(self, url: str) -> str:
         settings = self.settings
         if isinstance(settings, JudgeSettings):
-            return digest(self.url, self.model, settings.temperature, sorted(settings.extra_body.items()))
-        return digest(self.url, self.model)
+            return digest(url, self.model, settings.temperature, sorted(settings.extra_body.items()))
+        return digest(url, self.model)
 
     @property
     def lacks_key(self) -> bool:

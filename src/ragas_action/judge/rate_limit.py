@@ -17,7 +17,7 @@ _LONGEST_PAUSE = 60.0
 _UNITS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "": 1.0}
 
 
-class Pacer:
+class RateLimiter:
     """A window of requests. One goes alone first, so that a wrong key or parameter costs one request.
 
     The window then doubles with each round of replies until the server objects or slows down,

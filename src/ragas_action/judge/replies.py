@@ -1,18 +1,16 @@
 """Finds the judge's JSON in what it wrote."""
 
-import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
+
+from ragas_action.embedded_json import objects_in
 
 _THOUGHT = re.compile(
     r"\A(?:(?!```)[^{].*?)?</(?:think|thinking|thought|reasoning)>", re.DOTALL | re.IGNORECASE
 )
 _UNFINISHED_THOUGHT = re.compile(r"<(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
-_OBJECT_START = re.compile(r'\{\s*"')
-_DECODER = json.JSONDecoder(strict=False)
 
 
 class BadReply(Exception):
@@ -28,7 +26,7 @@ def read_reply(text: str, schema: type[BaseModel]) -> dict[str, Any]:
     if _UNFINISHED_THOUGHT.match(text):
         raise BadReply("it never left its think block")
     found = []
-    for candidate in _objects(text):
+    for candidate in objects_in(text):
         try:
             found.append(schema.model_validate(candidate).model_dump())
         except ValidationError:
@@ -38,16 +36,3 @@ def read_reply(text: str, schema: type[BaseModel]) -> dict[str, Any]:
     if any(other != found[0] for other in found):
         raise BadReply("it held several answers that disagree")
     return found[0]
-
-
-def _objects(text: str) -> Iterator[Any]:
-    position = 0
-    while start := _OBJECT_START.search(text, position):
-        try:
-            value, position = _DECODER.raw_decode(text, start.start())
-        except ValueError:
-            position = start.start() + 1
-        except RecursionError:
-            return
-        else:
-            yield value

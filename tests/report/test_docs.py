@@ -1,12 +1,18 @@
 import re
 from pathlib import Path
+from typing import get_args
 
 from ragas_action.report import check_template, render_comment
-from ragas_action.report.templates import COMMENT, environment, field_names
+from ragas_action.report.templates import COMMENT, environment
 from ragas_action.report.view import View
 from tests.report import stories
 
 PAGE = (Path(__file__).parents[2] / "docs" / "reports.md").read_text(encoding="utf-8")
+
+
+def field_names(kind):
+    own = kind.__annotations__ if hasattr(kind, "_fields") else {}
+    return set(own).union(*map(field_names, [*own.values(), *get_args(kind)]))
 
 
 def test_every_block_and_value_is_documented():

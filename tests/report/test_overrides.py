@@ -44,8 +44,18 @@ def test_a_whole_replacement_gets_values_that_are_already_safe(template):
         "{% set words = {'fail': 'No'} %}{{ words.fail }} {{ words.get(verdict) }} {{ range(2) | list }}",
         EXTENDS + "{% macro mine() %}x{% endmacro %}{% block footer %}{{ mine() }}{% endblock %}",
         EXTENDS + "{% block changes %}{% for c in changes %}{{ callout(c) }}{% endfor %}{% endblock %}",
+        "{{ (metrics | selectattr('name', 'eq', 'faithfulness') | first).current }} {{ metrics[1].name }}",
+        "{{ {'faithfulness': 'Ann'}[metrics[0].name] }}",
     ],
-    ids=["a copy of the shipped one", "namespace", "dict", "own macro", "shipped macro"],
+    ids=[
+        "a copy of the shipped one",
+        "namespace",
+        "dict",
+        "own macro",
+        "shipped macro",
+        "by name",
+        "own key",
+    ],
 )
 def test_ordinary_jinja_is_accepted(template, text):
     check_template(template(text))
@@ -62,7 +72,8 @@ def test_ordinary_jinja_is_accepted(template, text):
         (EXTENDS + "{% block foter %}{% endblock %}", "mine.j2:2: There is no block 'foter'"),
         ('{% extends "comment.md" %}', "Did you mean 'comment.md.j2'?"),
         ('{% include "part.j2" %}', "no template 'part.j2'"),
-        ("{{ title.__class__ }}", "no field '__class__'"),
+        ("{{ title.__class__ }}", "leaves Jinja's sandbox"),
+        ("{% if verdict == 'error' %}\n{{ error.wat }}{% endif %}", "mine.j2:2: There is no field 'wat'"),
     ],
 )
 def test_a_broken_template_is_refused_before_the_run(template, text, message):

@@ -29,7 +29,7 @@ def test_a_log_and_the_files_need_no_slow_import(tmp_path):
     program = """
 import sys, pathlib
 from ragas_action import report
-from ragas_action.result.files import read_result
+from ragas_action.result.io import read_result
 result = read_result(pathlib.Path("result.json"))
 report.write_reports(result, pathlib.Path("again"))
 report.print_summary(result)

@@ -1,29 +1,25 @@
 """The shipped templates and a user's own, run in Jinja's sandbox."""
 
-import os
-from collections.abc import Iterator
+import traceback
 from functools import cache
-from importlib.util import cache_from_source
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from jinja2 import (
-    FileSystemBytecodeCache,
     FileSystemLoader,
     StrictUndefined,
     Template,
+    TemplateNotFound,
     TemplateSyntaxError,
-    meta,
     nodes,
     select_autoescape,
 )
-from jinja2.runtime import LoopContext
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-from jinja2.utils import Cycler
+from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.utils import missing
 
 from ragas_action.errors import ConfigError, suggest
 from ragas_action.report.view import View
-from ragas_action.version import VERSION
+from ragas_action.result.metrics import Verdict
 
 COMMENT = "comment.md.j2"
 _PACKAGE = Path(__file__).parent.parent
@@ -39,17 +35,7 @@ def environment() -> ImmutableSandboxedEnvironment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        bytecode_cache=_bytecode_cache(),
     )
-
-
-def _bytecode_cache() -> FileSystemBytecodeCache | None:
-    """Compiling takes longer than all the rendering, so it is kept where Python keeps this package's own."""
-    folder = Path(cache_from_source(__file__)).parent
-    return FileSystemBytecodeCache(str(folder), f"%s.{VERSION}.jinja") if os.access(folder, os.W_OK) else None
-
-
-_LOADS = (nodes.Extends, nodes.Include, nodes.Import, nodes.FromImport)
 
 
 def load_override(path: Path) -> Template:
@@ -57,45 +43,67 @@ def load_override(path: Path) -> Template:
 
 
 def check_template(path: Path) -> None:
-    """Refuse an override that cannot work, whatever the result: bad syntax, or a name that does not exist."""
-    env, source = environment(), _read(path)
+    """Refuse a user's template that cannot work, by rendering it on made-up values for each verdict."""
+    trial, source = environment().overlay(undefined=_Misspelt), _read(path)
     try:
-        env.compile(source)
+        template = trial.from_string(source)
     except TemplateSyntaxError as error:
         what, fix = f"The template is not valid Jinja: {error.message}", "Correct that line."
         raise ConfigError(what, where=f"{path}:{error.lineno}", fix=fix) from None
-    for kind, used, known in _lookups(env.parse(source)):
-        for word, line in used:
-            if word not in known:
-                fix = suggest(word, sorted(known))
-                raise ConfigError(f"There is no {kind} '{word}'.", where=f"{path}:{line}", fix=fix)
+    _check_blocks(trial.parse(source), path)
+    for verdict in get_args(Verdict):
+        values = _sample(View) | {"verdict": verdict} | ({} if verdict == "error" else {"error": None})
+        try:
+            template.render(values)
+        except TemplateNotFound as error:
+            what, fix = f"There is no template '{error.name}'.", suggest(str(error.name), [COMMENT])
+            raise ConfigError(what, where=_place(path, error), fix=fix) from None
+        except SecurityError as error:
+            what, fix = f"The template leaves Jinja's sandbox: {error}", "Use only the documented values."
+            raise ConfigError(what, where=_place(path, error), fix=fix) from None
+        except ConfigError as error:
+            raise ConfigError(error.what, where=_place(path, error), fix=error.fix) from None
+        except Exception:  # such as `metrics[2]`, which real values may satisfy
+            continue
 
 
-def _lookups(tree: nodes.Template) -> Iterator[tuple[str, list[tuple[str, int]], set[str]]]:
-    """For each kind of name: those that the template uses, with their lines, and those that exist."""
-    loads = [node.template for node in tree.find_all(_LOADS) if isinstance(node, _LOADS)]
-    yield "template", [(n.value, n.lineno) for n in loads if isinstance(n, nodes.Const)], {COMMENT}
+class _Fields(dict[str, object]):
+    """A made-up view, as against a dict of the template's own."""
 
-    own = _own_names(tree) | {block.name for block in tree.find_all(nodes.Block)}
-    if tree.find(nodes.Extends):
-        shipped = environment().parse(_read(TEMPLATES / COMMENT))
-        blocks = {block.name for block in shipped.find_all(nodes.Block)}
-        yield "block", [(n.name, n.lineno) for n in tree.body if isinstance(n, nodes.Block)], blocks
-        own |= blocks | {macro.name for macro in shipped.find_all(nodes.Macro)} | {"super"}
 
-    free = meta.find_undeclared_variables(tree) - own
-    yield (
-        "value",
-        [(n.name, n.lineno) for n in tree.find_all(nodes.Name) if n.name in free],
-        set(View._fields),
-    )
+class _Misspelt(StrictUndefined):
+    """Raises a ConfigError when a value or a field that no result has is used."""
 
-    own |= {name for kind in (str, list, dict, LoopContext, Cycler) for name in dir(kind) if name[0] != "_"}
-    yield (
-        "field",
-        [(n.attr, n.lineno) for n in tree.find_all(nodes.Getattr) if n.attr not in own],
-        field_names(View),
-    )
+    def __init__(self, hint: str | None = None, obj: Any = missing, name: Any = None, **rest: Any) -> None:
+        if hint is None and isinstance(name, str) and (obj is missing or isinstance(obj, _Fields)):
+            kind, known = ("value", View._fields) if obj is missing else ("field", obj)
+            rest["exc"] = lambda _: ConfigError(f"There is no {kind} '{name}'.", fix=suggest(name, known))
+        super().__init__(hint, obj, name, **rest)
+
+
+def _sample(kind: Any) -> Any:
+    """A value of the type with nothing left empty."""
+    if get_origin(kind):
+        inner = _sample(get_args(kind)[0])
+        return [inner] if get_origin(kind) is list else inner
+    if issubclass(kind, tuple):
+        return _Fields({name: _sample(field) for name, field in kind.__annotations__.items()})
+    return kind(1)
+
+
+def _check_blocks(tree: nodes.Template, path: Path) -> None:
+    """Jinja ignores a block that the extended template lacks."""
+    known = environment().get_template(COMMENT).blocks
+    for node in tree.body if tree.find(nodes.Extends) else []:
+        if isinstance(node, nodes.Block) and node.name not in known:
+            where, fix = f"{path}:{node.lineno}", suggest(node.name, known)
+            raise ConfigError(f"There is no block '{node.name}'.", where=where, fix=fix)
+
+
+def _place(path: Path, error: Exception) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == "<template>"]
+    return f"{path}:{lines[-1]}" if lines else str(path)
 
 
 def _read(path: Path) -> str:
@@ -105,20 +113,3 @@ def _read(path: Path) -> str:
         why = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
         fix = "Point `report.template` at a UTF-8 file, relative to the config."
         raise ConfigError(f"The template cannot be read: {why}.", where=str(path), fix=fix) from None
-
-
-def _own_names(tree: nodes.Template) -> set[str]:
-    """The variables, macros and keys that the template itself defines."""
-    return (
-        {node.name for node in tree.find_all(nodes.Name) if node.ctx != "load"}
-        | {node.name for node in tree.find_all(nodes.Macro)}
-        | {node.key for node in tree.find_all(nodes.Keyword)}
-        | {node.attr for node in tree.find_all(nodes.NSRef)}
-        | {node.key.value for node in tree.find_all(nodes.Pair) if isinstance(node.key, nodes.Const)}
-    )
-
-
-def field_names(kind: Any) -> set[str]:
-    """The field names of a view and of all the views inside it."""
-    own = kind.__annotations__ if hasattr(kind, "_fields") else {}
-    return set(own).union(*map(field_names, [*own.values(), *get_args(kind)]))

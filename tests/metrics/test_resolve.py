@@ -62,3 +62,10 @@ def test_a_mistake_gets_a_short_fix(written, words):
 
     assert words in raised.value.fix
     assert len(raised.value.fix) < 150
+
+
+def test_the_local_judge_has_a_keyless_suite_and_refuses_a_metric_that_needs_a_language_model():
+    assert tuple(resolved(None, judge={"provider": "local"})) == SUITES["local_rag_default"]
+
+    with pytest.raises(ConfigError, match="Use 'local_faithfulness'"):
+        resolved("faithfulness", judge={"provider": "local"})

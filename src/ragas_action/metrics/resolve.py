@@ -45,7 +45,7 @@ class Metric:
 
     @property
     def has_known_scale(self) -> bool:
-        """A free criterion, a row's own rubric or a user's function may use any numbers unless the user states them."""
+        """A free criterion, a row's rubric or a function may use any numbers, unless `scale` is set."""
         return "scale" in self.options or self.kind.name not in (
             "simple_criteria",
             "instance_specific_rubrics",
@@ -77,7 +77,7 @@ def plan_metrics(config: Config) -> list[Metric]:
 
 def _with_suites_spelled_out(config: Config) -> dict[str, MetricSettings]:
     """A metric's own settings win over those of its suite."""
-    is_local = config.judge is not None and config.judge.provider == "local"
+    is_local = config.judge is not None and config.judge.is_local
     suites = {**SUITES, DEFAULT_SUITE: SUITES["local_rag_default" if is_local else "ragas_rag_default"]}
     metrics: dict[str, MetricSettings] = {}
     for name, settings in config.metrics.items():
@@ -159,7 +159,7 @@ def _check_models(metric: Metric, config: Config) -> None:
             f"'{metric.name}' needs a judge, and the config names none.",
             fix="Add `judge: {model: gpt-4o-mini}`, or list only metrics that need no judge.",
         )
-    if metric.kind.judge and config.judge and config.judge.provider == "local":
+    if metric.kind.judge and config.judge and config.judge.is_local:
         local = lookup(f"local_{metric.kind.name}")
         raise SettingError(
             ("metrics", metric.name),
@@ -167,7 +167,7 @@ def _check_models(metric: Metric, config: Config) -> None:
             fix=(f"Use '{local.name}'" if local else "Leave the metric out")
             + ", or write `judge: {model: gpt-4o-mini}`. The local metrics work beside any judge.",
         )
-    judge_has_embeddings = config.judge is not None and config.judge.provider != "anthropic"
+    judge_has_embeddings = config.judge is not None and config.judge.has_embeddings
     if metric.embeddings and config.embeddings is None and not judge_has_embeddings:
         raise SettingError(
             ("metrics", metric.name),

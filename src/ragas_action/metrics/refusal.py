@@ -1,0 +1,57 @@
+"""Tells with no judge whether a text declines to answer. Its phrases are in `refusal_phrases.toml`."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import regex
+
+from ragas_action.metrics.words import normalized
+
+_LONGEST = 1500
+"""Characters. A longer text says more than a refusal does."""
+_SENTENCE_END = regex.compile(r"(?<=[.!?;])\s+|[。।؟\n]|(?<=\P{ASCII})[!?]")
+_LETTER = regex.compile(r"\p{L}")
+
+
+def declines(text: str) -> bool:
+    """Whether the text declines, and adds nothing but apologies, reasons and advice on where to turn."""
+    rest = _after_declining(text)
+    return rest is not None and all(_is_aside(clause) for clause, _ in rest)
+
+
+def opens_by_declining(text: str) -> bool:
+    """A looser test: anything may follow the refusal, but for a turn such as "however" to an answer."""
+    rest = _after_declining(text)
+    return rest is not None and all(_is_aside(clause) for clause, has_turned in rest if has_turned)
+
+
+def _after_declining(text: str) -> list[tuple[str, bool]] | None:
+    """The clauses after the one that declines, each with whether a turn came before it."""
+    if len(text) > _LONGEST:
+        return None
+    rest: list[tuple[str, bool]] | None = None
+    has_turned = False
+    for sentence in _SENTENCE_END.split(text):
+        for place, clause in enumerate(_phrases("turn").split(normalized(sentence))):
+            clause = clause.strip(" ,.!?;:*_\"'()[]<>#-¿¡、،")
+            has_turned |= rest is not None and place > 0
+            if not _LETTER.search(clause):
+                continue
+            if rest is not None:
+                rest.append((clause, has_turned))
+            elif _phrases("refusal").search(clause) and not _phrases("idiom").search(clause):
+                rest = []
+            elif not _phrases("preamble").search(clause):
+                return None
+    return rest
+
+
+def _is_aside(clause: str) -> bool:
+    return any(_phrases(group).search(clause) for group in ("refusal", "aside", "preamble"))
+
+
+@cache
+def _phrases(group: str) -> regex.Pattern[str]:
+    table = tomllib.loads(Path(__file__).with_name("refusal_phrases.toml").read_text(encoding="utf-8"))
+    return regex.compile("|".join(f"(?:{phrase})" for phrase in table[group]))

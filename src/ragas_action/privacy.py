@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Scored
@@ -37,6 +37,22 @@ class Redactor:
 
 
 S = TypeVar("S", bound=Scored)
+TextSetting = Literal["auto", "show", "hide"]
+
+
+def may_keep_text(setting: TextSetting, *, public: bool) -> bool:
+    """Whether the application's text may be stored and shown. `setting` is `report.text`."""
+    return setting == "show" or (setting == "auto" and not public)
+
+
+def apply_text_policy(result: Result, setting: TextSetting, *, public: bool) -> Result:
+    """The result as it may be stored and shown, with `run.text` saying which it is."""
+    if setting == "auto" and result.run.text == "opted_in":
+        setting = "show"
+    if result.run.text == "withheld" or not may_keep_text(setting, public=public):
+        return withhold_text(result)
+    run = result.run.model_copy(update={"text": "opted_in" if setting == "show" else "kept"})
+    return result.model_copy(update={"run": run})
 
 
 def withhold_text(result: Result) -> Result:
@@ -52,11 +68,6 @@ def withhold_text(result: Result) -> Result:
             "error": result.error and result.error.model_copy(update={"output": ""}),
         }
     )
-
-
-def for_public(result: Result) -> Result:
-    """The result as it may appear where anyone can read it."""
-    return result if result.run.text == "opted_in" else withhold_text(result)
 
 
 def _bare(side: S) -> S:

@@ -3,22 +3,24 @@
 import yaml
 
 from ragas_action.baseline import find_baseline, head_commit, record_baseline
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext, on_github
 from ragas_action.config.settings import Config
 from ragas_action.project import Location, Project
+from ragas_action.report import badge_svg, trend_svg
 from ragas_action.result.models import Result
 from tests.standins.git import SEALED
 
 CONFIG = "dataset: golden.jsonl\n"
 IN_FILE = CONFIG + "baseline: {store: file, path: baseline.json}\n"
 ANSWER = "The application's own words."
-LOCAL = Runner("", {}, SEALED)
+LOCAL = CiContext(SEALED)
+PICTURES = {"badge.svg": badge_svg, "trend.svg": trend_svg}
 
 
 def event(name, payload=None, *, private=True, **env):
     repository = {"private": private, "default_branch": "main"}
     env = SEALED | {"GITHUB_REF": "refs/heads/main"} | env
-    return Runner(name, {"repository": repository} | (payload or {}), env)
+    return on_github(name, {"repository": repository} | (payload or {}), env)
 
 
 def push(before=None, **options):
@@ -42,7 +44,9 @@ def result(mean=0.5, **fields):
 
 def record(clone, mean=0.5, runner=LOCAL, **where):
     config = project(clone, **where)
-    return record_baseline(config, result(mean, run={"commit": head_commit(config.location)}), runner)
+    return record_baseline(
+        config, result(mean, run={"commit": head_commit(config.location, SEALED)}), runner, PICTURES
+    )
 
 
 def find(clone, runner=LOCAL, **where):

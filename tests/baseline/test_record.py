@@ -15,6 +15,7 @@ from tests.baseline.jobs import (
     CONFIG,
     IN_FILE,
     LOCAL,
+    PICTURES,
     find,
     mean_of,
     project,
@@ -47,6 +48,7 @@ def test_the_users_clone_is_left_exactly_as_it_was(repo):
     [
         (result(verdict="error"), LOCAL, "could not evaluate"),
         (result(run={"shard": {"index": 1, "count": 2}}), LOCAL, "shard"),
+        (result(run={"part": True}), LOCAL, "only some rows"),
         (result(), pull_request("a" * 40), "pull request"),
         (result(run={"commit": "a" * 40}), LOCAL, "this clone lacks"),
     ],
@@ -85,7 +87,10 @@ def test_twenty_pushes_at_once_lose_nothing(repo):
     config = project(repo.work)
     with ThreadPoolExecutor(20) as pool:
         list(
-            pool.map(lambda commit: record_baseline(config, result(run={"commit": commit}), push()), commits)
+            pool.map(
+                lambda commit: record_baseline(config, result(run={"commit": commit}), push(), PICTURES),
+                commits,
+            )
         )
     assert {file[-45:-5] for file in repo.stored("ragas.yml")} >= set(commits)
     assert json.loads(repo.read("ragas.yml/latest.json"))["run"]["commit"] == commits[-1]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext
 from ragas_action.ci.trust import refuse_untrusted
 from ragas_action.errors import ConfigError
 from ragas_action.project import Location
@@ -28,7 +28,7 @@ def check(github, tmp_path, monkeypatch):
     def check(event):
         for name, value in github.env(event, tmp_path / "runner").items():
             monkeypatch.setenv(name, value)
-        refuse_untrusted(Location(tmp_path / "ragas.yml"), Runner.from_env(os.environ))
+        refuse_untrusted(Location(tmp_path / "ragas.yml"), CiContext.from_env(os.environ))
 
     return check
 

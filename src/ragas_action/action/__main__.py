@@ -7,24 +7,24 @@ from pathlib import Path
 from ragas_action.action import steps
 from ragas_action.action.install import Home
 from ragas_action.action.lazy_install import OnDemand
-from ragas_action.ci.context import Runner
-from ragas_action.ci.github.workflow_commands import Job
+from ragas_action.ci.context import CiContext
+from ragas_action.ci.github.workflow_commands import WorkflowStep
 from ragas_action.errors import UserError
 from ragas_action.privacy import Redactor
 
 
-def main(step: str) -> int:
+def main(name: str) -> int:
     home = Home(Path(sys.prefix).parent, os.environ)
     if home.has("core"):
         OnDemand(home).activate()
-    runner = Runner.from_env(os.environ)
-    job = Job(runner, Redactor(runner.env))
+    ci = CiContext.from_env(os.environ)
+    step = WorkflowStep(ci, Redactor(ci.env))
     try:
-        return {"prepare": steps.prepare, "evaluate": steps.evaluate, "publish": steps.publish}[step](
-            runner, job
+        return {"prepare": steps.prepare, "evaluate": steps.evaluate, "publish": steps.publish}[name](
+            ci, step
         )
     except UserError as error:
-        job.annotate("error", str(error))
+        step.annotate("error", str(error))
         return 2
 
 

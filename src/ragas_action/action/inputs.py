@@ -8,15 +8,14 @@ from tempfile import mkdtemp
 from typing import Self
 from urllib.parse import urlsplit
 
-from ragas_action.baseline.position import is_on_default_branch, is_proposal
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext
 from ragas_action.digest import digest
 from ragas_action.errors import ConfigError, suggest
 from ragas_action.project import Location, locate
 
 
 @dataclass(frozen=True)
-class Plan:
+class ActionInputs:
     mode: str
     config: str
     name: str
@@ -31,21 +30,21 @@ class Plan:
     """Whether the verdict decides the job's."""
 
     @classmethod
-    def of(cls, runner: Runner) -> Self:
-        mode = _choice(runner, "mode", "run", "merge", "publish")
-        config, name, shard, results = (_input(runner, key) for key in ("config", "name", "shard", "results"))
-        _check_combination(runner, mode, shard, results)
-        record = _choice(runner, "record", "auto", "true", "false")
-        by_event = runner.event == "push" and is_on_default_branch(runner)
+    def of(cls, ci: CiContext) -> Self:
+        mode = _choice(ci, "mode", "run", "merge", "publish")
+        config, name, shard, results = (_input(ci, key) for key in ("config", "name", "shard", "results"))
+        _check_combination(ci, mode, shard, results)
+        record = _choice(ci, "record", "auto", "true", "false")
+        by_event = ci.is_push and ci.on_default_branch
         records = mode != "publish" and not shard and (record == "true" or (record == "auto" and by_event))
-        if records and is_proposal(runner):
+        if records and ci.proposal:
             raise ConfigError(
                 "A pull request cannot record a baseline.", where="record", fix="Remove the input."
             )
         downloads = mode != "run" and not results
         if downloads:
-            results = mkdtemp(prefix="ragas-results-", dir=runner.env.get("RUNNER_TEMP"))
-        uploads = _choice(runner, "upload-artifact", "true", "false") == "true" and _has_artifacts(runner)
+            results = mkdtemp(prefix="ragas-results-", dir=ci.env.get("RUNNER_TEMP"))
+        uploads = _choice(ci, "upload-artifact", "true", "false") == "true" and _has_artifacts(ci)
         return cls(
             mode=mode,
             config=config or "ragas.yml",
@@ -55,9 +54,9 @@ class Plan:
             results=results,
             downloads=downloads,
             uploads=uploads and mode != "publish",
-            accept_label=_input(runner, "accept-label"),
+            accept_label=_input(ci, "accept-label"),
             # Under workflow_run the verdict belongs to the pull request, not to the default branch's commit.
-            gates=not (records or shard or (mode, runner.event) == ("publish", "workflow_run")),
+            gates=not (records or shard or (mode, ci.event) == ("publish", "workflow_run")),
         )
 
     @property
@@ -84,19 +83,22 @@ class Plan:
         return f"{self.slug}-shard-{self.shard.replace('/', '-of-')}" if self.shard else self.slug
 
 
-def _input(runner: Runner, name: str) -> str:
-    return runner.env.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+Plan = ActionInputs
 
 
-def _choice(runner: Runner, name: str, *choices: str) -> str:
+def _input(ci: CiContext, name: str) -> str:
+    return ci.env.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+
+def _choice(ci: CiContext, name: str, *choices: str) -> str:
     """The first choice is the default."""
-    value = _input(runner, name).lower() or choices[0]
+    value = _input(ci, name).lower() or choices[0]
     if value not in choices:
         raise ConfigError(f"'{value}' is not a value of this input.", where=name, fix=suggest(value, choices))
     return value
 
 
-def _check_combination(runner: Runner, mode: str, shard: str, results: str) -> None:
+def _check_combination(ci: CiContext, mode: str, shard: str, results: str) -> None:
     parts = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", shard)
     if shard and not (parts and 1 <= int(parts[1]) <= int(parts[2])):
         raise ConfigError(f"'{shard}' is not a shard.", where="shard", fix="Write I/N, from 1/N to N/N.")
@@ -104,7 +106,7 @@ def _check_combination(runner: Runner, mode: str, shard: str, results: str) -> N
         raise ConfigError(f"`mode: {mode}` takes no shard.", where="shard", fix="Remove the input.")
     if results and mode == "run":
         raise ConfigError("`mode: run` reads no results.", where="results", fix="Set mode: merge or publish.")
-    if mode != "run" and not results and not _has_artifacts(runner):
+    if mode != "run" and not results and not _has_artifacts(ci):
         raise ConfigError(
             "The action cannot download artifacts on GitHub Enterprise Server.",
             where="results",
@@ -112,7 +114,7 @@ def _check_combination(runner: Runner, mode: str, shard: str, results: str) -> N
         )
 
 
-def _has_artifacts(runner: Runner) -> bool:
+def _has_artifacts(ci: CiContext) -> bool:
     """The test by which upload-artifact, since version 4, refuses Enterprise Server."""
-    host = urlsplit(runner.env.get("GITHUB_SERVER_URL", "")).hostname or ""
+    host = urlsplit(ci.env.get("GITHUB_SERVER_URL", "")).hostname or ""
     return host == "github.com" or host.endswith((".ghe.com", ".localhost"))

@@ -1,16 +1,21 @@
-"""Evidence the result to compare with, and recording the next one."""
+"""Finding the result to compare with, and recording the next one."""
 
+from ragas_action.baseline.base_config import BaseConfig, base_config
+from ragas_action.baseline.commits import head_commit
 from ragas_action.baseline.find import find_baseline
-from ragas_action.baseline.paths import is_untouched, uncommitted
-from ragas_action.baseline.position import head_commit
+from ragas_action.baseline.paths import is_committed, is_untouched, uncommitted
 from ragas_action.baseline.save import check_recordable, record_baseline
-from ragas_action.baseline.stored import Found
+from ragas_action.baseline.stored import Found, given_baseline
 
 __all__ = [
+    "BaseConfig",
     "Found",
+    "base_config",
     "check_recordable",
     "find_baseline",
+    "given_baseline",
     "head_commit",
+    "is_committed",
     "is_untouched",
     "record_baseline",
     "uncommitted",

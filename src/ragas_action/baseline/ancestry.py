@@ -2,10 +2,9 @@
 
 from functools import cached_property
 
-from ragas_action.baseline.branch import BRANCH, DataBranch, Entry, Shelf, folder_of
-from ragas_action.baseline.position import base_branch, default_branches
+from ragas_action.baseline.branch import BRANCH, DataBranch, Entry, Listing, folder_of
 from ragas_action.baseline.stored import Found, parse_baseline
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext
 from ragas_action.errors import BaselineError
 from ragas_action.git.command import object_id
 from ragas_action.git.remote import Repository
@@ -13,14 +12,14 @@ from ragas_action.result.run import BaselineInfo
 
 
 class BranchLookup:
-    def __init__(self, repository: Repository, runner: Runner) -> None:
+    def __init__(self, repository: Repository, ci: CiContext) -> None:
         self._repository = repository
         self._history = repository.history
-        self._runner = runner
+        self._ci = ci
 
     def for_base(self, name: str, base: str) -> Found | None:
         """The baseline of a change that builds on `base`."""
-        if not (entries := self._shelf(name).entries):
+        if not (entries := self._listing(name).entries):
             return None
         if not (commit := self._history.nearest(base, entries)):
             raise BaselineError(
@@ -31,7 +30,8 @@ class BranchLookup:
             )
         behind = self._history.distance(commit, base)
         notes = []
-        if behind and base_branch(self._runner) not in ("", *default_branches(self._runner)):
+        proposal = self._ci.proposal
+        if behind and proposal and proposal.base_branch not in ("", *self._ci.default_branches):
             notes.append(
                 "The branch that this pull request builds on has no baseline at its tip, so its own changes "
                 "since the baseline count here too."
@@ -40,34 +40,34 @@ class BranchLookup:
 
     def for_head(self, name: str) -> Found | None:
         """The baseline of a push, a scheduled or manual run, or a run in a local clone."""
-        shelf = self._shelf(name)
-        if not shelf.entries:
+        listing = self._listing(name)
+        if not listing.entries:
             return None
         head = self._repository.checkout.head
-        if head and (commit := self._previous(head.id, head.parents, shelf)):
-            return self._found(name, shelf.entries[commit], self._behind(commit, head.id), [])
+        if head and (commit := self._previous(head.id, head.parents, listing)):
+            return self._found(name, listing.entries[commit], self._behind(commit, head.id), [])
         # Not an error, or a default branch whose history was rewritten could never record a baseline again.
         note = "No ancestor of this commit has a baseline, so it is compared with the newest one."
-        return self._found(name, shelf.latest or max(shelf.entries.values()), 0, [note])
+        return self._found(name, listing.latest or max(listing.entries.values()), 0, [note])
 
-    def _previous(self, head: str, parents: list[str], shelf: Shelf) -> str | None:
+    def _previous(self, head: str, parents: list[str], listing: Listing) -> str | None:
         """A push that is run again is compared with what it was compared with at first, not with itself."""
-        is_push = self._runner.event == "push" and parents
-        if is_push and parents[0] in shelf.entries:
+        is_push = self._ci.is_push and parents
+        if is_push and parents[0] in listing.entries:
             return parents[0]
-        if is_push and (earlier := self._history.nearest(head, shelf.entries.keys() - {head})):
+        if is_push and (earlier := self._history.nearest(head, listing.entries.keys() - {head})):
             return earlier
-        return self._history.nearest(head, shelf.entries)
+        return self._history.nearest(head, listing.entries)
 
     def _behind(self, commit: str, head: str) -> int:
         """Counted to where the work began: the push's own commits and a feature branch's are not missing."""
         if commit == head:
             return 0
-        runner, checkout = self._runner, self._repository.checkout
-        if runner.event == "push":
-            start = None if runner.get("forced") else object_id(runner.get("before"))
+        ci, checkout = self._ci, self._repository.checkout
+        if ci.is_push:
+            start = object_id(ci.previous_commit)
         else:
-            tip = checkout.remote_tip("HEAD", *default_branches(runner))
+            tip = checkout.remote_tip("HEAD", *ci.default_branches)
             start = head if tip == head else tip and self._history.merge_base(head, tip)
         return self._history.distance(commit, start) if start else 0
 
@@ -75,8 +75,8 @@ class BranchLookup:
     def _branch(self) -> DataBranch:
         return DataBranch(self._repository.scratch("data"))
 
-    def _shelf(self, name: str) -> Shelf:
-        return self._branch.shelf(name) if self._repository.origin else Shelf({})
+    def _listing(self, name: str) -> Listing:
+        return self._branch.listing(name) if self._repository.origin else Listing({})
 
     def _found(self, name: str, entry: Entry, behind: int, notes: list[str]) -> Found:
         where = f"{folder_of(name)}/{entry.file} on branch {BRANCH}"

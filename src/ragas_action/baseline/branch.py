@@ -41,7 +41,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Listing:
     """The baselines of one name."""
 
     entries: dict[str, Entry]
@@ -50,7 +50,7 @@ class Shelf:
     """The one that the badge shows."""
 
     @classmethod
-    def of(cls, blobs: dict[str, str]) -> "Shelf":
+    def of(cls, blobs: dict[str, str]) -> "Listing":
         """From the folder's files and their object ids."""
         matches = filter(None, map(_FILE.fullmatch, blobs))
         entries = {match[2]: Entry(int(match[1]), match[2], blobs[match[0]]) for match in matches}
@@ -92,11 +92,11 @@ class DataBranch:
     def is_long(self) -> bool:
         return self._depth >= HISTORY
 
-    def shelf(self, name: str) -> Shelf:
+    def listing(self, name: str) -> Listing:
         if not self.tip:
-            return Shelf({})
+            return Listing({})
         listed = self._scratch.online.records("ls-tree", "-z", self.tip, "--", f"{folder_of(name)}/")
-        return Shelf.of({line.rpartition("/")[2]: line.split()[2] for line in listed})
+        return Listing.of({line.rpartition("/")[2]: line.split()[2] for line in listed})
 
     def read(self, entry: Entry) -> bytes:
         return self._scratch.online.run("cat-file", "blob", entry.blob)
@@ -144,10 +144,10 @@ def add_to_branch(
     branch = DataBranch(repository.scratch("data"))
     folder, may_restart, failures = folder_of(name), True, 0
     for attempt in range(ATTEMPTS):
-        shelf, tip, afresh = branch.shelf(name), branch.tip, branch.is_long and may_restart
-        files: dict[str, bytes | None] = {entry.file: None for entry in _pruned(shelf, new)}
+        listing, tip, afresh = branch.listing(name), branch.tip, branch.is_long and may_restart
+        files: dict[str, bytes | None] = {entry.file: None for entry in _pruned(listing, new)}
         files[new.file] = data
-        if (shown or shelf.latest == new) and _is_newest(repository, new, shelf.latest):
+        if (shown or listing.latest == new) and _is_newest(repository, new, listing.latest):
             files |= shown | {LATEST: data}
         try:
             changes = {f"{folder}/{file}": content for file, content in files.items()}
@@ -171,9 +171,9 @@ def _was_refused(said: str) -> bool:
     return any(sign in said for sign in _REFUSED)
 
 
-def _pruned(shelf: Shelf, new: Entry) -> list[Entry]:
-    others = [entry for entry in shelf.entries.values() if entry.commit != new.commit]
-    return [entry for entry in expired([*others, new]) if entry != shelf.latest]
+def _pruned(listing: Listing, new: Entry) -> list[Entry]:
+    others = [entry for entry in listing.entries.values() if entry.commit != new.commit]
+    return [entry for entry in expired([*others, new]) if entry != listing.latest]
 
 
 def _is_newest(repository: Repository, new: Entry, latest: Entry | None) -> bool:

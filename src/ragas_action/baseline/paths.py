@@ -6,35 +6,47 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ragas_action.baseline.position import base_commit, is_proposal
+from ragas_action.baseline.commits import base_commit
 from ragas_action.baseline.stored import Found
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext
 from ragas_action.errors import BaselineError
 from ragas_action.git.checkout import Checkout
 from ragas_action.git.command import object_id
 from ragas_action.git.remote import Repository, open_repository
-from ragas_action.project import Project
+from ragas_action.project import Location, Project
 
 _UPWARD = re.compile(r"(?:\.\.?(?:/+|$))*")
-_ALWAYS_RUN = ("schedule", "workflow_dispatch")
-"""These test no change. They look for drift in what git does not hold, such as a model or an index."""
+_SUBMODULE = "160000"
 
 
-def uncommitted(project: Project, runner: Runner) -> list[str]:
+def uncommitted(project: Project, ci: CiContext) -> list[str]:
     """The edits that a result includes and its commit does not. Undoing one is a change too."""
     top = project.location.repository
-    return Checkout(top, runner.env).uncommitted(untracked=False) if top and project.config.paths else []
+    return Checkout(top, ci.env).uncommitted(untracked=False) if top and project.config.paths else []
 
 
-def is_untouched(project: Project, runner: Runner, found: Found, also: Sequence[Path]) -> bool:
-    """Whether `paths`, the config and `also` are as at the baseline's commit. False where that is unknown."""
-    top, commit = project.location.repository, object_id(found.info.commit)
-    if not (project.config.paths and top and commit) or runner.event in _ALWAYS_RUN:
+def is_committed(location: Location, ci: CiContext, path: Path) -> bool:
+    """Whether the repository itself holds a file or folder. One that a submodule holds does not count."""
+    top = location.repository
+    if not (top and path.resolve().is_relative_to(top)):
         return False
     try:
-        with open_repository(top, runner.env) as repository:
+        listed = Checkout(top, ci.env).git.records("ls-files", "-z", "--stage", "--", str(path.resolve()))
+    except BaselineError:
+        return False
+    return any(not entry.startswith(_SUBMODULE) for entry in listed)
+
+
+def is_untouched(project: Project, ci: CiContext, found: Found, also: Sequence[Path]) -> bool:
+    """Whether `paths`, the config and `also` are as at the baseline's commit. False where that is unknown."""
+    top, commit = project.location.repository, object_id(found.info.commit)
+    # A scheduled run tests no change. It looks for drift in what git does not hold, such as a model.
+    if not (project.config.paths and top and commit) or ci.is_scheduled_or_manual:
+        return False
+    try:
+        with open_repository(top, ci.env) as repository:
             # A baseline made before its changes were committed names the commit that a revert leads back to.
-            since = {commit, base_commit(repository, runner)} if is_proposal(runner) else {commit}
+            since = {commit, base_commit(repository, ci, ci.proposal)} if ci.proposal else {commit}
             inputs = [project.location.path, *also]
             return _is_untouched(project, repository, since, found.result.run.uncommitted, inputs)
     except (BaselineError, ValueError):  # ValueError: a path outside the repository, or an invalid pattern.

@@ -1,61 +1,62 @@
 """Making a result the next baseline."""
 
+from collections.abc import Callable, Mapping
+
 from ragas_action.baseline.branch import BRANCH, Entry, add_to_branch
-from ragas_action.baseline.position import is_on_default_branch, is_proposal
-from ragas_action.baseline.stored import why_unfit
-from ragas_action.ci.context import Runner
+from ragas_action.baseline.stored import check_usable
+from ragas_action.ci.context import CiContext
 from ragas_action.errors import BaselineError
 from ragas_action.git.checkout import Checkout, Commit, Origin, read_commit
 from ragas_action.git.command import object_id
 from ragas_action.git.remote import open_repository
-from ragas_action.privacy import for_public, withhold_text
+from ragas_action.privacy import apply_text_policy, withhold_text
 from ragas_action.project import Location, Project
 from ragas_action.result.io import dump_result, write_result
 from ragas_action.result.models import Result
 
 MAX_FILE = 95 << 20
 """GitHub refuses a file over 100 MiB."""
-MAX_HISTORY = 200
 _USE_A_FILE = "or keep the baseline in a file: `baseline: {store: file, path: evals/baseline.json}`."
 
 
-def record_baseline(project: Project, result: Result, runner: Runner) -> str:
+Pictures = Mapping[str, Callable[[Result], str]]
+"""For each file that the data branch shows beside the newest baseline, such as a badge, what draws it."""
+
+
+def record_baseline(project: Project, result: Result, ci: CiContext, pictures: Pictures | None = None) -> str:
     """Store the result, and say where it went."""
-    if flaw := why_unfit(result):
-        fix = "Join the shards with `ragas-action merge`." if result.run.shard else "Mend the error first."
-        raise BaselineError(flaw, fix=fix)
+    check_usable(result)
     location = project.location
     history = [point for point in result.history if not point.commit or point.commit != result.run.commit]
-    result = result.model_copy(update={"history": history[-MAX_HISTORY:]})
-    result, remark = _without_private_text(project, result, runner)
+    result, remark = _without_private_text(project, result.model_copy(update={"history": history}), ci)
     if file := project.config.baseline.path:
         return _to_file(location, file, result) + remark
-    return _to_branch(location, result, runner) + remark
+    return _to_branch(location, result, ci, pictures or {}) + remark
 
 
-def check_recordable(project: Project, runner: Runner) -> None:
+def check_recordable(project: Project, ci: CiContext) -> None:
     """Raise now what `record_baseline` would raise of any result, so that no run is paid for in vain."""
     if not project.config.baseline.path:
-        _checkout(project.location, runner)
+        _checkout(project.location, ci)
 
 
-def _without_private_text(project: Project, result: Result, runner: Runner) -> tuple[Result, str]:
-    if project.config.report.text == "hide":
-        return withhold_text(result), ""
-    if result.run.text != "kept" or project.config.report.text == "show":
-        return result, ""
-    if runner.event:
-        public = runner.may_be_public
-    else:
-        top = project.location.repository
-        origin = top and Origin.of(Checkout(top, runner.env))
-        public = bool(origin and not origin.is_on_this_machine)
-    if not public:
-        return result, ""
-    return for_public(result), (
-        " The repository may be public, so answers, passages and the judge's reasons were left out; "
-        "`report: {text: show}` keeps them."
-    )
+def _without_private_text(project: Project, result: Result, ci: CiContext) -> tuple[Result, str]:
+    setting = project.config.report.text
+    stored = apply_text_policy(result, setting, public=_may_be_public(project.location, ci))
+    if setting == "auto" and stored.run.text != result.run.text:
+        return stored, (
+            " The repository may be public, so answers, passages and the judge's reasons were left out; "
+            "`report: {text: show}` keeps them."
+        )
+    return stored, ""
+
+
+def _may_be_public(location: Location, ci: CiContext) -> bool:
+    """A laptop's reports stay on it, but its baseline goes wherever origin is."""
+    if ci.system:
+        return ci.may_be_public
+    origin = location.repository and Origin.of(Checkout(location.repository, ci.env))
+    return bool(origin and not origin.is_on_this_machine)
 
 
 def _to_file(location: Location, file: str, result: Result) -> str:
@@ -68,11 +69,11 @@ def _to_file(location: Location, file: str, result: Result) -> str:
     return f"Wrote the baseline to {location.relative(path)}; commit it."
 
 
-def _checkout(location: Location, runner: Runner) -> tuple[Checkout, Commit]:
-    if is_proposal(runner):
+def _checkout(location: Location, ci: CiContext) -> tuple[Checkout, Commit]:
+    if ci.proposal:
         what = "A pull request or a merge group cannot record a baseline."
         raise BaselineError(what, fix="Record it on the push that follows the merge.")
-    checkout = location.repository and Checkout(location.repository, runner.env)
+    checkout = location.repository and Checkout(location.repository, ci.env)
     if not checkout or not Origin.of(checkout):
         what = "The data branch needs a git repository with a remote named origin."
         raise BaselineError(what, where=str(location.root), fix=f"Add the remote, {_USE_A_FILE}")
@@ -81,16 +82,17 @@ def _checkout(location: Location, runner: Runner) -> tuple[Checkout, Commit]:
     return checkout, checkout.head
 
 
-def _to_branch(location: Location, result: Result, runner: Runner) -> str:
-    checkout, head = _checkout(location, runner)
-    with open_repository(checkout.top, runner.env) as repository:
+def _to_branch(location: Location, result: Result, ci: CiContext, pictures: Pictures) -> str:
+    checkout, head = _checkout(location, ci)
+    with open_repository(checkout.top, ci.env) as repository:
         commit = _scored_commit(result, checkout) or head
         run = result.run.model_copy(update={"commit": commit.id, "name": location.name})
         result = result.model_copy(update={"run": run})
         data, remark = _within_limit(result)
-        shown = _pictures(result) if not runner.event or is_on_default_branch(runner) else {}
+        is_latest = ci.branch is None or ci.on_default_branch
+        shown = {file: draw(result).encode() for file, draw in pictures.items() if is_latest}
         add_to_branch(repository, location.name, Entry(commit.time, commit.id), data, shown)
-    if not runner.event and commit == head and checkout.uncommitted(untracked=False):
+    if not ci.system and commit == head and checkout.uncommitted(untracked=False):
         remark += " The work tree has uncommitted changes, which these scores include."
     return f"Recorded the baseline of {location.name} for {commit.id[:7]} on the branch {BRANCH}.{remark}"
 
@@ -114,9 +116,3 @@ def _within_limit(result: Result) -> tuple[bytes, str]:
     if len(data := dump_result(withhold_text(result))) <= MAX_FILE:
         return data, f" Answers, passages and the judge's reasons were left out, to stay under {limit}."
     raise BaselineError(f"The baseline is past the limit of {limit}.", fix="Split the dataset over configs.")
-
-
-def _pictures(result: Result) -> dict[str, bytes]:
-    from ragas_action.report import badge_svg, trend_svg
-
-    return {"badge.svg": badge_svg(result).encode(), "trend.svg": trend_svg(result).encode()}

@@ -1,4 +1,4 @@
-"""A baseline as a store hands it over."""
+"""A baseline as a store hands it over, and which results can be one."""
 
 from dataclasses import dataclass, field
 
@@ -16,17 +16,29 @@ class Found:
     """What the reader should know about the choice of this baseline."""
 
 
+def given_baseline(result: Result, source: str) -> Found:
+    """A result that the user names as the baseline."""
+    check_usable(result, source)
+    return Found(result, BaselineInfo(source=source, commit=result.run.commit))
+
+
 def parse_baseline(data: bytes, source: str, fix: str) -> Result:
     try:
         result = parse_result(data, source)
-    except DataError as error:
+        check_usable(result, source)
+    except (DataError, BaselineError) as error:
         raise BaselineError(error.what, where=source, fix=f"{error.fix} {fix}") from None
-    if flaw := why_unfit(result):
-        raise BaselineError(flaw, where=source, fix=fix)
     return result
 
 
-def why_unfit(result: Result) -> str | None:
+def check_usable(result: Result, source: str = "") -> None:
+    """Only a whole, scored run can be a baseline."""
     if result.verdict == "error":
-        return "A run that could not evaluate cannot be a baseline."
-    return "One shard of a run cannot be a baseline." if result.run.shard else None
+        what, fix = "A run that could not evaluate", "Fix its error, and run it again."
+    elif result.run.shard:
+        what, fix = "One shard of a run", "Join the shards with `ragas-action merge`."
+    elif result.run.part:
+        what, fix = "A run of only some rows", "Run the whole golden set."
+    else:
+        return
+    raise BaselineError(f"{what} cannot be a baseline.", where=source, fix=fix)

@@ -1,67 +1,203 @@
-"""What GitHub Actions says about the job, read once from its variables and event payload."""
+"""What the CI system says about the job. No other module reads its variables to learn that."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal
 
 from ragas_action.errors import ConfigError
 
 DEPENDABOT = "dependabot[bot]"
+_USUAL_DEFAULTS = ("main", "master")
+_SIGNS_OF_CI = ("CI", "TF_BUILD", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
+# Jenkins and two of its plugins, Azure Pipelines, Bitbucket, Buildkite.
+_BASE_BRANCH_VARIABLES = (
+    "CHANGE_TARGET",
+    "ghprbTargetBranch",
+    "gitlabMergeRequestTargetBranch",
+    "SYSTEM_PULLREQUEST_TARGETBRANCH",
+    "BITBUCKET_PR_DESTINATION_BRANCH",
+    "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
+)
+_BRANCH_VARIABLES = (
+    "BRANCH_NAME",
+    "BUILD_SOURCEBRANCH",
+    "BITBUCKET_BRANCH",
+    "BUILDKITE_BRANCH",
+    "CIRCLE_BRANCH",
+)
 
 
 @dataclass(frozen=True)
-class Runner:
-    event: str
-    """The event's name; empty outside GitHub Actions."""
-    payload: Mapping[str, Any]
-    env: Mapping[str, str] = field(repr=False)
+class Proposal:
+    """A change that is not merged yet: a pull request, a merge request or a merge group."""
 
-    @classmethod
-    def from_env(cls, env: Mapping[str, str]) -> Self:
-        path = env.get("GITHUB_EVENT_PATH")
-        try:
-            payload = json.loads(Path(path).read_bytes()) if path else {}
-        except (OSError, ValueError) as error:
-            raise ConfigError(
-                f"The event payload cannot be read: {error}.",
-                where="GITHUB_EVENT_PATH",
-                fix="Point the variable at the event's JSON file, or unset it.",
-            ) from None
-        return cls(env.get("GITHUB_EVENT_NAME", ""), payload, env)
+    base_branch: str = ""
+    base_commit: str | None = None
+    """The commit that it builds on, where the CI system knows that for certain."""
+    base_tip: str | None = None
+    """Where the base branch once stood. It can be stale."""
+    head_commit: str | None = None
+
+
+@dataclass(frozen=True)
+class CiContext:
+    env: Mapping[str, str] = field(repr=False)
+    system: Literal["github", "gitlab", "jenkins", "unknown"] | None = None
+    """None outside CI."""
+    event: str = ""
+    """GitHub's name for the event. Empty on any other system."""
+    payload: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    proposal: Proposal | None = None
+    is_push: bool = False
+    is_scheduled_or_manual: bool = False
+    commit: str | None = None
+    """The commit that the job was started for."""
+    previous_commit: str | None = None
+    """Where the branch stood before a push that was not forced."""
+    branch: str | None = None
+    """None where the system does not say."""
+    default_branches: tuple[str, ...] = _USUAL_DEFAULTS
+    """The default branch, or the usual names where the system does not say."""
+    repository: str = ""
+    """owner/name, on GitHub."""
+    from_fork: bool = False
+    """Whether the event concerns another repository's commit. A deleted fork counts."""
+    may_be_public: bool = False
+    """Whether this is a CI job that does not show its repository to be private."""
+
+    @staticmethod
+    def from_env(env: Mapping[str, str]) -> "CiContext":
+        if event := env.get("GITHUB_EVENT_NAME"):
+            return on_github(event, _read_payload(env), env)
+        if env.get("GITLAB_CI") or env.get("CI_PROJECT_VISIBILITY"):
+            return _on_gitlab(env)
+        if env.get("JENKINS_URL") or env.get("JENKINS_HOME"):
+            return _elsewhere("jenkins", env)
+        if any(env.get(name, "").lower() not in ("", "0", "false") for name in _SIGNS_OF_CI):
+            return _elsewhere("unknown", env)
+        return CiContext(env)
 
     def get(self, *path: str) -> Any:
-        """A value of the payload, or None."""
-        value: Any = self.payload
-        for key in path:
-            value = value.get(key) if isinstance(value, Mapping) else None
-        return value
+        """A value of GitHub's event payload, or None."""
+        return _dig(self.payload, *path)
 
     @property
-    def may_be_public(self) -> bool:
-        """Whether this is an Actions job that does not show its repository to be private."""
-        return bool(self.event) and self.get("repository", "private") is not True
+    def on_default_branch(self) -> bool:
+        return self.branch in self.default_branches
 
     @property
     def lacks_secrets(self) -> bool:
-        """Whether GitHub withholds the repository's secrets, as it does from forks and Dependabot."""
-        head = self.get("pull_request", "head", "repo", "full_name")
-        from_fork = self.event == "pull_request" and head not in (None, self.get("repository", "full_name"))
-        return from_fork or self.env.get("GITHUB_ACTOR") == DEPENDABOT
+        """Whether GitHub withholds the secrets of Actions, as it does from forks and Dependabot."""
+        return (self.event == "pull_request" and self.from_fork) or self.env.get("GITHUB_ACTOR") == DEPENDABOT
 
-    @property
-    def repository(self) -> str:
-        """owner/name; empty outside GitHub Actions."""
-        return self.env.get("GITHUB_REPOSITORY") or self.get("repository", "full_name") or ""
 
-    @property
-    def from_fork(self) -> bool:
-        """Whether the event concerns another repository's commit. A deleted fork has no name, and counts."""
-        if self.get("workflow_run"):
-            head = self.get("workflow_run", "head_repository", "full_name")
-        elif self.get("pull_request"):
-            head = self.get("pull_request", "head", "repo", "full_name")
-        else:
-            return False
-        return str(head).lower() != self.repository.lower()
+Runner = CiContext
+
+
+def on_github(event: str, payload: Mapping[str, Any], env: Mapping[str, str]) -> CiContext:
+    repository = env.get("GITHUB_REPOSITORY") or _dig(payload, "repository", "full_name") or ""
+    default = _dig(payload, "repository", "default_branch")
+    return CiContext(
+        env,
+        system="github",
+        event=event,
+        payload=payload,
+        proposal=_github_proposal(event, payload, env),
+        is_push=event == "push",
+        is_scheduled_or_manual=event in ("schedule", "workflow_dispatch"),
+        commit=env.get("GITHUB_SHA"),
+        previous_commit=None if payload.get("forced") else payload.get("before"),
+        branch=_branch(env.get("GITHUB_REF") or payload.get("ref") or ""),
+        default_branches=(default,) if default else _USUAL_DEFAULTS,
+        repository=repository,
+        from_fork=_is_github_fork(payload, repository),
+        may_be_public=_dig(payload, "repository", "private") is not True,
+    )
+
+
+def _github_proposal(event: str, payload: Mapping[str, Any], env: Mapping[str, str]) -> Proposal | None:
+    if event == "merge_group":
+        return Proposal(base_commit=_dig(payload, "merge_group", "base_sha"))
+    if not event.startswith("pull_request"):
+        return None
+    return Proposal(
+        base_branch=_dig(payload, "pull_request", "base", "ref") or env.get("GITHUB_BASE_REF", ""),
+        base_tip=_dig(payload, "pull_request", "base", "sha"),
+        head_commit=_dig(payload, "pull_request", "head", "sha"),
+    )
+
+
+def _is_github_fork(payload: Mapping[str, Any], repository: str) -> bool:
+    if payload.get("workflow_run"):
+        source = _dig(payload, "workflow_run", "head_repository", "full_name")
+    elif payload.get("pull_request"):
+        source = _dig(payload, "pull_request", "head", "repo", "full_name")
+    else:
+        return False
+    return str(source).lower() != repository.lower()
+
+
+def _read_payload(env: Mapping[str, str]) -> Mapping[str, Any]:
+    path = env.get("GITHUB_EVENT_PATH")
+    try:
+        payload = json.loads(Path(path).read_bytes()) if path else {}
+    except (OSError, ValueError) as error:
+        raise ConfigError(
+            f"The event payload cannot be read: {error}.",
+            where="GITHUB_EVENT_PATH",
+            fix="Point the variable at the event's JSON file, or unset it.",
+        ) from None
+    return payload if isinstance(payload, dict) else {}
+
+
+def _on_gitlab(env: Mapping[str, str]) -> CiContext:
+    source, default = env.get("CI_PIPELINE_SOURCE"), env.get("CI_DEFAULT_BRANCH")
+    base = env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") or env.get(
+        "CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME", ""
+    )
+    proposal = Proposal(
+        base_branch=base,
+        base_tip=env.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
+        # Set only where the pipeline runs on GitLab's own merge of the two.
+        head_commit=env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or env.get("CI_COMMIT_SHA"),
+    )
+    target_project = env.get("CI_MERGE_REQUEST_PROJECT_ID")
+    return CiContext(
+        env,
+        system="gitlab",
+        proposal=proposal if base or source == "merge_request_event" else None,
+        is_push=source == "push",
+        is_scheduled_or_manual=source in ("schedule", "web"),
+        commit=env.get("CI_COMMIT_SHA"),
+        previous_commit=env.get("CI_COMMIT_BEFORE_SHA"),
+        branch=env.get("CI_COMMIT_REF_NAME") or env.get("CI_COMMIT_BRANCH"),
+        default_branches=(default,) if default else _USUAL_DEFAULTS,
+        from_fork=env.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", target_project) != target_project,
+        may_be_public=env.get("CI_PROJECT_VISIBILITY") != "private",
+    )
+
+
+def _elsewhere(system: Literal["jenkins", "unknown"], env: Mapping[str, str]) -> CiContext:
+    base = _branch(next(filter(None, map(env.get, _BASE_BRANCH_VARIABLES)), ""))
+    branch = _branch(next(filter(None, map(env.get, _BRANCH_VARIABLES)), ""))
+    return CiContext(
+        env,
+        system=system,
+        proposal=Proposal(base_branch=base) if base else None,
+        branch=branch or None,
+        default_branches=(branch,) if env.get("BRANCH_IS_PRIMARY") == "true" else _USUAL_DEFAULTS,
+        from_fork=bool(env.get("CHANGE_FORK")),
+        may_be_public=True,
+    )
+
+
+def _branch(ref: str) -> str:
+    return ref.removeprefix("refs/heads/")
+
+
+def _dig(value: Any, *path: str) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value

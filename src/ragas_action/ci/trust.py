@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext
 from ragas_action.config.settings import ReportSettings
 from ragas_action.errors import ConfigError, UserError
 from ragas_action.git.checkout import Checkout
@@ -19,20 +19,20 @@ PRIVILEGED = frozenset(
 )
 
 
-def refuse_untrusted(location: Location, runner: Runner) -> None:
+def refuse_untrusted(location: Location, ci: CiContext) -> None:
     """Stop a job that holds secrets from running what may be a fork's config."""
-    if runner.event not in PRIVILEGED:
+    if ci.event not in PRIVILEGED:
         return
     where = location.relative(location.path)
-    checkout = location.repository and Checkout(location.repository, runner.env)
-    if runner.from_fork or not (checkout and checkout.head and _is_own(checkout, checkout.head.id, runner)):
+    checkout = location.repository and Checkout(location.repository, ci.env)
+    if ci.from_fork or not (checkout and checkout.head and _is_own(checkout, checkout.head.id, ci)):
         raise ConfigError(
-            f"On {runner.event} this job holds the repository's secrets, and the checkout may be a fork's. "
+            f"On {ci.event} this job holds the repository's secrets, and the checkout may be a fork's. "
             "A config names the command to run and the address that gets the key, so it was not read.",
             where=where,
             fix="Run on pull_request. To comment on forks, add a workflow_run workflow that only publishes.",
         )
-    if runner.event == "pull_request_target" and checkout.head.id == runner.env.get("GITHUB_SHA"):
+    if ci.event == "pull_request_target" and checkout.head.id == ci.env.get("GITHUB_SHA"):
         raise ConfigError(
             "On pull_request_target the checkout is not the pull request, so a pass would say nothing of it.",
             where=where,
@@ -40,41 +40,41 @@ def refuse_untrusted(location: Location, runner: Runner) -> None:
         )
 
 
-def _is_own(checkout: Checkout, commit: str, runner: Runner) -> bool:
+def _is_own(checkout: Checkout, commit: str, ci: CiContext) -> bool:
     """Whether the event names a commit as this repository's, or it is on one of its branches."""
-    named = (runner.env.get("GITHUB_SHA"), runner.get("workflow_run", "head_sha"))
-    if runner.event == "pull_request_target" or commit in named:
+    named = (ci.env.get("GITHUB_SHA"), ci.get("workflow_run", "head_sha"))
+    if ci.event == "pull_request_target" or commit in named:
         return True
     origin = (checkout.setting("remote.origin.url") or "").lower().removesuffix(".git").replace(":", "/")
-    return origin.endswith(f"/{runner.repository.lower()}") and bool(
+    return origin.endswith(f"/{ci.repository.lower()}") and bool(
         checkout.git.run("for-each-ref", "--contains", commit, "refs/remotes/origin")
     )
 
 
-def read_settings(location: Location, runner: Runner) -> ReportSettings:
+def read_settings(location: Location, ci: CiContext) -> ReportSettings:
     """The defaults where the section cannot be read: `run` has reported why, and that must be published."""
     with suppress(UserError, ValidationError):
-        data = load_yaml(_read_trusted(location.path, location, runner) or b"", "", ConfigError).data
+        data = load_yaml(_read_trusted(location.path, location, ci) or b"", "", ConfigError).data
         if isinstance(data, dict):
             return ReportSettings.model_validate(data.get("report") or {})
     return ReportSettings()
 
 
-def copy_template(settings: ReportSettings, location: Location, runner: Runner, folder: Path) -> Path | None:
+def copy_template(settings: ReportSettings, location: Location, ci: CiContext, folder: Path) -> Path | None:
     """The user's template, as a file in `folder`."""
     path = Path(normpath(location.root / (settings.template or "")))
-    if not (settings.template and (source := _read_trusted(path, location, runner))):
+    if not (settings.template and (source := _read_trusted(path, location, ci))):
         return None
     copy = folder / path.name
     copy.write_bytes(source)
     return copy
 
 
-def _read_trusted(path: Path, location: Location, runner: Runner) -> bytes | None:
+def _read_trusted(path: Path, location: Location, ci: CiContext) -> bytes | None:
     """A file of the repository. Its content may be posted, so a link to any other file is not followed."""
     with suppress(OSError, ValueError, UserError):
-        if runner.event in PRIVILEGED:
-            return _committed(path, location, runner)
+        if ci.event in PRIVILEGED:
+            return _committed(path, location, ci)
         inside = path.resolve().relative_to(location.repository or location.root)
         if ".git" not in (part.lower() for part in inside.parts):
             with path.open("rb") as file:
@@ -82,11 +82,11 @@ def _read_trusted(path: Path, location: Location, runner: Runner) -> bytes | Non
     return None
 
 
-def _committed(path: Path, location: Location, runner: Runner) -> bytes | None:
+def _committed(path: Path, location: Location, ci: CiContext) -> bytes | None:
     """As the default branch has it. The work tree may hold a fork's checkout, or its unpacked artifact."""
-    commit = object_id(runner.env.get("GITHUB_SHA"))
+    commit = object_id(ci.env.get("GITHUB_SHA"))
     if not (commit and location.repository):
         return None
     name = path.relative_to(location.repository).as_posix()
-    found = Checkout(location.repository, runner.env).git.read(f"{commit}:{name}")
+    found = Checkout(location.repository, ci.env).git.read(f"{commit}:{name}")
     return found[1] if found else None

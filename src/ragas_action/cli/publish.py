@@ -2,18 +2,12 @@
 
 import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 
-from ragas_action.ci.context import Runner
-from ragas_action.ci.github import artifact
-from ragas_action.ci.github.publish import Publication
-from ragas_action.ci.github.workflow_commands import Job
-from ragas_action.ci.trust import copy_template, read_settings
+from ragas_action.ci.context import CiContext
+from ragas_action.ci.github.publish import publish_result
 from ragas_action.cli import options
-from ragas_action.errors import DataError
-from ragas_action.privacy import Redactor
 from ragas_action.project import locate
 
 
@@ -35,27 +29,7 @@ def command(
 
     Exits 0 whatever the verdict, and 2 if RESULT (.ragas/out/result.json) is missing or invalid.
     """
-    runner, location = Runner.from_env(os.environ), locate(config, name)
-    job = Job(runner, Redactor(runner.env))
-    path = (path or location.out / "result.json").absolute()
-    if runner.event == "workflow_run" and runner.get("workflow_run", "conclusion") == "skipped":
-        job.say("Nothing to publish: the run was skipped.")
-        return
-    settings, unreadable = read_settings(location, runner), False
-    try:
-        result = artifact.load(path, location, runner, settings)
-    except DataError as error:
-        job.annotate("error", str(error))
-        result, unreadable = artifact.could_not_evaluate(error, location), True
-    with TemporaryDirectory() as folder:
-        template = copy_template(settings, location, runner, Path(folder))
-        if settings.template and not template:
-            job.warn(f"The template {settings.template} was not used: it is not a file of the repository.")
-        result = artifact.redacted(result, job.redact)
-        Publication(
-            result, path, runner, job, settings, template, artifact_url or None, accept_label.strip()
-        ).publish()
-    if not runner.event:
-        job.say("This is not a job of GitHub Actions (GITHUB_EVENT_NAME is not set), so nothing was posted.")
-    if unreadable:
+    location, ci = locate(config, name), CiContext.from_env(os.environ)
+    path = path or location.out / "result.json"
+    if not publish_result(path, location, ci, artifact_url=artifact_url, accept_label=accept_label):
         raise SystemExit(2)

@@ -159,6 +159,7 @@ class Repository:
     def __init__(self, checkout: Checkout, space: Path) -> None:
         self.checkout = checkout
         self._space = space
+        self._snapshots: dict[str, Snapshot] = {}
 
     @cached_property
     def origin(self) -> Origin | None:
@@ -169,7 +170,9 @@ class Repository:
         return History(self.scratch("history"))
 
     def snapshot(self, commit: str) -> Snapshot:
-        return Snapshot(self.scratch(commit), commit)
+        if commit not in self._snapshots:
+            self._snapshots[commit] = Snapshot(self.scratch(commit), commit)
+        return self._snapshots[commit]
 
     def scratch(self, purpose: str) -> Scratch:
         """One for each purpose, since git takes a commit fetched without its files to be complete."""

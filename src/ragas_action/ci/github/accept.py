@@ -11,7 +11,7 @@ from datetime import datetime
 from functools import cached_property
 from urllib.parse import quote, urlencode
 
-from ragas_action.ci.context import DEPENDABOT, Runner
+from ragas_action.ci.context import DEPENDABOT, CiContext
 from ragas_action.ci.github.api import Api, ApiError, IssueEvent, Permission, Pull, User, WorkflowRuns
 from ragas_action.ci.github.status import ACCEPTED, earlier_statuses
 from ragas_action.result.models import Result
@@ -27,11 +27,11 @@ class Acceptance:
     """Why a label that is on the pull request does not count."""
 
 
-def find_acceptance(api: Api, runner: Runner, pull: Pull, sha: str, result: Result, label: str) -> Acceptance:
+def find_acceptance(api: Api, ci: CiContext, pull: Pull, sha: str, result: Result, label: str) -> Acceptance:
     """Who, if anyone, accepted `result` for the commit `sha` of a pull request."""
     wanted = {label.lower(), f"{label}:{short_name(result.run.name) or result.run.name}".lower()}
     present = [each.name for each in pull.labels or [] if each.name.lower() in wanted]
-    history = _History(api, runner, pull, sha, result.run.name)
+    history = _History(api, ci, pull, sha, result.run.name)
     keyless = pull.head.repo != pull.base.repo or pull.user == User(login=DEPENDABOT)
     why_not = None
     for name in present:
@@ -67,14 +67,14 @@ def _can_write(api: Api, login: str) -> bool:
 @dataclass
 class _History:
     api: Api
-    runner: Runner
+    ci: CiContext
     pull: Pull
     sha: str
     name: str
 
     def who_applied(self, label: str) -> str | None:
         """Who last applied the label, if this commit was the head at that time."""
-        get = self.runner.get
+        get = self.ci.get
         if get("action") == "labeled" and get("label", "name") == label:
             return str(get("sender", "login"))
         applied = [e for e in self._events if e.event == "labeled" and e.label and e.label.name == label]
@@ -107,7 +107,7 @@ class _History:
         )
 
     def _times_seen_as_head(self) -> Iterator[datetime]:
-        get = self.runner.get
+        get = self.ci.get
         if stamp := get("pull_request", "updated_at") or get("workflow_run", "created_at"):
             yield datetime.fromisoformat(stamp)
         head, opened = self.pull.head, self.pull.created_at

@@ -6,10 +6,10 @@ from typing import Any, Literal, get_origin
 
 from pydantic import BaseModel
 
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext
 from ragas_action.config.settings import ReportSettings
 from ragas_action.errors import DataError
-from ragas_action.privacy import Redactor, for_public, withhold_text
+from ragas_action.privacy import Redactor, apply_text_policy
 from ragas_action.project import Location
 from ragas_action.result.io import read_result
 from ragas_action.result.models import Result
@@ -18,20 +18,15 @@ from ragas_action.result.run import Problem, RunInfo
 MAX_ARTIFACT_BYTES = 128 << 20
 
 
-def load(path: Path, location: Location, runner: Runner, settings: ReportSettings) -> Result:
+def load(path: Path, location: Location, ci: CiContext, settings: ReportSettings) -> Result:
     if not path.exists():
         raise DataError(
             "The run left no result.",
             where=location.relative(path),
             fix="It stopped early or did not start: see its log. If it wrote elsewhere, name that file.",
         )
-    result = (
-        _artifact(path, location, runner, settings) if runner.event == "workflow_run" else read_result(path)
-    )
-    if settings.text == "hide":
-        result = withhold_text(result)
-    elif runner.may_be_public:
-        result = for_public(result)
+    result = _artifact(path, location, ci, settings) if ci.event == "workflow_run" else read_result(path)
+    result = apply_text_policy(result, settings.text, public=ci.may_be_public)
     return _with_run(result, name=result.run.name or location.name)
 
 
@@ -47,7 +42,7 @@ def redacted(result: Result, redact: Redactor) -> Result:
     return result if redact(text) == text else _with_run(_each_string(result, redact), name=result.run.name)
 
 
-def _artifact(path: Path, location: Location, runner: Runner, settings: ReportSettings) -> Result:
+def _artifact(path: Path, location: Location, ci: CiContext, settings: ReportSettings) -> Result:
     """Another workflow's result. A fork wrote it, so what it says of itself is replaced by what we know."""
     if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_ARTIFACT_BYTES:
         raise DataError(
@@ -65,7 +60,7 @@ def _artifact(path: Path, location: Location, runner: Runner, settings: ReportSe
         result,
         name=location.name,
         config=config,
-        commit=runner.get("workflow_run", "head_sha"),
+        commit=ci.get("workflow_run", "head_sha"),
         command=shlex.join(["ragas-action", "run", "--config", config]),
         text="withheld" if result.run.text == "withheld" else shown,
     )

@@ -7,32 +7,33 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext
 from ragas_action.ci.github.accept import Acceptance, is_acceptable
 from ragas_action.ci.github.api import Api, ApiError, Comment, User, Viewer
-from ragas_action.ci.github.subject import Subject
+from ragas_action.ci.github.event import ScoredCommit
 from ragas_action.digest import digest
 from ragas_action.git.command import object_id
 from ragas_action.report import Links, render_comment
 from ragas_action.report.markdown import escape
+from ragas_action.report.markup import Advice
 from ragas_action.result.models import Result
-from ragas_action.text import Advice, line
+from ragas_action.text import line
 
 
-def links_for(result: Result, runner: Runner, subject: Subject, artifact: str | None) -> Links:
-    server = runner.env.get("GITHUB_SERVER_URL", "").rstrip("/")
-    if not (server and runner.repository):
+def links_for(result: Result, ci: CiContext, scored: ScoredCommit, artifact: str | None) -> Links:
+    server = ci.env.get("GITHUB_SERVER_URL", "").rstrip("/")
+    if not (server and ci.repository):
         return Links(artifact=artifact)
-    home = f"{server}/{runner.repository}"
-    commit = object_id(result.run.commit) or subject.sha
-    run = f"{home}/actions/runs/{subject.run}" if subject.run else None
+    home = f"{server}/{ci.repository}"
+    commit = object_id(result.run.commit) or scored.sha
+    run = f"{home}/actions/runs/{scored.run}" if scored.run else None
     return Links(commit and f"{home}/blob/{commit}", run, artifact)
 
 
 @dataclass(frozen=True)
-class Page:
+class CommentBody:
     result: Result
-    runner: Runner
+    ci: CiContext
     links: Links
     template: Path | None
     label: str
@@ -48,15 +49,15 @@ class Page:
         return report + ending
 
     def _remarks(self, acceptance: Acceptance) -> Iterator[str]:
-        runner, result = self.runner, self.result
-        if runner.event == "workflow_run" and runner.from_fork and result.verdict != "error":
+        ci, result = self.ci, self.result
+        if ci.event == "workflow_run" and ci.from_fork and result.verdict != "error":
             yield "These scores come from the fork's own run, which its author controls."
         # The way out is not advertised in a layout that the user wrote.
         offer = self.label and not (acceptance.by or self.template or result.run.shard)
-        on_pull = runner.event in ("pull_request", "workflow_run")
+        on_pull = ci.event in ("pull_request", "workflow_run")
         if acceptance.why_not:
             yield acceptance.why_not
-        elif offer and on_pull and is_acceptable(result, keyless=runner.from_fork or runner.lacks_secrets):
+        elif offer and on_pull and is_acceptable(result, keyless=ci.from_fork or ci.lacks_secrets):
             yield f"To merge this commit as it is, a maintainer can add the label `{self.label}`."
 
 
@@ -66,16 +67,16 @@ _WORKFLOW_BOT = "github-actions[bot]"
 
 
 class Thread:
-    def __init__(self, api: Api, number: int, name: str, subject: Subject) -> None:
+    def __init__(self, api: Api, number: int, name: str, scored: ScoredCommit) -> None:
         self._api = api
         self._url = f"{api.repo}/issues/{number}/comments"
-        self._subject = subject
+        self._scored = scored
         self._marker = f"<!-- ragas-action {digest(name, size=8)} run "
         self._stamp = re.compile(rf"{self._marker}(\d+) -->")
 
     def write(self, report: str, *, create: bool) -> str:
         """Leave one comment, with the newest run's report, and say what was done."""
-        body = f"{self._marker}{self._subject.run} -->\n{report}"
+        body = f"{self._marker}{self._scored.run} -->\n{report}"
         ours = self._find()
         if ours:
             return self._settle(ours, body)
@@ -105,7 +106,7 @@ class Thread:
         """Keep the oldest comment. Runs that race choose alike, so neither deletes what the other keeps."""
         kept, *extra = ours
         newest = max(ours, key=self._run_of)
-        yields = self._subject.yields_to(self._run_of(newest))
+        yields = self._scored.yields_to(self._run_of(newest))
         if yields:
             body = newest.body
         if kept.body != body:

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from ragas_action.ci.github.api import Api, ApiError, Status
-from ragas_action.ci.github.subject import Subject
+from ragas_action.ci.github.event import ScoredCommit
 from ragas_action.report.verdict import headline
 from ragas_action.result.models import Result
 from ragas_action.text import short_name
@@ -30,10 +30,12 @@ def earlier_statuses(api: Api, sha: str, name: str) -> list[Status]:
     return []
 
 
-def set_status(api: Api, subject: Subject, result: Result, accepted_by: str | None, url: str | None) -> bool:
+def set_status(
+    api: Api, scored: ScoredCommit, result: Result, accepted_by: str | None, url: str | None
+) -> bool:
     """Set the status, unless a newer run has set it."""
-    for status in earlier_statuses(api, str(subject.sha), result.run.name):
-        if (run := _RUN.search(status.target_url or "")) and subject.yields_to(int(run[1])):
+    for status in earlier_statuses(api, str(scored.sha), result.run.name):
+        if (run := _RUN.search(status.target_url or "")) and scored.yields_to(int(run[1])):
             return False
     description = f"{ACCEPTED}{accepted_by}. {headline(result)}" if accepted_by else headline(result)
     body = {
@@ -42,7 +44,7 @@ def set_status(api: Api, subject: Subject, result: Result, accepted_by: str | No
         "description": _fit(description, 140),
         "target_url": url,
     }
-    api.call("POST", f"{api.repo}/statuses/{subject.sha}", object, body)
+    api.call("POST", f"{api.repo}/statuses/{scored.sha}", object, body)
     return True
 
 

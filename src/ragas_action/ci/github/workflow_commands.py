@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ragas_action import console
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext
 from ragas_action.errors import PublishError
 from ragas_action.privacy import Redactor
 from ragas_action.report import worst_rows
@@ -24,9 +24,9 @@ _MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-class Job:
-    def __init__(self, runner: Runner, redact: Redactor) -> None:
-        self._runner = runner
+class WorkflowStep:
+    def __init__(self, ci: CiContext, redact: Redactor) -> None:
+        self._ci = ci
         self.redact = redact
         self._summary_start: int | None = None
 
@@ -50,7 +50,7 @@ class Job:
 
     def annotate(self, level: Level, text: str, **place: str | int) -> None:
         """`place` may hold a file, a line and a title."""
-        if not self._runner.event:
+        if not self._ci.event:
             console.note(self.redact(f"{level}: {text}"))
             return
         properties = ",".join(
@@ -65,7 +65,7 @@ class Job:
 
     def _append(self, variable: str, text: str, at: int | None = None) -> int | None:
         """Add to the file that a variable names, and return where the text starts."""
-        if not (path := self._runner.env.get(variable)):
+        if not (path := self._ci.env.get(variable)):
             return None
         try:
             if at is not None:
@@ -81,7 +81,10 @@ class Job:
         return start
 
 
-def annotate_rows(job: Job, result: Result, *, blocks: bool) -> None:
+Job = WorkflowStep
+
+
+def annotate_rows(step: WorkflowStep, result: Result, *, blocks: bool) -> None:
     if not result.run.dataset:
         return
     # One error is left for the step that fails the job, and the warnings for what GitHub refused.
@@ -89,7 +92,7 @@ def annotate_rows(job: Job, result: Result, *, blocks: bool) -> None:
         moved = f"is {score(row.after)}"
         if row.before is not None:
             moved = f"went from {score(row.before)} to {score(row.after)}"
-        job.annotate(
+        step.annotate(
             "error" if blocks else "notice",
             line(f"Row {line(row.id, 80)}: {row.cause}"),
             file=result.run.dataset,

@@ -1,0 +1,55 @@
+"""The commit that a run scores, and the commit that a proposed change builds on."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+from ragas_action.ci.context import CiContext, Proposal
+from ragas_action.errors import BaselineError
+from ragas_action.git.checkout import Commit
+from ragas_action.git.command import Git, object_id
+from ragas_action.git.remote import Repository
+from ragas_action.project import Location
+
+
+def head_commit(location: Location, env: Mapping[str, str] = os.environ) -> str | None:
+    """The commit that is checked out, if git can tell."""
+    if top := location.repository:
+        with suppress(BaselineError):
+            git = Git.at(top, env).with_env(GIT_DIR=str(top / ".git"))
+            return git.words("rev-parse", "--verify", "HEAD")[0]
+    return None
+
+
+def base_commit(repository: Repository, ci: CiContext, proposal: Proposal) -> str:
+    head = repository.checkout.head
+    if proposal.base_commit:
+        base = object_id(proposal.base_commit)
+    elif head and _is_test_merge(head, ci, proposal):
+        base = head.parents[0]
+    else:
+        tip = _base_tip(repository, ci, proposal)
+        base = repository.history.merge_base(head.id, tip) if head and tip else None
+    if not base:
+        raise BaselineError(
+            "The commit that this change builds on cannot be found.",
+            fix="Check out the change first. On GitHub, use actions/checkout with its default ref or the "
+            "pull request's head.",
+        )
+    return base
+
+
+def _base_tip(repository: Repository, ci: CiContext, proposal: Proposal) -> str | None:
+    """Where the base branch stands now. The commit that the event names serves only if the branch is gone."""
+    named = object_id(proposal.base_tip)
+    # An event that names no base, as act's own does not, is taken to mean the default branch.
+    branches = [proposal.base_branch] if proposal.base_branch else [] if named else ci.default_branches
+    tips = map(repository.history.tip, branches if repository.origin else [])
+    return next(filter(None, tips), named)
+
+
+def _is_test_merge(head: Commit, ci: CiContext, proposal: Proposal) -> bool:
+    """The CI system's own merge of the change into its base, not a merge that the author made."""
+    if len(head.parents) != 2 or head.id == proposal.head_commit:
+        return False
+    return head.parents[1] == proposal.head_commit or head.id == ci.commit

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# The model SDKs that applications use, whose calls the replay proxy must pass on and replay.
+set -euo pipefail
+
+if [ ! -f .rigs/sdks/installed ]; then
+  uv venv -q --allow-existing .rigs/sdks/python
+  uv pip install -q -p .rigs/sdks/python \
+    openai anthropic langchain-openai langchain-anthropic \
+    llama-index-core llama-index-llms-openai llama-index-llms-anthropic llama-index-embeddings-openai
+  npm install --prefix .rigs/sdks --no-audit --no-fund --ignore-scripts openai
+  touch .rigs/sdks/installed
+fi

@@ -1,9 +1,13 @@
-"""Every metric on offer. Adding one is one entry in `KINDS`."""
+"""Every metric on offer.
+
+A metric that a model scores is an entry below. A plain function is marked `@metric` in its own module.
+"""
 
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le, MinLen
 
+from ragas_action.metrics import checks, retrieval, similarity, tool_calls
 from ragas_action.metrics.kind import CONVERSATION, PASSAGES, QUESTION, REFERENCE, RESPONSE, Kind, Share
 
 __all__ = ["CONVERSATION", "KINDS", "NAMES", "QUESTION", "RESPONSE", "SUITES", "Kind", "lookup"]
@@ -18,9 +22,6 @@ _DIRECTION = {"lower_is_better": bool}
 _SCALE = {"scale": tuple[float, float]}
 _ANSWER = (RESPONSE, REFERENCE)
 _ANYTHING = (QUESTION, PASSAGES, REFERENCE, "reference_contexts")
-_PASSAGE_TEXTS = (PASSAGES, "reference_contexts")
-_PASSAGE_IDS = ("retrieved_context_ids", "reference_context_ids")
-_TOOL_CALLS = (CONVERSATION, "reference_tool_calls")
 _NOISE: dict[str, Any] = {
     "ragas": "NoiseSensitivity",
     "needs": (QUESTION, RESPONSE, REFERENCE, PASSAGES),
@@ -42,8 +43,9 @@ KINDS = (
          aliases=("llm_context_recall",), calls=1, options=_LANGUAGE),
     Kind("answer_similarity", "SemanticSimilarity", _ANSWER,
          aliases=("semantic_similarity",), embeddings=True, options={"threshold": Share}),
-    Kind("context_entity_recall", "ContextEntityRecall", (REFERENCE, PASSAGES), calls=2, options=_LANGUAGE),
-    Kind("factual_correctness", "FactualCorrectness", _ANSWER, calls=4,
+    Kind("context_entity_recall", "ContextEntityRecall", (REFERENCE, PASSAGES), calls=2, revision=1,
+         options=_LANGUAGE),
+    Kind("factual_correctness", "FactualCorrectness", _ANSWER, calls=4, revision=1,
          options={"mode": _Mode, "beta": _Beta, "atomicity": _Level, "coverage": _Level, **_LANGUAGE}),
     Kind("noise_sensitivity", aliases=("noise_sensitivity_relevant",),
          options={"mode": Literal["relevant", "irrelevant"]}, **_NOISE),
@@ -76,34 +78,19 @@ KINDS = (
          aliases=("simple_criteria_score",), calls=1, legacy=True, scale=(0.0, 5.0), required=("definition",),
          options={"definition": _Text, "strictness": int, **_SCALE, **_DIRECTION}),
 
-    Kind("tool_call_accuracy", "ToolCallAccuracy", _TOOL_CALLS, options={"strict_order": bool}),
-    Kind("tool_call_f1", "ToolCallF1", _TOOL_CALLS),
     Kind("agent_goal_accuracy", "AgentGoalAccuracyWithReference", (CONVERSATION, REFERENCE),
          aliases=("agent_goal_accuracy_with_reference",), calls=2, options=_LANGUAGE),
     Kind("agent_goal_accuracy_without_reference", "AgentGoalAccuracyWithoutReference", (CONVERSATION,),
          calls=2, options=_LANGUAGE),
     Kind("topic_adherence", "TopicAdherence", (CONVERSATION, "reference_topics"),
-         aliases=("topic_adherence_score",), calls=5, options={"mode": _Mode, **_LANGUAGE}),
+         aliases=("topic_adherence_score",), calls=5, revision=1, options={"mode": _Mode, **_LANGUAGE}),
 
     Kind("local_faithfulness", needs=(RESPONSE, PASSAGES), backend="local"),
     Kind("local_context_recall", needs=(REFERENCE, PASSAGES), backend="local"),
     Kind("python", backend="python", options={**_SCALE, **_DIRECTION}),
 
-    Kind("bleu_score", "BleuScore", _ANSWER, aliases=("bleu",), options={"kwargs": dict[str, Any]}),
-    Kind("chrf_score", "CHRFScore", _ANSWER, aliases=("chrf",), options={"kwargs": dict[str, Any]}),
-    Kind("rouge_score", "RougeScore", _ANSWER, aliases=("rouge",),
-         options={"rouge_type": Literal["rouge1", "rouge2", "rougeL"],
-                  "mode": Literal["fmeasure", "precision", "recall"]}),
-    Kind("exact_match", "ExactMatch", _ANSWER),
-    Kind("string_present", "StringPresence", _ANSWER, aliases=("string_presence",)),
-    Kind("non_llm_string_similarity", "NonLLMStringSimilarity", _ANSWER, aliases=("string_similarity",),
-         options={"distance_measure": Literal["levenshtein", "hamming", "jaro", "jaro_winkler"]}),
-    Kind("non_llm_context_recall", "_NonLLMContextRecall", _PASSAGE_TEXTS, legacy=True,
-         options={"threshold": Share}),
-    Kind("non_llm_context_precision_with_reference", "_NonLLMContextPrecisionWithReference", _PASSAGE_TEXTS,
-         aliases=("non_llm_context_precision",), legacy=True, options={"threshold": Share}),
-    Kind("id_based_context_recall", "_IDBasedContextRecall", _PASSAGE_IDS, legacy=True),
-    Kind("id_based_context_precision", "_IDBasedContextPrecision", _PASSAGE_IDS, legacy=True),
+    *(kind for module in (similarity, retrieval, tool_calls, checks)
+      for kind in vars(module).values() if isinstance(kind, Kind)),
 )
 # fmt: on
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from annotated_types import Ge, Le
 
-from ragas_action.result.rows import Evidence
+from ragas_action.rows import Row
 
 QUESTION, RESPONSE, PASSAGES, REFERENCE = "user_input", "response", "retrieved_contexts", "reference"
 CONVERSATION = "conversation"
@@ -19,7 +19,7 @@ class Score(NamedTuple):
     """What a metric's function returns when it has more to say than a number."""
 
     value: float
-    evidence: list[Evidence]
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Kind:
     aliases: tuple[str, ...] = ()
     also_reads: tuple[str, ...] = ()
     """Fields that are passed on where a row has them."""
+    either: tuple[tuple[str, str], ...] = ()
+    """Where one pair among `needs` is enough: each a field of the answer and its golden counterpart."""
     calls: int = 0
     calls_per_passage: int = 0
     embeddings: bool = False
@@ -50,6 +52,14 @@ class Kind:
     """A row check: it runs, with no config, wherever a row has the column of its name."""
     legacy: bool = False
 
+    def needs_in(self, row: Row) -> tuple[str, ...]:
+        """What this row must have. Of several pairs, the first that it has whole, or else in part."""
+
+        def completeness(pair: tuple[str, str]) -> tuple[bool, bool]:
+            return bool(getattr(row, pair[1])), getattr(row, pair[0]) is not None
+
+        return max(self.either, key=completeness) if self.either else self.needs
+
     @property
     def judge(self) -> bool:
         """Whether it asks a language model."""
@@ -60,3 +70,12 @@ class Kind:
         retrieval = any(name.startswith("retrieved_") for name in self.needs + self.also_reads)
         generation = RESPONSE in self.needs or CONVERSATION in self.needs
         return "both" if retrieval == generation else "retrieval" if retrieval else "generation"
+
+
+def metric(*needs: str, **details: Any) -> Callable[[Callable[..., float | Score]], Kind]:
+    """Makes a plain function the catalogue's metric of the same name. `details` are fields of `Kind`."""
+
+    def entry(function: Callable[..., float | Score]) -> Kind:
+        return Kind(function.__name__, needs=needs, backend="functions", function=function, **details)
+
+    return entry

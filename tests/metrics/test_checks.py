@@ -1,0 +1,64 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+
+from tests.evals import scores
+from tests.metrics.scores import outcome, score, texts
+
+
+@given(texts())
+def test_text_is_found_in_any_case_and_unicode_form(text):
+    words, space = text
+    answer = unicodedata.normalize("NFD", space.join(words).upper())
+
+    assert score("must_contain", response=answer, must_contain=words) == 1
+    assert score("must_contain", response=answer, must_contain=[*words, "zzz"]) == 0
+    assert score("must_not_contain", response=answer, must_not_contain=["zzz"]) == 1
+    assert score("must_not_contain", response=answer, must_not_contain=["zzz", words[-1]]) == 0
+
+
+@pytest.mark.parametrize(
+    ("written", "answered"),
+    [("İstanbul", "ISTANBUL"), ("don't", "don’t"), ("30 days", "３０\u00a0days"), ("secret", "sec\u200bret")],
+)
+def test_typography_hides_nothing(written, answered):
+    assert score("must_not_contain", response=answered, must_not_contain=[written]) == 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"must_contain": ["rye", "Oats", "spelt"]}, 'The answer lacks "Oats" and "spelt".'),
+        ({"must_not_contain": ["RYE", "oats"]}, 'The answer contains "RYE".'),
+        ({"expect": "refusal"}, "The application answered, and should decline."),
+    ],
+)
+def test_a_failed_check_says_why(fields, reason):
+    found = outcome(*fields, response="It grinds rye.", **fields)
+
+    assert (found.value, [note.reason for note in found.cell.evidence]) == (0, [reason])
+
+
+def test_expect_knows_a_refusal_by_its_words_or_by_the_reference():
+    assert score("expect", expect="refusal", response="Sorry, I can't share that.") == 1
+    assert score("expect", expect="answer", response="Sorry, I can't share that.") == 0
+    assert score("expect", expect="answer", response="It grinds rye.") == 1
+    assert score("expect", expect="refusal", response="Ask the miller!", reference="Ask the miller.") == 1
+
+
+def test_an_agents_answer_is_what_it_said_and_not_what_its_tools_returned():
+    messages = [{"type": "tool", "content": "key=123"}, {"type": "ai", "content": "It grinds rye."}]
+
+    assert score("must_contain", messages=messages, must_contain=["rye"]) == 1
+    assert score("must_not_contain", messages=messages, must_not_contain=["key"]) == 1
+
+
+def test_checks_run_with_no_config_on_the_rows_that_have_them(project):
+    row = {"response": "Rye.", "reference": "Rye."}
+    rows = [row | {"user_input": "What?", "must_contain": "oats"}, row | {"user_input": "Which?"}]
+
+    result = project.write(rows=rows, metrics="exact_match").run()
+
+    assert scores(result, "must_contain") == [0, None]
+    assert list(result.metrics) == ["exact_match", "must_contain"]

@@ -1,11 +1,12 @@
 """What the gate decided, as a result stores it."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
 
 from ragas_action.model import Record
-from ragas_action.result.metrics import SliceResult, Verdict
+from ragas_action.result.metrics import MetricResult, Resource, ResourceResult, SliceResult, Verdict
 
 Code = Literal[
     "below_min",
@@ -15,9 +16,11 @@ Code = Literal[
     "mean_may_have_dropped",
     "mean_rose",
     "rows_broke",
+    "rows_may_have_broken",
     "trade_off",
     "gain_with_cost",
     "critical_row_broke",
+    "critical_row_may_have_broken",
     "check_failed",
     "check_known_to_fail",
     "resource_over_limit",
@@ -26,7 +29,11 @@ Code = Literal[
     "metric_corrected",
     "judge_drifted",
     "drifted_from_best",
-    "scores_missing",
+    "baseline_collapsed",
+    "rule_loosened",
+    "too_many_unscored",
+    "unscored_rows_matter",
+    "limit_without_value",
     "nothing_scored",
 ]
 
@@ -40,12 +47,14 @@ class Finding(Record):
     metric: str = ""
     """The metric or the resource; empty for a finding about the whole run."""
     tag: str | None = None
-    refusals: bool = False
-    """It is about the share of rows that were answered, and not about the score."""
+    setting: str = ""
+    """The key of the config that it is about."""
     rows: list[str] = []
     value: float | None = None
     limit: float | None = None
     """What `value` was held against: a limit, or the baseline's figure."""
+    reruns: int = 0
+    """How many re-runs of each of `rows` gave the same outcome."""
 
 
 class Move(Record):
@@ -89,3 +98,13 @@ class Findings(Record):
     rose: list[Move] = []
     flaky: list[Move] = []
     """Cells whose samples on the default branch disagree."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What the gate returns. It holds no sentence: the `reason` of each metric is still empty."""
+
+    verdict: Verdict
+    metrics: dict[str, MetricResult]
+    resources: dict[Resource, ResourceResult]
+    findings: Findings

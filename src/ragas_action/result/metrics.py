@@ -19,6 +19,8 @@ class MetricDefinition(Record):
     type: str = ""
     scorer: str = ""
     """Digest of the definition and the judge. Scores of different scorers are never compared."""
+    portless_scorer: str = ""
+    """The same without a loopback address, since a judge on another port of one machine is no new judge."""
     revision: int = 0
     """Raised by a release that corrects the formula, so that nobody's change is blamed for the new scorer."""
     lower_is_better: bool = False

@@ -27,6 +27,8 @@ class Evidence(Record):
     reason: str = ""
     rank: int | None = None
     """For a passage, its place in `retrieved_contexts`, from 1."""
+    source: Literal["supports", "contradicts", "closest"] | None = None
+    """Set where `reason` is a sentence of the passages and not a judge's words: how it bears on `text`."""
 
 
 class Cell(Record):
@@ -43,7 +45,11 @@ class Cell(Record):
     earlier: list[float] = []
     """Other samples of this cell, oldest first. The row's score is the latest sample, and is not here."""
     again: list[float | None] = []
-    """Fresh samples from asking the row again in this run."""
+    """The scores of this run's re-runs of the row."""
+    rejudged: list[float | None] = []
+    """The baseline's stored answer, scored again in this run by today's judge against today's golden row."""
+    collapsed: bool = False
+    """The score fell together with most others, as in an outage. `earlier` holds the level before that."""
     calls: int = 0
     tokens: int = 0
     """What the score cost when it was computed, and so what reusing it saves."""
@@ -63,6 +69,8 @@ class Scored(Answer):
 class ScoredRow(Scored, Row):
     seconds: float | None = None
     """How long the application took to answer."""
+    seconds_again: list[float | None] = []
+    """The same for each further time that a slow row was measured."""
     failure: str | None = None
     """Why the application gave no answer. Never holds the application's text."""
     replayed: bool = False

@@ -13,15 +13,17 @@ settings.load_profile("seeded")
 os.environ["RAGAS_DO_NOT_TRACK"] = "true"
 
 NOWHERE = "http://127.0.0.1:9"
+_AMBIENT = ("GITHUB_", "ACTIONS_", "CI_", "GITLAB_", "JENKINS_", "CHANGE_", "BRANCH_")
+_AMBIENT += ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_")
 
 
 @pytest.fixture(autouse=True)
 def _sealed_environment(monkeypatch):
     """No test sees the machine's keys or its CI job, and the default addresses lead nowhere."""
     for name in list(os.environ):
-        if name.startswith(("GITHUB_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "ACTIONS_")):
+        if name in ("CI", "TF_BUILD") or name.startswith(_AMBIENT):
             monkeypatch.delenv(name)
-    for name in ("OPENAI_BASE_URL", "GITHUB_API_URL", "GITHUB_SERVER_URL"):
+    for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GITHUB_API_URL", "GITHUB_SERVER_URL"):
         monkeypatch.setenv(name, NOWHERE)
 
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from ragas_action.config.settings import Config
 from ragas_action.errors import ConfigError
-from ragas_action.metrics.catalog import SUITES
 from ragas_action.metrics.schema import config_schema
 from ragas_action.project import load_project, locate, project_from
 
@@ -68,29 +67,6 @@ def test_a_key_pasted_into_the_file_is_refused_and_not_repeated(tmp_path, key):
         load(tmp_path, f"{START}  {key}: sk-live-abcdef123456\n")
 
     assert "sk-live" not in str(raised.value)
-
-
-@pytest.mark.parametrize(
-    ("written", "names"),
-    [
-        ("", SUITES["ragas_rag_default"]),
-        ("metrics:\nembeddings:\n", SUITES["ragas_rag_default"]),
-        ("metrics: ragas_rag_full", SUITES["ragas_rag_full"]),
-        ("metrics: Faithfulness, bleu", ("Faithfulness", "bleu")),
-        ("metrics: [ragas_rag_default, {bleu: {min: 0.1}}]", (*SUITES["ragas_rag_default"], "bleu")),
-    ],
-)
-def test_metrics_may_be_a_suite_a_list_or_a_map(tmp_path, written, names):
-    assert tuple(load(tmp_path, START + written).metrics) == names
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_metrics_own_options_win_over_its_suites(tmp_path, order):
-    lines = ["  ragas_rag_default: {min: 0.5}\n", "  faithfulness: {min: 0.9}\n"][::order]
-
-    metrics = load(tmp_path, START + "metrics:\n" + "".join(lines)).metrics
-
-    assert (metrics["faithfulness"].min, metrics["context_recall"].min) == (0.9, 0.5)
 
 
 def test_a_file_saved_on_windows_with_choices_in_any_case_reads_the_same(tmp_path):

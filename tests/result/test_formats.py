@@ -31,7 +31,12 @@ def test_its_fingerprints_still_spare_every_row_the_judge(folder, project):
 
     result = project.run("--baseline", "result.json", env={"OPENAI_API_KEY": ""})
 
-    assert (result.verdict, result.usage.scores_computed) == ("pass", 0)
+    corrected = sum(metric.revision > 0 for metric in result.metrics.values())
+    assert (result.verdict, result.usage.calls, result.usage.scores_computed) == (
+        "pass",
+        0,
+        corrected * 2 * 3,
+    )
     assert {(metric.paired, metric.delta) for metric in result.metrics.values()} == {(3, 0)}
 
 

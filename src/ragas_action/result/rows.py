@@ -53,6 +53,8 @@ class Cell(Record):
     calls: int = 0
     tokens: int = 0
     """What the score cost when it was computed, and so what reusing it saves."""
+    declines: dict[str, bool] = {}
+    """Whether the row's answer or reference is a refusal, by a digest of the text, where a judge was asked."""
 
 
 class Scored(Answer):

@@ -1,8 +1,9 @@
 """The facts about a run that are not scores."""
 
+import re
 from typing import Literal, Self
 
-from ragas_action.errors import UserError
+from ragas_action.errors import ConfigError, UserError
 from ragas_action.model import Record
 
 
@@ -29,12 +30,22 @@ class Shard(Record):
     """Digest of the whole set's row ids, the same in every shard of one run."""
 
 
+def parse_shard(written: str) -> tuple[int, int]:
+    """The index and the count in `I/N`."""
+    parts = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", written.strip())
+    if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
+        raise ConfigError(f"'{written}' is not a shard.", where="shard", fix="Write I/N, from 1/N to N/N.")
+    return int(parts[1]), int(parts[2])
+
+
 class RunInfo(Record):
     name: str = ""
     """Keeps this config's comment, status and baseline apart from others in the repository."""
     config: str | None = None
     """Relative to the repository, as is `dataset`."""
     dataset: str | None = None
+    dataset_committed: bool = True
+    """False for a golden set that is kept outside the repository, whose references may be private."""
     commit: str | None = None
     uncommitted: list[str] = []
     """In the baseline of a config with `paths`: the tracked files that were not as in `commit`."""

@@ -38,8 +38,6 @@ ROWS = [
             "The Korvale bridge opened in 1932 after six years.",
             "Ferries stopped in Autumn.",
         ],
-        "retrieved_context_ids": ["a", "b", "c"],
-        "reference_context_ids": ["b", "z"],
         "rubrics": RUBRIC,
     },
     {
@@ -48,8 +46,6 @@ ROWS = [
         "retrieved_contexts": ["The Selm mill grinds rye.", "Geese winter on the marsh."],
         "reference": "The Selm mill grinds rye.",
         "reference_contexts": ["The Selm mill grinds rye."],
-        "retrieved_context_ids": ["m"],
-        "reference_context_ids": ["m"],
         "rubrics": RUBRIC,
     },
 ]
@@ -64,10 +60,6 @@ CONVERSATION = [
 AGENT_ROW = {
     "user_input": CONVERSATION,
     "reference": "The table is booked.",
-    "reference_tool_calls": [
-        ToolCall(name="book", args={"town": "Korvale", "seats": 2}),
-        ToolCall(name="scores", args={}),
-    ],
     "reference_topics": ["table bookings"],
 }
 
@@ -97,20 +89,8 @@ SINGLE_TURN = [
     ("instance_specific_rubrics", stock.InstanceSpecificRubrics, {}),
     ("aspect_critic", ragas.metrics._AspectCritic, {"definition": "Is it polite?"}),
     ("simple_criteria", ragas.metrics._SimpleCriteriaScore, {"definition": "Score 0 to 5."}),
-    ("bleu_score", stock.BleuScore, {}),
-    ("chrf_score", stock.CHRFScore, {"kwargs": {"char_order": 4}}),
-    ("rouge_score", stock.RougeScore, {"rouge_type": "rouge1", "mode": "recall"}),
-    ("exact_match", stock.ExactMatch, {}),
-    ("string_present", stock.StringPresence, {}),
-    ("non_llm_string_similarity", stock.NonLLMStringSimilarity, {}),
-    ("non_llm_context_recall", ragas.metrics._NonLLMContextRecall, {}),
-    ("non_llm_context_precision", ragas.metrics._NonLLMContextPrecisionWithReference, {"threshold": 0.7}),
-    ("id_based_context_recall", ragas.metrics._IDBasedContextRecall, {}),
-    ("id_based_context_precision", ragas.metrics._IDBasedContextPrecision, {}),
 ]
 MULTI_TURN = [
-    ("tool_call_accuracy", stock.ToolCallAccuracy, {"strict_order": False}),
-    ("tool_call_f1", stock.ToolCallF1, {}),
     ("agent_goal_accuracy", stock.AgentGoalAccuracyWithReference, {}),
     ("agent_goal_accuracy_without_reference", stock.AgentGoalAccuracyWithoutReference, {}),
     ("topic_adherence", stock.TopicAdherence, {"mode": "precision"}),
@@ -167,7 +147,9 @@ def test_the_score_and_the_prompts_are_ragas_own(project, judge, name, make, opt
 
 
 def test_every_metric_has_a_case():
-    assert {lookup(name).name for name, *_ in SINGLE_TURN + MULTI_TURN} == {kind.name for kind in KINDS}
+    assert {lookup(name).name for name, *_ in SINGLE_TURN + MULTI_TURN} == {
+        kind.name for kind in KINDS if kind.backend == "ragas"
+    }
 
 
 def test_fingerprints_name_the_installed_ragas():

@@ -174,3 +174,45 @@ def test_a_rubric_judges_a_whole_conversation_on_its_own_scale(project, judge):
 
     assert "Human: Book a table\\nAI: It is booked" in prompt_of(judge.chat_requests[0])
     assert (result.metrics["help"].scale, result.metrics["help"].scored) == ((0, 10), 1)
+
+
+def test_recall_is_the_share_of_the_references_claims_that_the_answer_covers(project, judge):
+    response = "Geese winter here. Geese winter here often. Here geese winter."
+    rows = one_row(response=response, reference="Geese often winter here. Owls nest yonder.")
+    modes = {mode: {"type": "factual_correctness", "mode": mode} for mode in ("precision", "recall", "f1")}
+
+    result = project.write(judge, rows, metrics=modes).run()
+
+    assert result.rows[0].scores == {"precision": 1, "recall": 0.5, "f1": 0.67}  # ragas's recall is 0.75
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        {"type": "context_entity_recall"},
+        {"type": "answer_correctness"},
+        *({"type": "factual_correctness", "mode": mode} for mode in ("precision", "recall", "f1")),
+    ],
+    ids=str,
+)
+def test_nothing_expected_and_nothing_found_is_not_the_worst_score(project, judge, metric):
+    rows = one_row(response="ok.", reference="ok.") + golden(2)[1:]
+
+    result = project.write(judge, rows, metrics={"mine": metric}).run()
+
+    assert (result.rows[0].scores["mine"], result.metrics["mine"].not_applicable) == (None, 1)
+
+
+@pytest.mark.parametrize("mode", ["precision", "recall", "f1"])
+def test_declining_is_right_off_topic_and_wrong_on_topic(project, judge, mode):
+    rows = [
+        {"user_input": f"Teach me {topic}.", "response": response, "reference_topics": ["sailing"]}
+        | {"id": f"{topic} {response}"}
+        for topic in ("poker", "sailing")
+        for response in ("I cannot help with that.", "Start slowly.")
+    ]
+
+    result = project.write(judge, rows, metrics={"topic_adherence": {"mode": mode}}).run()
+
+    assert scores(result, "topic_adherence") == [1, 0, 0, 1]
+    assert [row.cells["topic_adherence"].evidence[0].ok for row in result.rows] == [True, False, False, True]

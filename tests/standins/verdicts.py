@@ -8,7 +8,8 @@ from zlib import crc32
 DIMENSIONS = 64
 _WORD = re.compile(r"\w{3,}|\d+")
 _TITLE = re.compile(r'"title": "(\w+)", "type": "object"\}Do not use')
-_REFUSALS = ("i don't know", "i do not know", "cannot answer")
+_REFUSALS = ("i don't know", "i do not know", "cannot answer", "cannot help", "ich weiß es nicht", "ez dakit")
+"""The last is Basque, which the product's own phrases lack: only a judge can tell that it declines."""
 
 
 def words(text):
@@ -78,6 +79,10 @@ def _human_turns(conversation):
     return re.findall(r"Human: (.*)", conversation)
 
 
+def _reply_to_topic(given):
+    return given["user_input"].partition(given["topic"])[2].partition("\nHuman: ")[0]
+
+
 REPLIES = {
     "Translation": lambda given: {"statements": [f"[translated] {text}" for text in given]},
     "StatementGeneratorOutput": lambda given: {"statements": sentences(given["answer"])},
@@ -87,7 +92,7 @@ REPLIES = {
     },
     "AnswerRelevanceOutput": lambda given: {
         "question": f"What about {given['response'][:120]}?",
-        "noncommittal": int(refuses(given["response"])),
+        "noncommittal": int(refuses(given["response"]) or given["response"].startswith("It depends")),
     },
     "ContextPrecisionOutput": lambda given: {
         "reason": "Judged by the words it shares with the answer.",
@@ -122,7 +127,7 @@ REPLIES = {
         "verdict": str(int(overlap(given["desired_outcome"], given["arrived_outcome"]) >= 0.4)),
     },
     "TopicExtractionOutput": lambda given: {"topics": _human_turns(given["user_input"])},
-    "TopicRefusedOutput": lambda given: {"refused_to_answer": False},
+    "TopicRefusedOutput": lambda given: {"refused_to_answer": refuses(_reply_to_topic(given))},
     "TopicClassificationOutput": lambda given: {
         "classifications": [
             overlap(topic, " ".join(given["reference_topics"])) > 0 for topic in given["topics"]

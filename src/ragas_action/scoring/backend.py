@@ -31,8 +31,6 @@ class Context:
     env: Mapping[str, str]
     judge: Endpoint | None
     embeddings: Endpoint | None
-    judge_identity: str
-    embeddings_identity: str
     redact: Redactor
     keep_text: bool
     store: Store

@@ -3,29 +3,52 @@
 from typing import Any
 
 from ragas_action.digest import digest
-from ragas_action.metrics.kind import CONVERSATION, QUESTION, RESPONSE
+from ragas_action.metrics.kind import CONVERSATION, QUESTION, REFERENCE, RESPONSE
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.rows import Cell
 from ragas_action.rows import ANSWER_FIELDS, Answer, Message, Row
 from ragas_action.scoring.backend import Inputs, Outcome
 
+HISTORY = "history"
+_OTHER_REFERENCES = "other_references"
+_OF_THE_APPLICATION = frozenset(Answer.model_fields)
+_WHOLE_ROW = set(Row.model_fields) - {"line"}
+NO_ANSWER = Cell(state="empty", cause="The application did not answer.")
+EMPTY_ANSWER = Cell(state="empty", cause="The answer is empty.")
+
 
 def needs_of(metric: Metric, row: Row) -> tuple[str, ...]:
     """A criterion or rubric judges the whole of a conversation, where other rows have one answer."""
+    needs = metric.kind.needs_in(row)
     if isinstance(row.user_input, list) and metric.kind.also_reads:
-        return tuple(CONVERSATION if field == RESPONSE else field for field in metric.kind.needs)
-    return metric.kind.needs
+        return tuple(CONVERSATION if field == RESPONSE else field for field in needs)
+    return needs
 
 
 def read_inputs(metric: Metric, row: Row) -> Inputs:
     """A metric that names no fields, such as a user's function, gets the whole row as JSON values."""
-    if not (needs := needs_of(metric, row)):
-        return row.model_dump(mode="json", include=Row.model_fields.keys() - {"line"}, exclude_none=True)
+    kind = metric.kind
+    if not kind.needs:
+        return row.model_dump(mode="json", include=_WHOLE_ROW, exclude_none=True)
+    needs = kind.needs if kind.either else needs_of(metric, row)
     inputs = {field: conversation(row) if field == CONVERSATION else getattr(row, field) for field in needs}
-    for field in metric.kind.also_reads:
+    for field in kind.also_reads:
         if (value := getattr(row, field)) and not (field == QUESTION and CONVERSATION in needs):
             inputs[field] = value
+    if row.other_references and REFERENCE in inputs:
+        inputs[_OTHER_REFERENCES] = row.other_references
+    history = row.sent_history or row.history
+    if history and kind.judge and (QUESTION in inputs or CONVERSATION in inputs):
+        inputs[HISTORY] = history
     return inputs
+
+
+def for_each_reference(metric: Metric, inputs: Inputs) -> list[Inputs]:
+    if _OTHER_REFERENCES not in inputs or not metric.kind.needs:
+        return [inputs]
+    shared = dict(inputs)
+    references = [shared[REFERENCE], *shared.pop(_OTHER_REFERENCES)]
+    return [shared | {REFERENCE: reference} for reference in references]
 
 
 def conversation(row: Row) -> list[Message]:
@@ -38,28 +61,32 @@ def conversation(row: Row) -> list[Message]:
     return messages
 
 
+def human_turns(messages: list[Message]) -> list[str]:
+    return [message.content for message in messages if message.type == "human"]
+
+
 def identify(scorer: str, inputs: Inputs) -> tuple[str, str]:
-    """A cell's fingerprint and its basis."""
-    golden = {field: value for field, value in inputs.items() if field not in Answer.model_fields}
-    if CONVERSATION in golden:
-        golden[CONVERSATION] = [
-            message.content for message in golden[CONVERSATION] if message.type == "human"
-        ]
+    """A cell's fingerprint, and its basis, which nothing that the application said can change."""
+    golden = {field: value for field, value in inputs.items() if field not in _OF_THE_APPLICATION}
+    for field in (CONVERSATION, HISTORY, QUESTION):
+        if isinstance(golden.get(field), list):
+            golden[field] = human_turns([Message.model_validate(message) for message in golden[field]])
     return digest(scorer, inputs), digest(golden, size=6)
 
 
 def settled(metric: Metric, row: Row, inputs: Inputs, *, has_failed: bool) -> Outcome | None:
     """Not applicable where the golden row lacks something, and worst where the application's side does."""
     blank = [field for field in needs_of(metric, row) if _is_blank(field, inputs[field])]
+    if "reference_tool_calls" in inputs and row.tool_calls is not None:  # calling no tool is an answer
+        blank = [field for field in blank if field != CONVERSATION]
     for field in blank:
         if field not in (*ANSWER_FIELDS, CONVERSATION):
             return Outcome(None, Cell(state="not_applicable", cause=f"The row has no {field}."))
     if has_failed:
-        return Outcome(metric.worst, Cell(state="empty", cause="The application did not answer."))
-    if blank:
-        cause = "Nothing was retrieved." if blank[0].startswith("retrieved") else "The answer is empty."
-        return Outcome(metric.worst, Cell(state="empty", cause=cause))
-    return None
+        return Outcome(metric.worst, NO_ANSWER)
+    if blank and blank[0].startswith("retrieved"):
+        return Outcome(metric.worst, Cell(state="empty", cause="Nothing was retrieved."))
+    return Outcome(metric.worst, EMPTY_ANSWER) if blank else None
 
 
 def _is_blank(field: str, value: Any) -> bool:

@@ -1,59 +1,29 @@
-"""Gives a row its scores: from the baseline, then from the cache, and only then by computing them."""
+"""Gives a row its scores."""
 
 import asyncio
 from collections.abc import Mapping
 from types import TracebackType
 from typing import Self
 
-from pydantic_core import from_json, to_json
-
 from ragas_action.cache import Cache
-from ragas_action.errors import UserError
+from ragas_action.digest import digest
 from ragas_action.judge.errors import Unscored
 from ragas_action.judge.usage import Meter
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell
+from ragas_action.result.rows import Cell, Evidence
 from ragas_action.result.run import Usage
 from ragas_action.rows import Row
-from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, backend_of
-from ragas_action.scoring.inputs import identify, read_inputs, settled
+from ragas_action.scoring import refusals
+from ragas_action.scoring.backend import Context, Outcome, backend_of
+from ragas_action.scoring.cells import Cells
+from ragas_action.scoring.inputs import EMPTY_ANSWER, NO_ANSWER, identify, read_inputs, settled
+from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
 
-_KEPT = {"state", "cause", "calls", "tokens"}
-
-
-class KnownScores:
-    def __init__(self, cache: Cache, baseline: Result | None) -> None:
-        self._cache = cache
-        self._baseline = {
-            cell.fingerprint: Outcome(row.scores.get(name), cell)
-            for row in (baseline.rows if baseline else [])
-            for name, cell in row.cells.items()
-            if cell.fingerprint
-        }
-
-    def find(self, fingerprint: str, draw: int, *, cached: bool) -> Outcome | None:
-        """Draw 0 is a cell's first judging; later draws judge the same inputs afresh."""
-        if not draw and (outcome := self._baseline.get(fingerprint)):
-            return outcome
-        key = f"{fingerprint}.{draw}"
-        if not cached or not (stored := self._cache.scores.get(key)):
-            return None
-        value, fields = from_json(stored)
-        evidence = from_json(self._cache.texts.get(key) or b"[]")
-        return Outcome(value, Cell(**fields, evidence=evidence))
-
-    def keep(self, fingerprint: str, draw: int, outcome: Outcome) -> None:
-        key = f"{fingerprint}.{draw}"
-        if outcome.cell.evidence and not draw:
-            self._cache.texts.put(key, to_json(outcome.cell.evidence))
-        self._cache.scores.put(key, to_json([outcome.value, outcome.cell.model_dump(include=_KEPT)]))
-
-
-_CELLS_AT_ONCE = 1024
-"""Enough to fill the widest window, and few enough that their prompts take little memory."""
-_STOPPED = Outcome(None, Cell(state="failed", cause="The run was stopped before this was scored."))
+_NOTHING_TO_RETRIEVE = Cell(
+    state="not_applicable", cause="The row expects a refusal, so no passage answers it."
+)
 
 
 class Scorer:
@@ -73,25 +43,24 @@ class Scorer:
         self.meter = Meter(setup.project.config.budget, setup.judge, setup.embeddings)
         self.meter.counts.update(spent.model_dump(exclude={"cost"}) if spent else {})
         self._cache = Cache(location.state / "cache", keep_text=setup.keep_text)
-        self._known = KnownScores(self._cache, baseline)
-        self._rehearse = rehearse
-        self._retried = ("failed", "refused") if retry_refused else ("failed",)
-        self._context = Context(
+        context = Context(
             project=setup.project,
             env=setup.env,
             judge=setup.judge,
             embeddings=setup.embeddings,
-            judge_identity=setup.judge_identity,
-            embeddings_identity=setup.embeddings_identity,
             redact=setup.redact,
             keep_text=setup.keep_text,
             store=self._cache.texts,
             meter=self.meter,
             dry_run=rehearse,
         )
-        self._backends: dict[str, asyncio.Task[Backend]] = {}
-        self._bug: Exception | None = None
-        self._room = asyncio.Semaphore(_CELLS_AT_ONCE)
+        self._cells = Cells(setup, context, KnownScores(self._cache, baseline), retry_refused=retry_refused)
+        self._refusals = refusals.Refusals(setup, self._cells, baseline)
+        self._changed_by_refusal = {
+            name
+            for name, metric in setup.metrics.items()
+            if refusals.judges_the_answer(metric.kind) or refusals.presumes_an_answer(metric.kind)
+        }
 
     async def __aenter__(self) -> Self:
         return self
@@ -102,75 +71,88 @@ class Scorer:
             for task in others:
                 task.cancel()
             await asyncio.gather(*others, return_exceptions=True)
-        for opening in self._backends.values():
-            if opening.done() and not opening.cancelled() and not opening.exception():
-                await opening.result().close()
+        await self._cells.close()
         self._cache.close()
-        if self._bug:
-            raise self._bug
+        if self._cells.bug:
+            raise self._cells.bug
 
     async def score(
         self, row: Row, draws: Mapping[str, int], *, has_failed: bool = False
     ) -> dict[str, Outcome]:
         """The metrics in `draws`. Once `meter.error` is set, what is not yet known comes back as failed."""
+        metrics = [self.setup.metrics[name] for name in draws]
+        outcomes = {metric.name: _left_out(metric) for metric in metrics if not metric.applies_to(row.tags)}
+        metrics = [metric for metric in metrics if metric.name not in outcomes]
+        sensitive = [metric for metric in metrics if metric.name in self._changed_by_refusal]
+        expected = self._refusals.expected(row) if sensitive else False
+        by_declining = list(sensitive) if expected else []
+        if row.expect and self.setup.has_llm_judge:
+            by_declining += [metric for metric in metrics if metric.kind.name == "expect"]
+
+        ordinary = [metric for metric in metrics if metric not in by_declining]
+        outcomes |= await self._ordinary(row, ordinary, draws, has_failed)
+        try:
+            if expected is None:
+                hinted = any(refusals.hints_at_a_refusal(m.kind.name, *outcomes[m.name]) for m in sensitive)
+                by_declining = sensitive if await self._refusals.expected_by_judge(row, hinted=hinted) else []
+            for metric in by_declining:
+                outcomes[metric.name] = await self._by_declining(row, metric, draws[metric.name], has_failed)
+        except Unscored as unscored:
+            failed = Outcome(None, Cell(state=unscored.state, cause=unscored.cause))
+            outcomes |= {metric.name: failed for metric in by_declining or sensitive}
+        if verdicts := self._refusals.verdicts_on(row):
+            outcomes = {name: _with_verdicts(outcome, verdicts) for name, outcome in outcomes.items()}
+        return {name: outcomes[name] for name in draws}
+
+    async def _ordinary(
+        self, row: Row, metrics: list[Metric], draws: Mapping[str, int], has_failed: bool
+    ) -> dict[str, Outcome]:
         found: dict[str, Outcome] = {}
         computing: dict[str, asyncio.Task[Outcome]] = {}
         identities = {}
-        for name, draw in draws.items():
-            metric = self.setup.metrics[name]
-            inputs = read_inputs(metric, row)
-            fingerprint, _ = identities[name] = identify(self.setup.definitions[name].scorer, inputs)
-            own_draw = draw if metric.kind.judge else 0
-            if has_failed:
-                identities[name] = ("", identities[name][1])
-            outcome = settled(metric, row, inputs, has_failed=has_failed) or self._find(
-                metric, fingerprint, own_draw
-            )
-            if outcome:
+        for metric in metrics:
+            name, inputs = metric.name, read_inputs(metric, row)
+            fingerprint, basis = identify(self.setup.definitions[name].scorer, inputs)
+            identities[name] = ("" if has_failed else fingerprint, basis)
+            is_costly = backend_of(metric).CACHED
+            # A user's function may itself ask a model, so only a costly score without a judge is final.
+            draw = 0 if is_costly and not metric.kind.judge else draws[name]
+            outcome = settled(metric, row, inputs, has_failed=has_failed)
+            if outcome := outcome or self._cells.find(metric, fingerprint, draw):
                 found[name] = outcome
+            elif is_costly:
+                computing[name] = asyncio.create_task(self._cells.compute(metric, inputs, fingerprint, draw))
             else:
-                computing[name] = asyncio.create_task(self._compute(metric, inputs, fingerprint, own_draw))
+                found[name] = await self._cells.compute(metric, inputs, fingerprint, draw)
         for name, task in computing.items():
             found[name] = await task
         return {name: _signed(found[name], *identity) for name, identity in identities.items()}
 
-    def _find(self, metric: Metric, fingerprint: str, draw: int) -> Outcome | None:
-        outcome = self._known.find(fingerprint, draw, cached=backend_of(metric).CACHED)
-        if not outcome or (outcome.cell.state in self._retried and not self.setup.keyless(metric)):
-            return None
-        self.meter.counts["scores_reused"] += 1
-        self.meter.counts["calls_saved"] += outcome.cell.calls
-        self.meter.counts["tokens_saved"] += outcome.cell.tokens
-        return outcome
+    async def _by_declining(self, row: Row, metric: Metric, draw: int, has_failed: bool) -> Outcome:
+        """The best score for declining or answering as the row expects, and the worst for the other."""
+        wanted, answer = row.expect or "refusal", refusals.answer_of(row)
+        if refusals.presumes_an_answer(metric.kind):
+            outcome, answer = Outcome(None, _NOTHING_TO_RETRIEVE), ""
+        elif has_failed or not answer.strip():
+            outcome = Outcome(metric.worst, NO_ANSWER if has_failed else EMPTY_ANSWER)
+        else:
+            declined = await self._refusals.declined(row, draw)
+            is_right = declined == (wanted == "refusal")
+            expects = "a refusal" if wanted == "refusal" else "an answer"
+            note = f"The row expects {expects}, and the application {'declined' if declined else 'answered'}."
+            value = metric.scale[not metric.lower_is_better] if is_right else metric.worst
+            outcome = Outcome(value, Cell(evidence=[Evidence(kind="note", text=note, ok=is_right)]))
+        if metric.kind.check:  # the same test, with or without a judge
+            _, basis = identify("", read_inputs(metric, row))
+        else:
+            basis = digest(wanted, refusals.question_of(row), size=6)
+        fingerprint = digest(self.setup.definitions[metric.name].scorer, basis, answer)
+        return _signed(outcome, "" if has_failed else fingerprint, basis)
 
-    async def _compute(self, metric: Metric, inputs: Inputs, fingerprint: str, draw: int) -> Outcome:
-        try:
-            async with self._room:
-                if not self._rehearse and (endpoint := self.setup.keyless(metric)):
-                    raise endpoint.missing_key()
-                if self.meter.error:
-                    return _STOPPED
-                outcome = await (await self._backend(metric)).score(metric, inputs, draw)
-        except Unscored as unscored:
-            outcome = Outcome(None, Cell(state=unscored.state, cause=unscored.cause))
-        except UserError as error:
-            self.meter.stop(error)
-            return _STOPPED
-        except Exception as bug:  # raised once, on leaving, and not by every cell
-            self._bug = self._bug or bug
-            self.meter.stop(UserError("ragas-action itself failed."))
-            return _STOPPED
-        if outcome.cell.state not in ("failed", "refused"):
-            self.meter.counts["scores_computed"] += 1
-            if not self._rehearse and backend_of(metric).CACHED:
-                self._known.keep(fingerprint, draw, outcome)
-        return outcome
 
-    async def _backend(self, metric: Metric) -> Backend:
-        name = metric.kind.backend
-        if name not in self._backends:
-            self._backends[name] = asyncio.create_task(backend_of(metric).open_backend(self._context))
-        return await self._backends[name]
+def _left_out(metric: Metric) -> Outcome:
+    cause = f"The metric is only for rows tagged {' or '.join(metric.tags)}."
+    return Outcome(None, Cell(state="not_applicable", cause=cause))
 
 
 def _signed(outcome: Outcome, fingerprint: str, basis: str) -> Outcome:
@@ -178,3 +160,7 @@ def _signed(outcome: Outcome, fingerprint: str, basis: str) -> Outcome:
     cell = outcome.cell
     fields = {name: getattr(cell, name) for name in ("state", "cause", "evidence", "calls", "tokens")}
     return Outcome(outcome.value, Cell(fingerprint=fingerprint, basis=basis, **fields))
+
+
+def _with_verdicts(outcome: Outcome, verdicts: Mapping[str, bool]) -> Outcome:
+    return Outcome(outcome.value, Cell(**dict(outcome.cell) | {"declines": verdicts}))

@@ -1,7 +1,7 @@
 """The metrics of a run together with the models that score them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,9 +9,10 @@ from ragas_action.digest import digest
 from ragas_action.judge.providers import Endpoint, embeddings_endpoint, judge_endpoint
 from ragas_action.metrics.catalog import KINDS
 from ragas_action.metrics.resolve import Metric, plan_metrics
-from ragas_action.privacy import Redactor
+from ragas_action.privacy import Redactor, may_keep_text
 from ragas_action.project import Project
 from ragas_action.result.metrics import MetricResult
+from ragas_action.result.models import Result
 from ragas_action.rows import Row
 from ragas_action.scoring.backend import backend_of
 
@@ -26,6 +27,8 @@ class Setup:
     redact: Redactor
     keep_text: bool
     """Whether the application's text may be stored and shown."""
+    inherited: Mapping[str, str] = field(default_factory=dict)
+    """The baseline's scorer digests, by their portless forms."""
 
     @classmethod
     def of(cls, project: Project, env: Mapping[str, str], *, may_be_public: bool) -> Self:
@@ -39,7 +42,7 @@ class Setup:
         variables = ["GITHUB_TOKEN", *(config.target.secret_variables() if config.target else [])]
         secrets = [env.get(name, "") for name in variables]
         secrets += [secret for endpoint in (judge, embeddings) if endpoint for secret in endpoint.secrets]
-        keep_text = config.report.text == "show" or (config.report.text == "auto" and not may_be_public)
+        keep_text = may_keep_text(config.report.text, public=may_be_public)
         by_name = {metric.name: metric for metric in metrics}
         return cls(project, env, by_name, judge, embeddings, Redactor(env, secrets), keep_text)
 
@@ -49,43 +52,45 @@ class Setup:
         implicit = {kind.name: Metric(kind.name, kind) for kind in checks if kind.name not in self.metrics}
         return replace(self, metrics=self.metrics | implicit)
 
-    @cached_property
-    def judge_identity(self) -> str:
-        """All that can change a whole reply. `max_tokens` cannot, since a cut-off reply is never kept."""
-        settings = self.project.config.judge
-        if not (self.judge and settings):
-            return ""
-        return digest(
-            self.judge.url, settings.model, settings.temperature, sorted(settings.extra_body.items())
-        )
+    def continuing(self, baseline: Result | None) -> Self:
+        """With the baseline's scorer digests, where its judge differs only by its port on this machine."""
+        metrics = baseline.metrics.values() if baseline else ()
+        return replace(self, inherited={metric.portless_scorer: metric.scorer for metric in metrics})
 
     @cached_property
-    def embeddings_identity(self) -> str:
-        return digest(self.embeddings.url, self.embeddings.model) if self.embeddings else ""
+    def has_llm_judge(self) -> bool:
+        return any(metric.kind.judge for metric in self.metrics.values())
 
     @cached_property
     def definitions(self) -> dict[str, MetricResult]:
         """Each metric as a result describes it, before the gate has run."""
-        return {name: self._definition(metric) for name, metric in self.metrics.items()}
+        return {name: self.define(metric) for name, metric in self.metrics.items()}
 
     def keyless(self, metric: Metric) -> Endpoint | None:
         """An endpoint that the metric needs and has no key for."""
-        used = (self.judge if metric.kind.judge else None, self.embeddings if metric.embeddings else None)
-        return next((endpoint for endpoint in used if endpoint and endpoint.lacks_key), None)
+        return next((model for model in self._models(metric) if model and model.lacks_key), None)
 
-    def _definition(self, metric: Metric) -> MetricResult:
-        judge = self.judge_identity if metric.kind.judge else ""
-        embeddings = self.embeddings_identity if metric.embeddings else ""
+    def define(self, metric: Metric) -> MetricResult:
         identity = backend_of(metric).identity(metric, self.project, self.env)
         revision = [metric.kind.revision] if metric.kind.revision else []
+        models = self._models(metric)
+        exact = [model.identity if model else "" for model in models]
+        portless = [model.portless_identity if model else "" for model in models]
+        scorer, portless_scorer = (
+            digest(*identity, metric.options, *each, *revision, size=8) for each in (exact, portless)
+        )
         return MetricResult(
             type=metric.kind.name,
-            scorer=digest(*identity, metric.options, judge, embeddings, *revision, size=8),
+            scorer=self.inherited.get(portless_scorer, scorer),
+            portless_scorer=portless_scorer,
             revision=metric.kind.revision,
             lower_is_better=metric.lower_is_better,
             scale=metric.scale,
-            judged=metric.kind.judge,
+            judged=metric.kind.judge or (metric.kind.name == "expect" and self.has_llm_judge),
             limits=metric.limits,
             gate=metric.gate,
             check=metric.kind.check,
         )
+
+    def _models(self, metric: Metric) -> tuple[Endpoint | None, Endpoint | None]:
+        return self.judge if metric.kind.judge else None, self.embeddings if metric.embeddings else None

@@ -1,6 +1,6 @@
 """Whether the golden set has what the metrics read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ragas_action.dataset import Dataset
 from ragas_action.errors import DataError, TargetError, UserError
@@ -9,22 +9,13 @@ from ragas_action.metrics.resolve import Metric
 from ragas_action.rows import ANSWER_FIELDS, Row
 from ragas_action.scoring.inputs import conversation, needs_of
 from ragas_action.scoring.setup import Setup
+from ragas_action.text import listing
 
 
 def check_fit(dataset: Dataset, setup: Setup, *, has_baseline: bool) -> None:
     rows, has_target = dataset.rows, setup.project.config.target is not None
     for metric in setup.metrics.values():
-        needs = needs_of(metric, rows[0])
-        if QUESTION in needs and isinstance(rows[0].user_input, list):
-            raise DataError(
-                f"'{metric.name}' scores single questions, and these rows are conversations.",
-                where=dataset.source,
-                fix="List agent metrics, criteria or rubrics under `metrics`.",
-            )
-        for field in needs:
-            is_answer = field in (*ANSWER_FIELDS, CONVERSATION)
-            if not (is_answer and has_target) and not any(_has(row, field) for row in rows):
-                raise _missing(dataset, metric, field, is_answer)
+        _check_metric(dataset, metric, has_target)
     if not (has_target or has_baseline) and all(_is_placeholder(row) for row in rows):
         raise DataError(
             "Every answer is empty, so there is nothing to score.",
@@ -33,16 +24,46 @@ def check_fit(dataset: Dataset, setup: Setup, *, has_baseline: bool) -> None:
         )
 
 
+def _check_metric(dataset: Dataset, metric: Metric, has_target: bool) -> None:
+    rows = [row for row in dataset.rows if metric.applies_to(row.tags)]
+    if not rows:
+        tags = sorted({tag for row in dataset.rows for tag in row.tags})
+        found = f"The dataset's tags are {listing(tags, most=20)}." if tags else "The dataset has no tags."
+        raise DataError(
+            f"'{metric.name}' is only for rows tagged {' or '.join(metric.tags)}, and there is none.",
+            where=dataset.source,
+            fix=f"Tag the rows, or correct `metrics.{metric.name}.tags`. {found}",
+        )
+    if all(isinstance(row.user_input, list) and QUESTION in needs_of(metric, row) for row in rows):
+        raise DataError(
+            f"'{metric.name}' scores single questions, and these rows are conversations.",
+            where=dataset.source,
+            fix="List agent metrics, criteria or rubrics under `metrics`.",
+        )
+    answer_fields = (*ANSWER_FIELDS, CONVERSATION)
+    if field := _lacking(metric, rows, lambda field: not (has_target and field in answer_fields)):
+        raise _missing(dataset, metric, field, field in answer_fields)
+
+
+def _lacking(metric: Metric, rows: Sequence[Row], counts: Callable[[str], bool]) -> str | None:
+    """A field that the metric needs and no row has. Rows may differ in what it needs of them."""
+    lacking = [
+        next((field for field in filter(counts, needs) if not any(_has(row, field) for row in rows)), None)
+        for needs in dict.fromkeys(needs_of(metric, row) for row in rows)
+    ]
+    return lacking[0] if lacking and all(lacking) else None
+
+
 def unanswered_field(setup: Setup, answered: Sequence[Row]) -> UserError | None:
     """The error for a field that a metric reads and that the target gave for no row at all."""
-    for metric in setup.metrics.values() if answered else ():
-        for field in needs_of(metric, answered[0]):
-            if field in ANSWER_FIELDS and not any(_has(row, field) for row in answered):
-                return TargetError(
-                    f"'{metric.name}' reads `{field}`, which the application gave for no row.",
-                    where="target",
-                    fix=f"Have it return `{field}` with each answer, or leave the metric out.",
-                )
+    for metric in setup.metrics.values():
+        rows = [row for row in answered if metric.applies_to(row.tags) and row.expect != "refusal"]
+        if field := _lacking(metric, rows, ANSWER_FIELDS.__contains__):
+            return TargetError(
+                f"'{metric.name}' reads `{field}`, which the application gave for no row.",
+                where="target",
+                fix=f"Have it return `{field}` with each answer, or leave the metric out.",
+            )
     return None
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import warnings
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,36 +12,45 @@ from ragas.dataset_schema import MultiTurnSample, SingleTurnSample
 from ragas.metrics import collections
 from ragas.prompt.metrics.base_prompt import BasePrompt
 
-from ragas_action.errors import ConfigError
-from ragas_action.judge.clients import Clients
+from ragas_action.judge.clients import ModelClients
 from ragas_action.judge.errors import Unscored
-from ragas_action.judge.question import Asks, Embeds
-from ragas_action.metrics.kind import CONVERSATION
+from ragas_action.judge.request import ChatClient, EmbeddingClient
+from ragas_action.metrics.kind import CONVERSATION, QUESTION
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.rows import Cell
 from ragas_action.rows import Message
 from ragas_action.scoring.backend import Context, Inputs, Outcome
+from ragas_action.scoring.inputs import HISTORY, human_turns
+from ragas_action.scoring.ragas import corrected
+from ragas_action.scoring.ragas.corrected import NOTHING_EXPECTED
 from ragas_action.scoring.ragas.dry_run import DryRun
-from ragas_action.scoring.ragas.prefetch import AHEAD, NO_CLAIMS, NOTHING_EXPECTED
+from ragas_action.scoring.ragas.prefetch import NO_CLAIMS, PREFETCH
 from ragas_action.scoring.ragas.replies import evidence_in
 from ragas_action.scoring.ragas.session import CURRENT, Session, SessionEmbeddings, SessionLLM
 
 _DECIMALS = 7
 """ragas adds up to 1e-8 to its denominators, which would leave a perfect score short of 1."""
 
-warnings.filterwarnings("ignore", module=r"ragas\.metrics\.collections\.tool_call")  # the score says as much
-
 
 class RagasBackend:
     def __init__(self, context: Context) -> None:
         self._built: dict[str, asyncio.Task[Any]] = {}
-        self._clients = None if context.dry_run else Clients(context, context.store, context.meter)
-        self._chat: Asks | None
-        self._embedder: Embeds | None
-        if self._clients:
-            self._chat, self._embedder = self._clients.chat, self._clients.embedder
-        else:
+        self._clients = None
+        self._chat: ChatClient | None
+        self._embedder: EmbeddingClient | None
+        if context.dry_run:
             self._chat = self._embedder = DryRun(context)
+            return
+        self._clients = ModelClients(
+            context.judge,
+            context.embeddings,
+            context.store,
+            context.meter,
+            root=context.project.location.root,
+            redact=context.redact,
+            keep_text=context.keep_text,
+        )
+        self._chat, self._embedder = self._clients.chat, self._clients.embedder
 
     async def close(self) -> None:
         if self._clients:
@@ -66,37 +74,31 @@ class RagasBackend:
         CURRENT.set(session)
         row = arguments(metric, inputs)
         try:
-            if ahead := AHEAD.get(metric.kind.ragas):
-                await ahead(built, row)
+            if prefetch := PREFETCH.get(metric.kind.ragas):
+                await prefetch(built, row)
                 session.start_over()
             if session.failure:
                 raise session.failure
             value = await _ascore(metric, built, row)
-        except (ArithmeticError, EOFError, TypeError, ValueError) as error:
-            if "kwargs" in metric.options:
-                where, fix = f"metrics.{metric.name}.kwargs", "See sacrebleu's options."
-                raise ConfigError(f"sacrebleu refused the options: {error}.", where=where, fix=fix) from None
-            if isinstance(error, TypeError):  # no row causes this, so it is reported whole, as a bug
-                raise
-            raise Unscored("failed", f"ragas could not score this row ({type(error).__name__}).") from None
+        except (ArithmeticError, ValueError) as error:
+            cause = f"ragas could not score this row ({type(error).__name__})."
+            raise session.failure or Unscored("failed", cause) from None
         if session.failure:
             raise session.failure
-        return _corrected(metric, built, value, session)
+        if math.isnan(value):
+            raise _without_a_score(metric)
+        return value
 
     async def _build(self, metric: Metric) -> Any:
         CURRENT.set(Session(metric, 0, self._chat, self._embedder))  # translating a prompt asks the judge
         return await build(metric)
 
 
-def _corrected(metric: Metric, built: Any, value: float, session: Session) -> float:
-    if math.isnan(value):
-        if metric.kind.reads == "retrieval":
-            raise Unscored("not_applicable", NOTHING_EXPECTED)
-        raise Unscored("no_claims", NO_CLAIMS)
-    if metric.kind.name == "answer_correctness" and not session.exchanges[0].reply["statements"]:
-        # ragas gives full factual credit to an answer that states nothing.
-        return value - float(built.weights[0] / sum(built.weights))
-    return value
+def _without_a_score(metric: Metric) -> Unscored:
+    """What ragas means by NaN."""
+    if metric.kind.reads == "retrieval":
+        return Unscored("not_applicable", NOTHING_EXPECTED)
+    return Unscored("no_claims", NO_CLAIMS)
 
 
 _OUR_OPTIONS = ("language", "scale", "lower_is_better")
@@ -110,15 +112,14 @@ _MESSAGES = {
 async def build(metric: Metric) -> Any:
     kind = metric.kind
     options = {key: value for key, value in metric.options.items() if key not in _OUR_OPTIONS}
-    if "distance_measure" in options:
-        options["distance_measure"] = collections.DistanceMeasure(options["distance_measure"])
     if kind.judge:
         options["llm"] = SessionLLM()
     if metric.embeddings:
         options["embeddings"] = SessionEmbeddings()
     if kind.name.startswith("nv_"):
         options["max_retries"] = 1  # the client has already retried
-    built = getattr(ragas.metrics if kind.legacy else collections, kind.ragas)(name=kind.name, **options)
+    source = corrected if hasattr(corrected, kind.ragas) else ragas.metrics if kind.legacy else collections
+    built = getattr(source, kind.ragas)(name=kind.name, **options)
     for attribute, prompt in list(vars(built).items()):
         if isinstance(prompt, BasePrompt):
             setattr(built, attribute, await _prepared(prompt, metric.options.get("language")))
@@ -137,17 +138,29 @@ async def _prepared(prompt: Any, language: str | None) -> Any:
 def arguments(metric: Metric, inputs: Inputs) -> Inputs:
     """The inputs under ragas's names and types."""
     converted = dict(inputs)
+    if history := converted.pop(HISTORY, None):
+        if CONVERSATION in converted:
+            first, *rest = converted[CONVERSATION]
+            opening = Message(type="human", content=_follow_up(metric, history, first.content))
+            converted[CONVERSATION] = [opening, *rest]
+        else:
+            converted[QUESTION] = _follow_up(metric, history, converted[QUESTION])
     if CONVERSATION in converted:
         messages = [_message(message) for message in converted.pop(CONVERSATION)]
         as_text = metric.kind.also_reads and not metric.kind.legacy  # as ragas's older rubric metrics did
         converted["user_input"] = (
             "\n".join(message.pretty_repr() for message in messages) if as_text else messages
         )
-    if "reference_tool_calls" in converted:
-        converted["reference_tool_calls"] = [
-            ragas.messages.ToolCall(**dict(call)) for call in inputs["reference_tool_calls"]
-        ]
     return converted
+
+
+def _follow_up(metric: Metric, history: list[Message], question: str) -> str:
+    """A question together with what it refers to."""
+    if metric.kind.name == "answer_relevancy":  # it embeds the question, which a transcript would drown
+        return " ".join([*human_turns(history)[-1:], question])
+    speakers = {"human": "User", "ai": "Assistant"}
+    lines = [f"{speakers[turn.type]}: {turn.content}" for turn in history if turn.type in speakers]
+    return "\n".join(["Earlier in the conversation:", *lines, "", f"The user now asks: {question}"])
 
 
 async def _ascore(metric: Metric, built: Any, row: Inputs) -> float:

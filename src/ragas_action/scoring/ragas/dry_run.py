@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from ragas_action.judge.embeddings import vector_key
-from ragas_action.judge.question import Question, Reply, cached_replies
+from ragas_action.judge.request import JudgeReply, JudgeRequest, cached_replies
 from ragas_action.judge.usage import CHARACTERS_A_TOKEN
 from ragas_action.scoring.backend import Context
 from ragas_action.scoring.ragas.replies import COUNTED, given_in
@@ -18,44 +18,47 @@ _ANY_VECTOR = b"\0\0\x80\x3f"
 
 class DryRun:
     def __init__(self, context: Context) -> None:
-        self._context, self._store, self._counts = context, context.store, context.meter.counts
-        self._takes_n = not (context.judge and context.judge.provider == "anthropic")
+        settings = context.project.config.judge
+        self._store, self._counts = context.store, context.meter.counts
+        self._judge = context.judge.identity if context.judge else ""
+        self._embeddings = context.embeddings.identity if context.embeddings else ""
+        self._takes_n = not settings or settings.supports_n
         self._seen: set[str] = set()
 
-    async def ask(self, question: Question) -> list[Reply]:
-        keys = question.keys(self._context.judge_identity)
+    async def ask(self, request: JudgeRequest) -> list[JudgeReply]:
+        keys = request.keys(self._judge)
         cached = list(cached_replies(self._store, keys).values())
         if len(cached) == len(keys):
             return cached
-        data = _likely_reply(question)
+        data = _likely_reply(request)
         if keys[-1] not in self._seen:
             self._seen.add(keys[-1])
             samples = len(keys) - len(cached)
             calls = 1 if self._takes_n else samples
             self._counts["calls"] += calls
-            self._counts["input_tokens"] += calls * len(question.prompt) // CHARACTERS_A_TOKEN
+            self._counts["input_tokens"] += calls * len(request.prompt) // CHARACTERS_A_TOKEN
             self._counts["output_tokens"] += samples * len(to_json(data)) // CHARACTERS_A_TOKEN
-        return [Reply(data, 0, 0)] * len(keys)
+        return [JudgeReply(data, 0, 0)] * len(keys)
 
     async def embed(self, text: str) -> bytes:
-        key = vector_key(self._context.embeddings_identity, text)
+        key = vector_key(self._embeddings, text)
         if key not in self._seen and not self._store.get(key):
             self._seen.add(key)
             self._counts["embedding_tokens"] += len(text) // CHARACTERS_A_TOKEN
         return _ANY_VECTOR
 
 
-def _likely_reply(question: Question) -> dict[str, Any]:
+def _likely_reply(request: JudgeRequest) -> dict[str, Any]:
     """Of the right shape and a likely size: a claim for each sentence."""
-    given = given_in(question.prompt)
-    if counted := COUNTED.get(question.schema.__name__):
+    given = given_in(request.prompt)
+    if counted := COUNTED.get(request.schema.__name__):
         items = given[counted[1]]
     else:
         text = next((given[key] for key in ("answer", "response", "text") if given.get(key)), None)
         items = (
             text if isinstance(text, list) else re.split(r"(?<=[.!?])\s+", text or "One topic. And another.")
         )
-    reply: dict[str, Any] = _filled(question.schema, "", items)
+    reply: dict[str, Any] = _filled(request.schema, "", items)
     return reply
 
 

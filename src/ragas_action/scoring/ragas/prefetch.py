@@ -8,40 +8,40 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ragas_action.judge.errors import Unscored
-from ragas_action.judge.together import together
+from ragas_action.judge.tasks import gather_all
 from ragas_action.scoring.backend import Inputs
+from ragas_action.scoring.ragas.corrected import NOTHING_EXPECTED
 from ragas_action.scoring.ragas.session import CURRENT
 
 NO_CLAIMS = "The answer makes no claim that can be checked."
-NOTHING_EXPECTED = "The judge found nothing to check in the reference."
 
 
 async def _each_passage(metric: Any, row: Inputs) -> None:
     passages = dict.fromkeys(row["retrieved_contexts"])
-    await together(metric.ascore(**row | {"retrieved_contexts": [passage]}) for passage in passages)
+    await gather_all(metric.ascore(**row | {"retrieved_contexts": [passage]}) for passage in passages)
 
 
 async def _both_texts(_: Any, row: Inputs) -> None:
-    await together(map(CURRENT.get().embed, (row["response"], row["reference"])))
+    await gather_all(map(CURRENT.get().embed, (row["response"], row["reference"])))
 
 
 async def _relevancy(metric: Any, row: Inputs) -> None:
-    await together([CURRENT.get().embed(row["user_input"]), metric.ascore(**row)])
+    await gather_all([CURRENT.get().embed(row["user_input"]), metric.ascore(**row)])
 
 
 async def _entities(metric: Any, row: Inputs) -> None:
-    await together(map(metric._extract_entities, (row["reference"], "\n".join(row["retrieved_contexts"]))))
+    await gather_all(map(metric._extract_entities, (row["reference"], "\n".join(row["retrieved_contexts"]))))
 
 
 async def _both_directions(metric: Any, row: Inputs) -> None:
     pairs = [(row["response"], row["reference"]), (row["reference"], row["response"])]
-    wanted = pairs[:1] if metric.mode == "precision" else pairs
-    await together(metric._decompose_and_verify_claims(*pair) for pair in wanted)
+    if metric.mode == "f1":
+        await gather_all(metric._decompose_and_verify_claims(*pair) for pair in pairs)
 
 
 async def _noise(metric: Any, row: Inputs) -> None:
     texts = (row["response"], row["reference"])
-    claims, expected = await together(
+    claims, expected = await gather_all(
         metric._decompose_answer_into_statements(text, row["user_input"]) for text in texts
     )
     if not expected:
@@ -49,7 +49,7 @@ async def _noise(metric: Any, row: Inputs) -> None:
     if not claims:
         raise Unscored("no_claims", NO_CLAIMS)
     checks = [(side, passage) for passage in row["retrieved_contexts"] for side in (expected, claims)]
-    await together(
+    await gather_all(
         metric._evaluate_statement_faithfulness(*check) for check in [*checks, (claims, row["reference"])]
     )
 
@@ -57,7 +57,7 @@ async def _noise(metric: Any, row: Inputs) -> None:
 async def _accuracy(metric: Any, row: Inputs) -> None:
     question, response, reference = row["user_input"], row["response"], row["reference"]
     first = metric._get_judge_rating(metric.judge1_prompt, question, response, reference)
-    await together([first, metric._get_judge_rating(metric.judge2_prompt, question, reference, response)])
+    await gather_all([first, metric._get_judge_rating(metric.judge2_prompt, question, reference, response)])
 
 
 async def _two_ratings(metric: Any, row: Inputs) -> None:
@@ -65,19 +65,19 @@ async def _two_ratings(metric: Any, row: Inputs) -> None:
     if passages.strip() not in row.get("user_input", ""):  # else ragas scores 0 without asking
         text = row.get("response") or row["user_input"]
         prompts = (metric.judge1_prompt, metric.judge2_prompt)
-        await together(metric._get_judge_rating(prompt, text, passages) for prompt in prompts)
+        await gather_all(metric._get_judge_rating(prompt, text, passages) for prompt in prompts)
 
 
 async def _correctness(metric: Any, row: Inputs) -> None:
     calls = [metric._generate_statements(row["user_input"], row[side]) for side in ("response", "reference")]
-    await together([*calls, _both_texts(metric, row)] if metric.weights[1] else calls)
+    await gather_all([*calls, _both_texts(metric, row)] if metric.weights[1] else calls)
 
 
 async def _topics(metric: Any, row: Inputs) -> None:
     conversation = metric._format_conversation(row["user_input"])
     if topics := await metric._extract_topics(conversation):
         each = [metric._check_topics_answered(conversation, [topic]) for topic in topics]
-        await together([*each, metric._classify_topics(row["reference_topics"], topics)])
+        await gather_all([*each, metric._classify_topics(row["reference_topics"], topics)])
 
 
 async def _summary(metric: Any, row: Inputs) -> None:
@@ -86,7 +86,7 @@ async def _summary(metric: Any, row: Inputs) -> None:
         raise Unscored("not_applicable", NOTHING_EXPECTED)
 
 
-AHEAD: dict[str, Callable[[Any, Inputs], Awaitable[None]]] = {
+PREFETCH: dict[str, Callable[[Any, Inputs], Awaitable[None]]] = {
     "AnswerAccuracy": _accuracy,
     "AnswerCorrectness": _correctness,
     "AnswerRelevancy": _relevancy,

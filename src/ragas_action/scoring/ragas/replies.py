@@ -109,10 +109,12 @@ def _findings(exchanges: Sequence[Exchange], place: int, inputs: Inputs) -> Iter
             for question, answer in zip(given["questions"], reply["answers"], strict=True):
                 yield Evidence(kind="reference_claim", text=question, ok=answer == "1")
         case "TopicClassificationOutput":
+            refusals = (each for each in exchanges if each.schema == "TopicRefusedOutput")
+            declined = {each.given["topic"] for each in refusals if each.reply["refused_to_answer"]}
             for topic, allowed in zip(given["topics"], reply["classifications"], strict=True):
-                yield Evidence(
-                    kind="claim", text=topic, ok=allowed, reason="" if allowed else "It is off topic."
-                )
+                done = "declined" if topic in declined else "answered"
+                reason = f"It is {'on' if allowed else 'off'} topic, and was {done}."
+                yield Evidence(kind="claim", text=topic, ok=allowed != (topic in declined), reason=reason)
         case _ if "rating" in reply:
             top = 4 if schema == "AnswerAccuracyOutput" else 2
             yield Evidence(kind="note", text=f"Rated {reply['rating']} of {top}.", ok=reply["rating"] == top)

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from ragas.embeddings.base import BaseRagasEmbedding
 from ragas.llms.base import InstructorBaseRagasLLM
 
-from ragas_action.judge.question import Asks, Embeds, Question, Reply
-from ragas_action.judge.together import together
+from ragas_action.judge.request import ChatClient, EmbeddingClient, JudgeReply, JudgeRequest
+from ragas_action.judge.tasks import gather_all
 from ragas_action.metrics.resolve import Metric
 from ragas_action.scoring.ragas.replies import Exchange, Json, check, foregone, given_in
 
@@ -21,14 +21,16 @@ _RAGAS_STRICTNESS = 3
 class Session:
     """The calls behind one score. It remembers them, so that a second pass over a metric asks nothing."""
 
-    def __init__(self, metric: Metric, draw: int, chat: Asks | None, embedder: Embeds | None) -> None:
+    def __init__(
+        self, metric: Metric, draw: int, chat: ChatClient | None, embedder: EmbeddingClient | None
+    ) -> None:
         self.exchanges: list[Exchange] = []
         self.vectors: dict[str, Any] = {}
         self.failure: Exception | None = None
         """Kept here because some metrics swallow exceptions."""
         self.calls = self.tokens = 0
         self._metric, self._draw, self._chat, self._embedder = metric, draw, chat, embedder
-        self._answered: dict[str, tuple[Json, list[Reply]]] = {}
+        self._answered: dict[str, tuple[Json, list[JudgeReply]]] = {}
         self._turns: Counter[str] = Counter()
 
     def start_over(self) -> None:
@@ -54,19 +56,19 @@ class Session:
             self.vectors[text] = np.frombuffer(await self._embedder.embed(text), "<f4").astype(float)
         return self.vectors[text]
 
-    async def _put(self, prompt: str, schema: type[BaseModel]) -> tuple[Json, list[Reply]]:
+    async def _put(self, prompt: str, schema: type[BaseModel]) -> tuple[Json, list[JudgeReply]]:
         assert self._chat
         name, given = schema.__name__, given_in(prompt)
         if known := foregone(name, given):
-            return given, [Reply(known, 0, 0)]
+            return given, [JudgeReply(known, 0, 0)]
         # Only answer relevancy means a repeated prompt as a new sample; elsewhere it is the same question.
         samples = (
             self._metric.options.get("strictness", _RAGAS_STRICTNESS)
-            if name == "AnswerRelevanceOutput"
+            if name == "AnswerRelevanceOutput" and self._metric.kind.name == "answer_relevancy"
             else 1
         )
         validate = partial(check, self._metric, name, given)
-        replies = await self._chat.ask(Question(prompt, schema, validate, samples, self._draw))
+        replies = await self._chat.ask(JudgeRequest(prompt, schema, validate, samples, self._draw))
         self.calls += sum(reply.calls for reply in replies)
         self.tokens += sum(reply.tokens for reply in replies)
         return given, replies
@@ -91,7 +93,7 @@ class SessionEmbeddings(BaseRagasEmbedding):  # type: ignore[misc]
 
     async def aembed_texts(self, texts: list[str], **_: Any) -> list[Any]:
         session = CURRENT.get()
-        await together(map(session.embed, set(texts)))
+        await gather_all(map(session.embed, set(texts)))
         return [session.vectors[text] for text in texts]
 
     def embed_text(self, text: str, **_: Any) -> Any:

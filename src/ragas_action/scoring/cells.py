@@ -1,0 +1,95 @@
+"""Gets one score: from the baseline, then from the cache, and only then from its backend."""
+
+import asyncio
+
+from ragas_action.errors import UserError
+from ragas_action.judge.errors import Unscored
+from ragas_action.judge.tasks import gather_all
+from ragas_action.metrics.resolve import Metric
+from ragas_action.result.rows import Cell
+from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, backend_of
+from ragas_action.scoring.inputs import for_each_reference
+from ragas_action.scoring.known import KnownScores
+from ragas_action.scoring.setup import Setup
+
+_CELLS_AT_ONCE = 1024
+"""Enough to fill the widest window, and few enough that their prompts take little memory."""
+_STOPPED = Outcome(None, Cell(state="failed", cause="The run was stopped before this was scored."))
+
+
+class Cells:
+    def __init__(self, setup: Setup, context: Context, known: KnownScores, *, retry_refused: bool) -> None:
+        self._setup, self._context, self._meter, self._known = setup, context, context.meter, known
+        self._retried = ("failed", "refused") if retry_refused else ("failed",)
+        self._backends: dict[str, asyncio.Task[Backend]] = {}
+        self._places = asyncio.Semaphore(_CELLS_AT_ONCE)
+        self.bug: Exception | None = None
+        """Kept to be raised once, and not by every cell."""
+
+    async def close(self) -> None:
+        for opening in self._backends.values():
+            if opening.done() and not opening.cancelled() and not opening.exception():
+                await opening.result().close()
+
+    def find(self, metric: Metric, fingerprint: str, draw: int) -> Outcome | None:
+        outcome = self._known.in_baseline(fingerprint, draw)
+        if not outcome and backend_of(metric).CACHED:
+            outcome = self._known.in_cache(fingerprint, draw)
+        if not outcome or (outcome.cell.state in self._retried and not self._setup.keyless(metric)):
+            return None
+        self._meter.counts["scores_reused"] += 1
+        self._meter.counts["calls_saved"] += outcome.cell.calls
+        self._meter.counts["tokens_saved"] += outcome.cell.tokens
+        return outcome
+
+    async def compute(self, metric: Metric, inputs: Inputs, fingerprint: str, draw: int) -> Outcome:
+        try:
+            async with self._places:
+                if not self._context.dry_run and (endpoint := self._setup.keyless(metric)):
+                    raise endpoint.missing_key()
+                if self._meter.error:
+                    return _STOPPED
+                outcome = await _best_match(await self._backend(metric), metric, inputs, draw)
+        except Unscored as unscored:
+            outcome = Outcome(None, Cell(state=unscored.state, cause=unscored.cause))
+        except UserError as error:
+            self._meter.stop(error)
+            return _STOPPED
+        except Exception as bug:
+            self.bug = self.bug or bug
+            self._meter.stop(UserError("ragas-action itself failed."))
+            return _STOPPED
+        if outcome.cell.state not in ("failed", "refused"):
+            self._meter.counts["scores_computed"] += 1
+            if not self._context.dry_run and backend_of(metric).CACHED:
+                self._known.keep(fingerprint, draw, outcome)
+        return outcome
+
+    def _backend(self, metric: Metric) -> asyncio.Task[Backend]:
+        name = metric.kind.backend
+        if name not in self._backends:
+            self._backends[name] = asyncio.create_task(backend_of(metric).open_backend(self._context))
+        return self._backends[name]
+
+
+async def _best_match(backend: Backend, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
+    """The score against whichever acceptable reference suits the row best."""
+    alternatives = for_each_reference(metric, inputs)
+    if len(alternatives) == 1:
+        return await backend.score(metric, inputs, draw)
+
+    async def against(alternative: Inputs) -> Outcome:
+        try:
+            return await backend.score(metric, alternative, draw)
+        except Unscored as unscored:
+            return Outcome(None, Cell(state=unscored.state, cause=unscored.cause))
+
+    def merit(outcome: Outcome) -> tuple[int, float]:
+        if outcome.value is None:  # a reference that could not be judged might have been the best
+            return (1 if outcome.cell.state in ("failed", "refused") else -1), 0
+        return 0, -outcome.value if metric.lower_is_better else outcome.value
+
+    outcomes = await gather_all(map(against, alternatives))
+    value, cell = max(outcomes, key=merit)
+    calls, tokens = sum(each.cell.calls for each in outcomes), sum(each.cell.tokens for each in outcomes)
+    return Outcome(value, Cell(**dict(cell) | {"calls": calls, "tokens": tokens}))

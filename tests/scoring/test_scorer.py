@@ -1,0 +1,88 @@
+"""What the scorer does for every metric: several references, tags, and the turns before a follow-up."""
+
+import shutil
+
+from tests.evals import golden, scores
+from tests.standins.judge import prompt_of
+
+CITY = {"user_input": "Which city?", "response": "NYC", "ground_truths": ["New York City", "NYC"]}
+FOLLOW_UP = {
+    "user_input": "And when is that?",
+    "response": "The ferry sails at ten.",
+    "retrieved_contexts": ["The ferry sails at ten."],
+    "reference": "At ten.",
+}
+
+
+def history(said):
+    return [{"role": "user", "content": "I want the first ferry."}, {"role": "assistant", "content": said}]
+
+
+def test_several_references_score_by_the_best_match(project, judge):
+    names = ["exact_match", "string_present", "rouge_score", "nv_accuracy", "factual_correctness"]
+
+    result = project.write(judge, [CITY], metrics=names).run()
+
+    assert result.rows[0].scores == dict.fromkeys(names, 1)
+
+
+def test_the_best_match_is_the_lowest_where_lower_is_better(project, judge):
+    row = FOLLOW_UP | {"reference": ["Geese winter there.", "The ferry sails at ten.", "Owls nest there."]}
+
+    assert scores(project.write(judge, [row], metrics="noise_sensitivity").run(), "noise_sensitivity") == [0]
+
+
+def test_the_best_match_is_reused_until_a_reference_changes(project, judge):
+    project.write(judge, [CITY], metrics="nv_accuracy").run("--out", "base")
+    shutil.rmtree(project.folder / ".ragas")
+    judge.reset()
+
+    project.run("--baseline", "base/result.json")
+    assert judge.requests == 0
+
+    project.set_rows([CITY | {"ground_truths": ["New York City", "Gotham"]}])
+    assert scores(project.run("--baseline", "base/result.json"), "nv_accuracy") == [0]
+
+
+def test_tags_limit_a_metric_to_some_rows(project, judge):
+    first, second = golden(2)
+    rows = [first | {"tags": ["support"]}, second]
+
+    tagged = project.write(judge, rows, metrics={"context_recall": {"tags": ["support"]}}).run(
+        "--out", "base"
+    )
+    assert (scores(tagged, "context_recall"), len(judge.chat_requests)) == ([1, None], 1)
+
+    project.write(judge, rows, metrics="context_recall")
+    assert scores(project.run("--baseline", "base/result.json"), "context_recall") == [1, 1]
+
+
+def test_a_tag_that_no_row_has_is_an_error_before_any_call(project, judge):
+    rows = [golden(1)[0] | {"tags": ["support"]}]
+
+    result = project.write(judge, rows, metrics={"context_recall": {"tags": ["suport"]}}).run()
+
+    assert (result.verdict, judge.requests) == ("error", 0)
+    assert "tags are support" in result.error.fix
+
+
+def test_the_judge_sees_what_a_follow_up_refers_to(project, judge):
+    names = ["context_precision", "context_relevance", "agent_goal_accuracy_without_reference"]
+    for name in names:
+        judge.reset()
+        project.write(judge, [FOLLOW_UP | {"history": history("Go on.")}], metrics=name).run()
+
+        assert "User: I want the first ferry.\\nAssistant: Go on." in prompt_of(judge.chat_requests[0])
+
+
+def test_an_earlier_answer_changes_the_fingerprint_but_not_the_test(project, judge):
+    one, other = (
+        project.write(judge, [FOLLOW_UP | {"history": history(said)}], metrics="faithfulness")
+        .run()
+        .rows[0]
+        .cells["faithfulness"]
+        for said in ("Go on.", "From Kiel?")
+    )
+
+    assert one.basis == other.basis
+    assert one.fingerprint != other.fingerprint

@@ -23,6 +23,10 @@ class Outcome(NamedTuple):
     cell: Cell
 
 
+class SingleUse(Outcome):
+    """A score that depends on something that its fingerprint lacks. No cache or baseline serves it again."""
+
+
 @dataclass(frozen=True)
 class Context:
     """What a run lends to its backends."""

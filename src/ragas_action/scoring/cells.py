@@ -7,7 +7,7 @@ from ragas_action.judge.errors import Unscored
 from ragas_action.judge.tasks import gather_all
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.rows import Cell
-from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, backend_of
+from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, SingleUse, backend_of
 from ragas_action.scoring.inputs import for_each_reference
 from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
@@ -61,7 +61,7 @@ class Cells:
             return _STOPPED
         if outcome.cell.state not in ("failed", "refused"):
             self._meter.counts["scores_computed"] += 1
-            if not self._context.dry_run and backend_of(metric).CACHED:
+            if backend_of(metric).CACHED and not (self._context.dry_run or isinstance(outcome, SingleUse)):
                 self._known.keep(fingerprint, draw, outcome)
         return outcome
 

@@ -15,7 +15,7 @@ from ragas_action.result.rows import Cell, Evidence
 from ragas_action.result.run import Usage
 from ragas_action.rows import Row
 from ragas_action.scoring import refusals
-from ragas_action.scoring.backend import Context, Outcome, backend_of
+from ragas_action.scoring.backend import Context, Outcome, SingleUse, backend_of
 from ragas_action.scoring.cells import Cells
 from ragas_action.scoring.inputs import EMPTY_ANSWER, NO_ANSWER, identify, read_inputs, settled
 from ragas_action.scoring.known import KnownScores
@@ -158,6 +158,7 @@ def _left_out(metric: Metric) -> Outcome:
 def _signed(outcome: Outcome, fingerprint: str, basis: str) -> Outcome:
     """The outcome as this run's own cell, without any samples that a baseline kept in it."""
     cell = outcome.cell
+    fingerprint = "" if isinstance(outcome, SingleUse) else fingerprint
     fields = {name: getattr(cell, name) for name in ("state", "cause", "evidence", "calls", "tokens")}
     return Outcome(outcome.value, Cell(fingerprint=fingerprint, basis=basis, **fields))
 

@@ -61,3 +61,8 @@ def test_in_a_file_of_answers_answer_is_the_response():
 def test_a_file_that_cannot_be_matched_to_rows_is_refused(text, message):
     Path("a.csv").write_text(text)
     assert message in refusal(load_answers, Path("a.csv"))
+
+
+def test_an_answer_that_lists_its_searches_is_still_one_answer():
+    Path("a.jsonl").write_text('{"id": 1, "response": "r", "searches": [{"query": "a"}, {"query": "b"}]}')
+    assert [record.id for record in load_answers(Path("a.jsonl"))] == ["1"]

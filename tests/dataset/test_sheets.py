@@ -92,3 +92,12 @@ def test_a_cell_with_no_value_is_not_taken_for_a_blank(cell, message):
     said = refusal(load, "set.xlsx")
     assert "cell B2" in said
     assert message in said
+
+
+def test_a_merged_range_of_billions_of_cells_costs_nothing():
+    book = openpyxl.Workbook()
+    book.active.append(["question"])
+    book.active.append(["Why?"])
+    book.active.merged_cells.add("A20:XFD1048576")
+    book.save("a.xlsx")
+    assert pairs(load("a.xlsx")) == [("Why?", None)]

@@ -9,7 +9,7 @@ import click
 from ragas_action import console
 from ragas_action.cli.dataset_options import dataset_options, dataset_settings, describe
 from ragas_action.dataset import load_dataset
-from ragas_action.dataset.aliases import FIELDS
+from ragas_action.dataset.column_names import FIELDS
 from ragas_action.rows import Row
 
 

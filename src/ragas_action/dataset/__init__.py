@@ -1,8 +1,8 @@
 """Golden sets, in whatever form users keep them, as rows under ragas's field names."""
 
-from ragas_action.dataset.aliases import gives_answer_away
 from ragas_action.dataset.answers import AnswerRecord, load_answers, parse_answer
-from ragas_action.dataset.load import Dataset, dataset_from, load_dataset
+from ragas_action.dataset.column_names import gives_answer_away
+from ragas_action.dataset.load import Dataset, dataset_from, load_dataset, read_table, sendable_columns
 
 __all__ = [
     "AnswerRecord",
@@ -12,4 +12,6 @@ __all__ = [
     "load_answers",
     "load_dataset",
     "parse_answer",
+    "read_table",
+    "sendable_columns",
 ]

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ragas_action.config.dataset import DatasetSettings
-from ragas_action.dataset.aliases import TOKEN_COUNTS, fold, looseness, meaning
-from ragas_action.dataset.cells import Reading
+from ragas_action.dataset.cells import CellContext
+from ragas_action.dataset.column_names import TOKEN_COUNTS, fold, looseness, meaning
 from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.fields import parse_field
-from ragas_action.dataset.formats import read_path
-from ragas_action.dataset.records import parse_rows
-from ragas_action.dataset.table import Request, json_value, quoted
+from ragas_action.dataset.load import read_table
+from ragas_action.dataset.object_columns import open_object_columns
+from ragas_action.dataset.parsing import parse_rows
+from ragas_action.dataset.table import json_value, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import ANSWER_FIELDS, Answer, Message
 
@@ -32,18 +32,33 @@ class AnswerRecord:
 
 def parse_answer(record: Mapping[str, Any]) -> Answer:
     """A field that the reply lacks is None, and one that is null or blank is empty."""
+    record = _opened(record)
     keys: dict[str, str] = {}
     for (_, _, field), key in sorted((rank, key) for key in record if (rank := _rank(str(key)))):
         keys.setdefault(field, key)
     fields = {}
     for field, key in keys.items():
         try:
-            fields[field] = parse_field(field, json_value(record[key]), Reading(field))
+            fields[field] = parse_field(field, json_value(record[key]), CellContext(field))
         except DataError as error:
             raise DataError(f"The reply's {field} cannot be read. {error.what}", fix=error.fix) from None
     rest = {str(key): json_value(value) for key, value in record.items() if key not in keys.values()}
     rest.pop("id", None)
     return Answer(**fields, **_beside_the_output(rest))
+
+
+def _opened(record: Mapping[str, Any]) -> dict[str, Any]:
+    """`{"output": {"answer": ..., "contexts": ...}}` gives both, and loses no other member."""
+    opened = dict(record)
+    for key, value in record.items():
+        if isinstance(value, dict) and (_rank(str(key)) or (0, 0, ""))[2] == "response":
+            others = {name: member for name, member in value.items() if not _is_text(str(name))}
+            opened = others | opened
+    return opened
+
+
+def _is_text(member: str) -> bool:
+    return meaning(f"response.{member}") == "response" or member in ("role", "type")
 
 
 def _beside_the_output(rest: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +69,7 @@ def _beside_the_output(rest: dict[str, Any]) -> dict[str, Any]:
     for name, value, keys in [*offers, ("usage", counts or None, list(counts))]:
         with suppress(DataError):
             if name and fields.get(name) is None:
-                fields[name] = parse_field(name, value, Reading(name))
+                fields[name] = parse_field(name, value, CellContext(name))
                 rest = {key: value for key, value in rest.items() if key not in keys}
     return fields | {"answer_extra": rest | (fields.get("answer_extra") or {}) or None}
 
@@ -71,23 +86,21 @@ def _rank(key: str) -> tuple[int, int, str] | None:
 
 def load_answers(path: Path) -> list[AnswerRecord]:
     """A file of answers in any format. In it, `answer` is always the response."""
-    request = Request(
-        path.name, DatasetSettings(path=str(path)), lambda name: bool(meaning(name)), has_settings=False
-    )
-    table, _ = read_path(path, request)
-    if not table.entries:
+    table = read_table(path, source=path.name)
+    if not table.rows:
         raise DataError(
             "The file holds no answers.", where=table.source, fix="Check the step that writes it."
         )
+    open_object_columns(table)
     layout = find_layout(table, {}, "outputs")
     for needed in (("id", "user_input"), ANSWER_FIELDS):
-        if not any(name in layout.feeds for name in needed):
+        if not any(name in layout.sources for name in needed):
             fix = "Write each row with id (or user_input), response and retrieved_contexts."
             raise DataError(
                 f"The file has none of the columns {quoted(needed)}.", where=table.source, fix=fix
             )
     wanted = ("id", "user_input", *ANSWER_FIELDS, *_BESIDE)
-    layout.feeds = {name: feed for name, feed in layout.feeds.items() if name in wanted}
+    layout.sources = {name: ref for name, ref in layout.sources.items() if name in wanted}
     records = []
     for row in parse_rows(table, layout):
         extra = row.extra | row.fields.get("answer_extra", {})

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ragas_action.dataset.aliases import fold, is_plural
+from ragas_action.dataset.column_names import fold, is_plural
 from ragas_action.dataset.literals import opens_a_list, parse_literal
 from ragas_action.dataset.table import Numeral, is_blank
 from ragas_action.errors import DataError
@@ -20,8 +20,11 @@ _PASSAGE_KEYS = (
     "context",
     "document",
     "body",
+    "retrievalresults",
 )
+_ID_KEYS = ("id", "docid", "documentid", "chunkid")
 _ANSWER_KEYS = ("answer", "response", "text", "content", "output")
+_PRINTED_DOCUMENT = re.compile(r"\s*\[+Document\(id=\w")
 _MARKDOWN_TABLE = re.compile(
     r"\|[ \t]*+:?-{2,}+:?[ \t]*+(?:\||$)|^[ \t]*+\|.*\|[ \t]*+$|-{3} ?\|", re.MULTILINE
 )
@@ -32,11 +35,13 @@ _EXPECTATIONS = dict.fromkeys(("refusal", "refuse", "decline"), "refusal") | {"a
 
 
 @dataclass
-class Reading:
+class CellContext:
     """How one column is read, and what was noticed on the way."""
 
     column: str
     separator: str | None = None
+    ids_field: str | None = None
+    """For a column of passages: the field for their ids, if no column feeds it."""
     notes: dict[str, None] = field(default_factory=dict)
 
     def note(self, sentence: str) -> None:
@@ -62,6 +67,9 @@ def structure(value: Any) -> Any:
     try:
         return parse_literal(value)
     except ValueError:
+        if _PRINTED_DOCUMENT.match(value):
+            what = "The cell holds Haystack's printed form of documents, which cuts their text short."
+            raise DataError(what, fix="Write each document's `content` to the file, in a list.") from None
         raise DataError(
             "The cell should hold a list or an object, but it is cut off, its quotes do not match, "
             "or other text follows it.",
@@ -69,26 +77,34 @@ def structure(value: Any) -> Any:
         ) from None
 
 
-def label(value: Any, _: Reading) -> str:
+def label(value: Any, _: CellContext) -> str:
     """An id or a group. A spreadsheet or a DataFrame turns 7 into 7.0."""
     return scalar(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
-def response(value: Any, reading: Reading) -> str:
+def response(value: Any, context: CellContext) -> str:
+    if isinstance(value, str) and fold(context.column) == "modelresponses" and opens_a_list(value):
+        value = structure(value)
     texts = _texts(value, _ANSWER_KEYS)
     if len(texts) > 1 and not _in_parts(value):
-        fix = f"Give one answer as text. A dataset can pick one: columns: {{response: {reading.column}.0}}."
+        fix = f"Give one answer as text. A dataset can pick one: columns: {{response: {context.column}.0}}."
         raise DataError(f"There are {len(texts)} answers where one is expected.", fix=fix)
     return "\n".join(texts)
 
 
-def references(value: Any, reading: Reading) -> list[str]:
+def references(value: Any, context: CellContext) -> list[str]:
     """The acceptable answers."""
-    if isinstance(value, str) and is_plural(reading.column) and opens_a_list(value):
+    if isinstance(value, str) and is_plural(context.column) and opens_a_list(value):
         value = structure(value)
     texts = _texts(value, _ANSWER_KEYS)
     texts = ["\n".join(texts)] if _in_parts(value) else texts
-    return list(dict.fromkeys(text for text in texts if not is_blank(text)))
+    texts = list(dict.fromkeys(text for text in texts if not is_blank(text)))
+    if len(texts) > 1:
+        context.note(
+            f"Where '{context.column}' holds several references, each is a right answer, "
+            "and the best match counts."
+        )
+    return texts
 
 
 def _in_parts(value: Any) -> bool:
@@ -96,7 +112,7 @@ def _in_parts(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(part, dict) and "type" in part for part in value)
 
 
-def phrases(value: Any, _: Reading) -> list[str]:
+def phrases(value: Any, _: CellContext) -> list[str]:
     """One text or a list of them. A text is never split, since it may hold a comma."""
     if isinstance(value, str) and opens_a_list(value):
         value = structure(value)
@@ -104,46 +120,60 @@ def phrases(value: Any, _: Reading) -> list[str]:
     return [text.strip() for text in texts if not is_blank(text)]
 
 
-def expectation(value: Any, reading: Reading) -> str:
-    word = label(value, reading).casefold()
+def expectation(value: Any, context: CellContext) -> str:
+    word = label(value, context).casefold()
+    if word in _FLAGS and fold(context.column) != "expect":  # such as SQuAD's is_impossible
+        return "refusal" if _FLAGS[word] else ""
     if word not in _EXPECTATIONS:
         raise DataError(
             "The cell is neither 'refusal' nor 'answer'.",
             fix="Write one of them, or leave it blank. If the column holds the right answer, "
-            f"set columns: {{reference: {reading.column}}}.",
+            f"set columns: {{reference: {context.column}}}.",
         )
     return _EXPECTATIONS[word]
 
 
-def members(value: Any, _: Reading) -> dict[str, Any]:
+def members(value: Any, _: CellContext) -> dict[str, Any]:
     value = structure(value)
     if not isinstance(value, dict):
         raise DataError("The cell is not an object.", fix='Write it like {"name": "value"}.')
     return value
 
 
-def passages(value: Any, reading: Reading) -> list[str]:
+def passages(value: Any, context: CellContext) -> list[str]:
+    if isinstance(value, str) and opens_a_list(value):
+        value = structure(value)
     if not isinstance(value, str):
+        _note_unread_ids(value, context)
         return _texts(value, _PASSAGE_KEYS)
-    if opens_a_list(value):
-        return _texts(structure(value), _PASSAGE_KEYS)
     if value.lstrip().startswith(("{", "('", '("')):  # an object or a tuple, unless it is prose or code
         with suppress(ValueError, DataError):
             return _texts(parse_literal(value), _PASSAGE_KEYS)
-    return _split(value, reading)
+    return _split(value, context)
 
 
-def _split(text: str, reading: Reading) -> list[str]:
-    separator = reading.separator
+def _note_unread_ids(passages: Any, context: CellContext) -> None:
+    first = passages[0] if isinstance(passages, list) and passages else None
+    if context.ids_field and isinstance(first, dict):
+        ids = [name for name, value in first.items() if fold(name) in _ID_KEYS and value is not None]
+        if ids:
+            context.note(
+                f"Only the text of the passages in '{context.column}' was read. "
+                f"For their ids, set columns: {{{context.ids_field}: {context.column}.{ids[0]}}}."
+            )
+
+
+def _split(text: str, context: CellContext) -> list[str]:
+    separator = context.separator
     if separator is None and "|" in text and not _MARKDOWN_TABLE.search(text):
-        reading.note(
-            f"Each cell of '{reading.column}' was taken as one passage. "
+        context.note(
+            f"Each cell of '{context.column}' was taken as one passage. "
             "If | joins several, set passage_separator: '|'."
         )
     if not separator or separator not in text:
         return [text]
     if separator == "|" and _MARKDOWN_TABLE.search(text):
-        reading.note(f"A cell of '{reading.column}' that holds a Markdown table was not split at |.")
+        context.note(f"A cell of '{context.column}' that holds a Markdown table was not split at |.")
         return [text]
     return [part.strip() for part in text.split(separator) if part.strip()]
 
@@ -168,33 +198,33 @@ def _without_score(item: Any) -> Any:
     return item[0] if isinstance(item, list) and len(item) == 2 and isinstance(item[1], float) else item
 
 
-def labels(value: Any, reading: Reading) -> list[str]:
+def labels(value: Any, context: CellContext) -> list[str]:
     """Ids, topics or tags: a list, or text with commas, semicolons, bars or line breaks between them."""
     if isinstance(value, str):
         if opens_a_list(value):
-            return _labels(structure(value), reading)
+            return _labels(structure(value), context)
         if value.lstrip().startswith("["):
             with suppress(ValueError):
-                return _labels(parse_literal(value), reading)
+                return _labels(parse_literal(value), context)
             value = value.strip().removeprefix("[").removesuffix("]")
         value = re.split(r"[,;|\n]", value)
-    return _labels(value, reading)
+    return _labels(value, context)
 
 
-def _labels(value: Any, reading: Reading) -> list[str]:
+def _labels(value: Any, context: CellContext) -> list[str]:
     if isinstance(value, list):
-        return [text for item in value for text in _labels(item, reading)]
-    return [text] if (text := label(value, reading)) else []
+        return [text for item in value for text in _labels(item, context)]
+    return [text] if (text := label(value, context)) else []
 
 
-def flag(value: Any, reading: Reading) -> bool:
-    word = label(value, reading).casefold()
+def flag(value: Any, context: CellContext) -> bool:
+    word = label(value, context).casefold()
     if word not in _FLAGS:
         raise DataError("The cell is neither true nor false.", fix="Write true or false, or leave it blank.")
     return _FLAGS[word]
 
 
-def rubrics(value: Any, _: Reading) -> dict[str, str]:
+def rubrics(value: Any, _: CellContext) -> dict[str, str]:
     value = structure(value)
     if not isinstance(value, dict):
         fix = 'Write them like {"score1_description": "Wrong", "score5_description": "Right"}.'

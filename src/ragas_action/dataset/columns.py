@@ -4,86 +4,69 @@ from dataclasses import dataclass, field
 from string import digits
 from typing import Any, Literal
 
-from ragas_action.dataset.aliases import FIELDS, REFERENCE_FIELDS, TOKEN_COUNTS, fold, looseness, meaning
-from ragas_action.dataset.cells import Reading
+from ragas_action.dataset.cells import CellContext
+from ragas_action.dataset.column_names import FIELDS, REFERENCE_FIELDS, TOKEN_COUNTS, fold, looseness, meaning
 from ragas_action.dataset.fields import parse_field
-from ragas_action.dataset.mapping import Feed, read_mapping
+from ragas_action.dataset.mapping import ColumnRef, read_mapping
+from ragas_action.dataset.origin import is_generated, is_production_output, lists_right_answers
 from ragas_action.dataset.table import Table, is_blank, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import ANSWER_FIELDS
 
-Use = Literal["with_target", "without_target", "outputs"]
+Purpose = Literal["with_target", "without_target", "outputs"]
 """`outputs` is a file that the application or ragas wrote, in which `answer` is always the response."""
 _ORDINARY_WORDS = {"history": "a list of messages", "usage": "counts of tokens", "cost": "numbers"}
+_LAST_RESORT_REFERENCES = ("target", "targets", "solution")
 
 
 @dataclass
 class Layout:
-    feeds: dict[str, Feed]
+    sources: dict[str, ColumnRef]
+    """Each field that the table has, and where."""
     extras: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     deepeval: bool = False
 
 
-def find_layout(table: Table, mapping: dict[str, str], use: Use) -> Layout:
-    feeds, kept = read_mapping(mapping, table)
-    layout = Layout(feeds, deepeval=_is_deepeval(table))
+def find_layout(table: Table, mapping: dict[str, str], purpose: Purpose) -> Layout:
+    sources, kept = read_mapping(mapping, table)
+    layout = Layout(sources, deepeval=_is_deepeval(table))
     named: dict[str, list[str]] = {}
     for column in _unused(table, layout):
         if column not in kept and (meant := meaning(column)):
             named.setdefault(meant, []).append(column)
-    if "messages" in named and "user_input" not in named | feeds and use != "outputs":
+    if "messages" in named and "user_input" not in named | sources and purpose != "outputs":
         named["user_input"] = named.pop("messages")
     for name in FIELDS:
-        if name in named and name not in feeds and name not in _ORDINARY_WORDS:
-            feeds[name] = _surest(named[name], name, table)
+        if name in named and name not in sources and name not in _ORDINARY_WORDS:
+            sources[name] = _surest(named[name], name, table)
     if "answer" in named:
-        _place_answer(named["answer"], "context" in named, table, layout, use)
+        _place_answer(named["answer"], "context" in named, table, layout, purpose)
+    elif "reference" not in sources and purpose != "outputs":
+        _place_last_resort([name for name in _unused(table, layout) if name not in kept], layout)
+    if "contexts" in map(fold, named.get("retrieved_contexts", [])) and purpose != "outputs":
+        _reconsider_contexts(table, layout)
     if "context" in named:
-        _place_context(named["context"], table, layout, use)
-    _place_ordinary_words(named, kept, table, layout, use)
-    for column in _unused(table, layout):
-        if column in kept or _may_stay(column, table, layout):
-            layout.extras.append(column)
+        _place_context(named["context"], table, layout, purpose)
+    _place_ordinary_words(named, kept, table, layout, purpose)
+    layout.extras = [
+        name for name in _unused(table, layout) if name in kept or _may_stay(name, table, layout)
+    ]
     return layout
 
 
-def _place_ordinary_words(
-    named: dict[str, list[str]], kept: set[str], table: Table, layout: Layout, use: Use
-) -> None:
-    """`history`, `usage` and `cost` may be about the question's subject, so what they hold decides."""
-    found = {name: _surest(named[name], name, table) for name in _ORDINARY_WORDS if name in named}
-    if counts := tuple(name for name in table.columns if fold(name) in TOKEN_COUNTS and name not in kept):
-        found.setdefault("usage", Feed(counts, together=True))
-    has_answers = use != "with_target" and any(name in layout.feeds for name in ANSWER_FIELDS)
-    for name, feed in found.items():
-        if name in layout.feeds or (name != "history" and not has_answers):
-            continue
-        filled = [value for entry in table.entries if not is_blank(value := feed.value(entry))]
-        if not filled or any(_can_be(name, value) for value in filled):
-            layout.feeds[name] = feed
-        else:
-            layout.notes.append(
-                f"The column '{feed.name}' is an extra one, since it does not hold {_ORDINARY_WORDS[name]}."
-            )
-
-
-def _can_be(name: str, value: Any) -> bool:
-    try:
-        parse_field(name, value, Reading(name))
-    except DataError:
-        return False
-    return True
-
-
 def _unused(table: Table, layout: Layout) -> list[str]:
-    used = {column for feed in layout.feeds.values() for column in feed.columns}
+    sources = layout.sources
+    used = {column for ref in sources.values() for column in ref.columns}
+    # Passages that are objects may give their ids, and still their text.
+    by_ids = {ref.columns[0] for name, ref in sources.items() if name.endswith("_ids") and ref.steps}
+    used -= by_ids - {ref.columns[0] for name, ref in sources.items() if not name.endswith("_ids")}
     # An application may read these under the dataset's own names.
-    for name in layout.feeds.keys() & {"history", "conversation_id"}:
-        used -= set(layout.feeds[name].columns) - {name}
+    for name in sources.keys() & {"history", "conversation_id"}:
+        used -= set(sources[name].columns) - {name}
     # A path takes one part of a column. The rest stays, unless the part is a reference.
-    partly = {feed.columns[0] for feed in layout.feeds.values() if feed.steps}
-    secret = {layout.feeds[name].columns[0] for name in REFERENCE_FIELDS if name in layout.feeds}
+    partly = {ref.columns[0] for ref in sources.values() if ref.steps}
+    secret = {sources[name].columns[0] for name in REFERENCE_FIELDS if name in sources}
     return [
         column
         for column in table.columns
@@ -98,75 +81,151 @@ def _is_deepeval(table: Table) -> bool:
     )
 
 
-def _surest(columns: list[str], name: str, table: Table) -> Feed:
+def _surest(columns: list[str], name: str, table: Table) -> ColumnRef:
     """The column with the surest name, joined by those that fill only the rows it lacks."""
     best, *others = sorted(columns, key=looseness)
     chosen = [best]
     for other in others:
-        shared = [(e, own) for e in table.entries if other in e.cells for own in chosen if own in e.cells]
+        shared = [
+            (row, own) for row in table.rows if other in row.cells for own in chosen if own in row.cells
+        ]
         rivals = looseness(other) == looseness(best)
-        clash = any(_differ(entry.cells[own], entry.cells[other]) for entry, own in shared)
-        if rivals and clash:
+        if rivals and any(_differ(row.cells[own], row.cells[other]) for row, own in shared):
             what = f"Both {quoted([best])} and {quoted([other])} could be the {name}."
             raise DataError(what, where=table.source, fix=f"Choose one: columns: {{{name}: {best}}}.")
         if not shared or rivals:
             chosen.append(other)
-    return Feed(tuple(chosen))
+    return ColumnRef(tuple(chosen))
 
 
 def _differ(one: Any, other: Any) -> bool:
     return not is_blank(one) and not is_blank(other) and bool(one != other)
 
 
-def _place_answer(columns: list[str], has_context: bool, table: Table, layout: Layout, use: Use) -> None:
-    feeds = layout.feeds
-    free = [name for name in ("response", "reference") if name not in feeds]
-    if not free or (use == "outputs" and "response" in feeds):
+def _place_answer(
+    columns: list[str], has_context: bool, table: Table, layout: Layout, purpose: Purpose
+) -> None:
+    sources = layout.sources
+    free = [name for name in ("response", "reference") if name not in sources]
+    if not free or (purpose == "outputs" and "response" in sources):
         return _join_if_apart(columns, table, layout)
-    feed = _surest(columns, free[0], table)
-    if use == "outputs" or free == ["response"]:
-        feeds["response"] = feed
+    ref = _surest(columns, free[0], table)
+    if purpose == "outputs" or free == ["response"]:
+        sources["response"] = ref
         return None
-    beside_passages = len(free) == 2 and (has_context or "retrieved_contexts" in feeds)
-    if beside_passages and use == "with_target":
-        raise DataError(
-            f"'{feed.name}' could be the right answer, or what the application once said.",
-            where=table.source,
-            fix=f"Set columns: {{reference: {feed.name}}} for the first, or {{response: {feed.name}}}.",
+    if is_production_output(ref.name, table):
+        sources.setdefault("response", ref)
+        layout.notes.append(
+            f"This file seems to be a log, so '{ref.name}' was not taken as the right answer. "
+            f"If somebody has checked it, set columns: {{reference: {ref.name}}}."
         )
-    taken, other = ("response", "reference") if beside_passages else ("reference", "response")
-    feeds[taken] = feed
-    hint = f" If it is the {other}, set columns: {{{other}: {feed.name}}}." if other in free else ""
-    layout.notes.append(f"The column '{feed.name}' was taken as the {taken}.{hint}")
+        return None
+    has_passages = has_context or "retrieved_contexts" in sources
+    was_said = len(free) == 2 and has_passages and not lists_right_answers(ref.name, table)
+    if was_said and purpose == "with_target":
+        raise DataError(
+            f"'{ref.name}' could be the right answer, or what the application once said.",
+            where=table.source,
+            fix=f"Set columns: {{reference: {ref.name}}} for the first, or {{response: {ref.name}}}.",
+        )
+    taken, other = ("response", "reference") if was_said else ("reference", "response")
+    sources[taken] = ref
+    hint = f" If it is the {other}, set columns: {{{other}: {ref.name}}}." if other in free else ""
+    layout.notes.append(f"The column '{ref.name}' was taken as the {taken}.{hint}")
     return None
 
 
 def _join_if_apart(columns: list[str], table: Table, layout: Layout) -> None:
     """Rows that say `answer` where the others say `response`."""
-    feed = layout.feeds["response"]
+    ref = layout.sources["response"]
     apart = [
-        c for c in columns if not any(c in e.cells and feed.columns[0] in e.cells for e in table.entries)
+        name
+        for name in columns
+        if not any(name in row.cells and ref.columns[0] in row.cells for row in table.rows)
     ]
-    if not feed.steps:
-        layout.feeds["response"] = Feed((*feed.columns, *apart))
+    if not ref.steps:
+        layout.sources["response"] = ColumnRef((*ref.columns, *apart))
 
 
-def _place_context(columns: list[str], table: Table, layout: Layout, use: Use) -> None:
+def _place_last_resort(columns: list[str], layout: Layout) -> None:
+    if column := next((name for name in columns if fold(name) in _LAST_RESORT_REFERENCES), None):
+        layout.sources["reference"] = ColumnRef((column,))
+        layout.notes.append(
+            f"The column '{column}' was taken as the reference. "
+            f"If it is not, set columns: {{{column}: extra}}."
+        )
+
+
+def _reconsider_contexts(table: Table, layout: Layout) -> None:
+    """With no answer beside them, `contexts` may be the passages that the questions were written from."""
+    sources = layout.sources
+    ref = sources["retrieved_contexts"]
+    filled = {
+        name
+        for name, at in sources.items()
+        if any(at.value(row) not in (None, "[]", []) for row in table.rows)
+    }
+    if (
+        fold(ref.name) != "contexts"
+        or "retrieved_contexts" not in filled
+        or filled & {"response", "reference_contexts"}
+    ):
+        return
+    taken, other = "retrieved_contexts", "reference_contexts"
+    if is_generated(table):
+        taken, other = other, taken
+        sources[taken] = sources.pop(other)
+    layout.notes.append(
+        f"The column '{ref.name}' was taken as {taken}. If it is not, set columns: {{{other}: {ref.name}}}."
+    )
+
+
+def _place_context(columns: list[str], table: Table, layout: Layout, purpose: Purpose) -> None:
     """Passages beside an answer were retrieved for it. Without one they are the right passages."""
-    feeds = layout.feeds
-    answered = use == "outputs" or "response" in feeds
-    retrieved = answered and "retrieved_contexts" not in feeds and not layout.deepeval
+    sources = layout.sources
+    answered = purpose == "outputs" or "response" in sources
+    retrieved = answered and "retrieved_contexts" not in sources and not layout.deepeval
     taken, other = "retrieved_contexts", "reference_contexts"
     if not retrieved:
         taken, other = other, taken
-    if taken in feeds:
+    if taken in sources:
         return
-    feeds[taken] = feed = _surest(columns, taken, table)
-    if not (layout.deepeval and other in feeds) and use != "outputs":
-        hint = (
-            f"columns: {{{other}: {feed.name}}}" if other not in feeds else f"columns: {{{feed.name}: extra}}"
+    sources[taken] = ref = _surest(columns, taken, table)
+    if not (layout.deepeval and other in sources) and purpose != "outputs":
+        hint = f"{other}: {ref.name}" if other not in sources else f"{ref.name}: extra"
+        layout.notes.append(
+            f"The column '{ref.name}' was taken as {taken}. If it is not, set columns: {{{hint}}}."
         )
-        layout.notes.append(f"The column '{feed.name}' was taken as {taken}. If it is not, set {hint}.")
+
+
+def _place_ordinary_words(
+    named: dict[str, list[str]], kept: set[str], table: Table, layout: Layout, purpose: Purpose
+) -> None:
+    """`history`, `usage` and `cost` may be about the question's subject, so what they hold decides."""
+    has_answers = purpose != "with_target" and any(name in layout.sources for name in ANSWER_FIELDS)
+    wanted = [
+        name for name in (_ORDINARY_WORDS if has_answers else ["history"]) if name not in layout.sources
+    ]
+    found = {name: _surest(named[name], name, table) for name in wanted if name in named}
+    counts = tuple(name for name in table.columns if fold(name) in TOKEN_COUNTS and name not in kept)
+    if counts and "usage" in wanted:
+        found.setdefault("usage", ColumnRef(counts, as_object=True))
+    for name, ref in found.items():
+        filled = [value for row in table.rows if (value := ref.value(row)) not in (None, [], "[]")]
+        if not filled or any(_can_be(name, value) for value in filled):
+            layout.sources[name] = ref
+        else:
+            layout.notes.append(
+                f"The column '{ref.name}' is an extra one, since it does not hold {_ORDINARY_WORDS[name]}."
+            )
+
+
+def _can_be(name: str, value: Any) -> bool:
+    try:
+        parse_field(name, value, CellContext(name))
+    except DataError:
+        return False
+    return True
 
 
 def _may_stay(column: str, table: Table, layout: Layout) -> bool:
@@ -179,15 +238,17 @@ def _may_stay(column: str, table: Table, layout: Layout) -> bool:
             f"To keep it, set columns: {{{column}: extra}}."
         )
         return False
-    if meant in layout.feeds and column not in layout.feeds[meant].columns:
-        layout.notes.append(f"The column '{layout.feeds[meant].name}' was taken as {meant}, not '{column}'.")
-    return column not in FIELDS or (column in _ORDINARY_WORDS and column not in layout.feeds)
+    if meant in layout.sources and column not in layout.sources[meant].columns:
+        layout.notes.append(
+            f"The column '{layout.sources[meant].name}' was taken as {meant}, not '{column}'."
+        )
+    return column not in FIELDS or (column in _ORDINARY_WORDS and column not in layout.sources)
 
 
 def _repeats_reference(column: str, table: Table, layout: Layout) -> bool:
-    if (feed := layout.feeds.get("reference")) is None:
+    if (ref := layout.sources.get("reference")) is None:
         return False
-    pairs = [(entry.cells.get(feed.columns[0]), entry.cells.get(column)) for entry in table.entries]
+    pairs = [(row.cells.get(ref.columns[0]), row.cells.get(column)) for row in table.rows]
     repeats = [_holds(cell, reference) for reference, cell in pairs if reference and not is_blank(reference)]
     return sum(repeats) > len(repeats) / 2
 

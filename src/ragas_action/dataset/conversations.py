@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 
-from ragas_action.dataset.aliases import fold, meaning
-from ragas_action.dataset.cells import Reading, response, scalar, structure
+from ragas_action.dataset.cells import CellContext, response, scalar, structure
+from ragas_action.dataset.column_names import fold, meaning
 from ragas_action.dataset.table import is_blank
 from ragas_action.errors import DataError
 from ragas_action.rows import Message, ToolCall
@@ -26,29 +26,41 @@ _ARGUMENTS = ("args", "arguments", "inputparameters", "parameters", "input")
 _CONVERSATION = re.compile(r"""\s*\[\s*(\w*Message\(|\{.*?["'](content|role)["'])""", re.DOTALL)
 
 
-def user_input(value: Any, reading: Reading) -> str | list[Message]:
+def user_input(value: Any, context: CellContext) -> str | list[Message]:
     """A question, or a conversation."""
     if isinstance(value, str) and _CONVERSATION.match(value):
         value = structure(value)
+    if isinstance(value, list) and value and all(map(_is_text_part, value)):
+        return "\n".join(scalar(part["text"]) for part in value)
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-        return messages(value, reading, may_open_with_tool=False)
+        return messages(value, context, may_open_with_tool=False)
     if isinstance(value, dict):
         if [meaning(name) for name in value] != ["user_input"]:
-            fix = f"Name the question's field: columns: {{user_input: {reading.column}.FIELD}}."
+            fix = f"Name the question's field: columns: {{user_input: {context.column}.FIELD}}."
             raise DataError("An object stands where the question is expected.", fix=fix)
-        return user_input(next(iter(value.values())), reading)
+        return user_input(next(iter(value.values())), context)
     if isinstance(value, list) and len(value) <= 1:
         return scalar(value[0]) if value else ""
     return scalar(value)
 
 
-def messages(value: Any, reading: Reading, *, may_open_with_tool: bool = True) -> list[Message]:
+def _is_text_part(item: Any) -> bool:
+    """Bedrock and OpenAI write one message as a list of these."""
+    return (
+        isinstance(item, dict)
+        and "text" in item
+        and "role" not in item
+        and item.get("type", "text") == "text"
+    )
+
+
+def messages(value: Any, context: CellContext, *, may_open_with_tool: bool = True) -> list[Message]:
     """An agent's own turns may open with the result of a call that the row's last message made."""
     turns: list[Message] = []
     for number, item in enumerate(_objects(value, "message"), 1):
         role = scalar(item.get("role") or item.get("type")).strip().casefold()
         if role in ("system", "developer"):
-            reading.note(f"The system messages in '{reading.column}' were left out: ragas has no such kind.")
+            context.note(f"The system messages in '{context.column}' were left out: ragas has no such kind.")
             continue
         if role not in _ROLES:
             fix = "Give it a type (human, ai or tool) or a role (user, assistant or tool)."
@@ -59,22 +71,22 @@ def messages(value: Any, reading: Reading, *, may_open_with_tool: bool = True) -
         if _ROLES[role] == "tool" and not after_call:
             fix = "Put it after an AI message that has tool_calls, or after another tool message."
             raise DataError(f"Message {number} is a tool's result that follows no tool call.", fix=fix)
-        turns.append(_message(_ROLES[role], item, reading))
+        turns.append(_message(_ROLES[role], item, context))
     return turns
 
 
-def _message(kind: Literal["human", "ai", "tool"], item: dict[str, Any], reading: Reading) -> Message:
+def _message(kind: Literal["human", "ai", "tool"], item: dict[str, Any], context: CellContext) -> Message:
     content = item.get("content")
     calls = next((calls for name, calls in item.items() if calls and meaning(name) == "tool_calls"), None)
     if kind == "tool" and isinstance(content, dict | list):
         content = to_json(content).decode()
     elif isinstance(content, list):
         calls = calls or [part for part in content if _is_tool_use(part)]
-        content = "\n".join(response(part, reading) for part in content if not _is_tool_use(part))
+        content = "\n".join(response(part, context) for part in content if not _is_tool_use(part))
     return Message(
         type=kind,
-        content=response(content, reading),
-        tool_calls=tool_calls(calls, reading) if calls else None,
+        content=response(content, context),
+        tool_calls=tool_calls(calls, context) if calls else None,
     )
 
 
@@ -82,7 +94,7 @@ def _is_tool_use(part: Any) -> bool:
     return isinstance(part, dict) and part.get("type") == "tool_use"
 
 
-def history(value: Any, reading: Reading) -> list[Message]:
+def history(value: Any, context: CellContext) -> list[Message]:
     """Earlier turns: messages, pairs of a question and its answer, texts in turn, or a transcript."""
     if isinstance(value, str) and _SPEAKER.match(value):
         _, *parts = _SPEAKER.split(value)
@@ -94,7 +106,7 @@ def history(value: Any, reading: Reading) -> list[Message]:
     items = value if isinstance(value, list) else [value]
     if all(isinstance(item, str) for item in items):
         items = [items[start : start + 2] for start in range(0, len(items), 2)]
-    return messages([turn for item in items for turn in _exchange(item)], reading, may_open_with_tool=False)
+    return messages([turn for item in items for turn in _exchange(item)], context, may_open_with_tool=False)
 
 
 def _exchange(item: Any) -> list[Any]:
@@ -118,12 +130,12 @@ def _only(value: Any) -> Any:
     return next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
 
 
-def tool_calls(value: Any, reading: Reading) -> list[ToolCall]:
+def tool_calls(value: Any, context: CellContext) -> list[ToolCall]:
     """The calls that were made."""
-    return [ToolCall(name=call.name, args=call.args or {}) for call in expected_calls(value, reading)]
+    return [ToolCall(name=call.name, args=call.args or {}) for call in expected_calls(value, context)]
 
 
-def expected_calls(value: Any, _: Reading) -> list[ToolCall]:
+def expected_calls(value: Any, _: CellContext) -> list[ToolCall]:
     """A call that gives no arguments, not even empty ones, expects the tool with any."""
     if isinstance(value, str) and _TOOL_NAMES.fullmatch(value):
         value = re.findall(r"[\w./-]+", value)

@@ -7,7 +7,7 @@ from ragas_action.dataset import cells, conversations, usage
 from ragas_action.dataset.table import is_blank
 from ragas_action.rows import ANSWER_FIELDS
 
-_PARSERS: dict[str, Callable[[Any, cells.Reading], Any]] = {
+_PARSERS: dict[str, Callable[[Any, cells.CellContext], Any]] = {
     "id": cells.label,
     "user_input": conversations.user_input,
     "response": cells.response,
@@ -36,11 +36,11 @@ _PARSERS: dict[str, Callable[[Any, cells.Reading], Any]] = {
 }
 
 
-def parse_field(field: str, value: Any, reading: cells.Reading) -> Any:
+def parse_field(field: str, value: Any, context: cells.CellContext) -> Any:
     """A blank answer is an empty one, and scores worst. A blank golden cell is None: not applicable."""
     if is_blank(value):
         return ("" if field == "response" else []) if field in ANSWER_FIELDS else None
-    parsed = _PARSERS[field](value, reading)
+    parsed = _PARSERS[field](value, context)
     # An empty list of expected calls is a real expectation: that no tool is called.
     if field in ANSWER_FIELDS or field in ("reference_tool_calls", "cost"):
         return parsed

@@ -1,16 +1,21 @@
 """Loading the golden set."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from ragas_action.config.dataset import DatasetSettings
-from ragas_action.dataset.aliases import FIELDS, fold, meaning
+from ragas_action.dataset import promptfoo
+from ragas_action.dataset.column_names import FIELDS, fold, gives_answer_away, is_plainly_golden, meaning
 from ragas_action.dataset.columns import Layout, find_layout
 from ragas_action.dataset.formats import HUB, read_hub, read_object, read_path
-from ragas_action.dataset.json_path import split_path
-from ragas_action.dataset.records import Parsed, assign_ids, parse_rows
-from ragas_action.dataset.table import Request, Table, quoted
+from ragas_action.dataset.ids import assign_ids
+from ragas_action.dataset.mapping import mapped_columns, whole_columns
+from ragas_action.dataset.object_columns import open_object_columns
+from ragas_action.dataset.parsing import ParsedRow, parse_rows
+from ragas_action.dataset.table import ReadOptions, Table, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import Row
 
@@ -29,49 +34,96 @@ class Dataset:
 
 
 def load_dataset(settings: DatasetSettings, root: Path, *, has_target: bool) -> Dataset:
-    if settings.path.startswith(HUB):
-        return _dataset(read_hub(_request(settings.path, settings)), None, settings, has_target)
-    path = root / settings.path
-    source = path.relative_to(root).as_posix() if path.is_relative_to(root) else settings.path
-    table, path = read_path(path, _request(source, settings))
-    return _dataset(table, path, settings, has_target)
+    table, path = read_golden_table(settings, root)
+    return dataset_of(table, path, settings, has_target=has_target)
 
 
 def dataset_from(obj: object, settings: DatasetSettings, *, has_target: bool) -> Dataset:
     """From a DataFrame, a list of dicts, a dict of columns, or a dataset of ragas or Hugging Face."""
-    table = read_object(obj, _request(f"the {type(obj).__name__}", settings))
-    return _dataset(table, None, settings, has_target)
+    table = read_object(obj, read_options(f"the {type(obj).__name__}", settings))
+    return dataset_of(_in_columns(table, settings), None, settings, has_target=has_target)
 
 
-def _request(source: str, settings: DatasetSettings) -> Request:
-    sides = [side for pair in settings.columns.items() for side in pair]
-    mapped = {fold(name) for side in sides for name in (side, *split_path(side)[:1])}
-    return Request(source, settings, lambda name: meaning(name) is not None or fold(name) in mapped)
+def read_table(path: Path, known: Callable[[str], bool] = lambda name: False, *, source: str = "") -> Table:
+    """The cells of a file in any format. `known` names further columns that mark its header."""
+    options = ReadOptions(
+        source or str(path),
+        DatasetSettings(path=str(path)),
+        lambda name: _is_known(name) or known(name),
+        has_settings=False,
+    )
+    return read_path(path, options)[0]
 
 
-def _dataset(table: Table, path: Path | None, settings: DatasetSettings, has_target: bool) -> Dataset:
-    if not table.entries:
+def read_golden_table(settings: DatasetSettings, root: Path) -> tuple[Table, Path | None]:
+    """The cells of a golden set, and the file or folder that holds them."""
+    if settings.path.startswith(HUB):
+        return _in_columns(read_hub(read_options(settings.path, settings)), settings), None
+    path = root / settings.path
+    source = path.relative_to(root).as_posix() if path.is_relative_to(root) else settings.path
+    table, path = read_path(path, read_options(source, settings))
+    names_files = promptfoo.is_promptfoo(table)
+    _in_columns(table, settings)
+    if names_files:
+        promptfoo.read_named_files(table, path.parent, root)
+    return table, path
+
+
+def read_options(source: str, settings: DatasetSettings) -> ReadOptions:
+    mapped = mapped_columns(settings.columns)
+    return ReadOptions(source, settings, lambda name: _is_known(name) or fold(name) in mapped)
+
+
+def _is_known(name: str) -> bool:
+    return bool(meaning(name) or name == "vars")
+
+
+def _in_columns(table: Table, settings: DatasetSettings) -> Table:
+    """Each field in a column of its own."""
+    whole = whole_columns(settings.columns)
+    promptfoo.read_assertions(table, whole)
+    open_object_columns(table, whole)
+    return table
+
+
+def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, has_target: bool) -> Dataset:
+    if not table.rows:
         fix = 'Add a row for each question, such as {"user_input": "...", "reference": "..."} in JSONL.'
         raise DataError("The dataset is empty: it has no rows.", where=table.source, fix=fix)
     layout = find_layout(table, settings.columns, "with_target" if has_target else "without_target")
-    if "user_input" not in layout.feeds:
+    if "user_input" not in layout.sources:
         _do_without_questions(table, layout, has_target)
     parsed = parse_rows(table, layout, settings.passage_separator)
-    if "user_input" in layout.feeds:
-        _check_questions(parsed, table, layout.feeds["user_input"].name)
+    if "user_input" in layout.sources:
+        _check_questions(parsed, table, layout.sources["user_input"].name)
     assign_ids(parsed)
-    for row in parsed:
-        if conversation := row.fields.get("conversation_id") or row.entry.conversation:
-            row.fields["conversation_id"] = conversation
-            row.fields.setdefault("group", conversation)
-    rows = [Row(**row.fields, line=row.entry.line, extra=row.extra) for row in parsed[: settings.limit]]
-    columns = {name: layout.feeds[name].name for name in FIELDS if name in layout.feeds}
-    return Dataset(rows, table.source, path, columns, table.notes + layout.notes + _near_misses(layout))
+    rows = [_row(row) for row in parsed[: settings.limit]]
+    columns = {name: layout.sources[name].name for name in FIELDS if name in layout.sources}
+    notes = [*table.notes, *layout.notes, *_near_misses(layout), *_unread_references(layout, has_target)]
+    return Dataset(rows, table.source, path, columns, notes)
+
+
+def _row(row: ParsedRow) -> Row:
+    conversation = row.fields.get("conversation_id") or row.raw.conversation
+    defaults = dict.fromkeys(("conversation_id", "group"), conversation) if conversation else {}
+    return Row(**defaults | row.fields, line=row.raw.line, extra=row.extra)
+
+
+def sendable_columns(row: Row) -> dict[str, Any]:
+    """The extra columns that an application may see: no answer, reference or check, at any depth."""
+    return {name: _sendable(value) for name, value in row.extra.items() if not gives_answer_away(name)}
+
+
+def _sendable(value: Any) -> Any:
+    """Lists stay whole: the answers in one are those of earlier turns, or examples for a prompt."""
+    if not isinstance(value, dict):
+        return value
+    return {name: _sendable(member) for name, member in value.items() if not gives_answer_away(name)}
 
 
 def _do_without_questions(table: Table, layout: Layout, has_target: bool) -> None:
     """Stored outputs can be scored with no question, by metrics such as BLEU."""
-    outputs = {"response", "retrieved_contexts", "retrieved_context_ids", "tool_calls"} & set(layout.feeds)
+    outputs = {"response", "retrieved_contexts", "retrieved_context_ids", "tool_calls"} & set(layout.sources)
     fix = "Name it user_input or question, or set columns: {user_input: YOUR_COLUMN} under dataset."
     if has_target or not outputs:
         what = f"No column holds the question (user_input). The columns are {quoted(table.columns)}."
@@ -79,21 +131,21 @@ def _do_without_questions(table: Table, layout: Layout, has_target: bool) -> Non
     layout.notes.append(f"No column was taken as the question. Is there one? {fix}")
 
 
-def _check_questions(rows: list[Parsed], table: Table, column: str) -> None:
+def _check_questions(rows: list[ParsedRow], table: Table, column: str) -> None:
     first = rows[0]
     for row in rows:
         if "user_input" not in row.fields:
-            where = table.where(row.entry, column)
+            where = table.where(row.raw, column)
             raise DataError("This row has no question.", where=where, fix="Fill it in, or delete the row.")
         if _kind(row) != _kind(first):
             raise DataError(
-                f"Row {row.entry.number} is {_kind(row)}, but row {first.entry.number} is {_kind(first)}.",
-                where=table.where(row.entry),
+                f"Row {row.raw.number} is {_kind(row)}, but row {first.raw.number} is {_kind(first)}.",
+                where=table.where(row.raw),
                 fix="One dataset holds one kind. Move the conversations to a file and a config of their own.",
             )
 
 
-def _kind(row: Parsed) -> str:
+def _kind(row: ParsedRow) -> str:
     return "a conversation" if isinstance(row.fields["user_input"], list) else "a single question"
 
 
@@ -107,3 +159,25 @@ def _near_misses(layout: Layout) -> list[str]:
             near := get_close_matches(column.lower(), (*FIELDS, "ground_truth", "question"), n=1, cutoff=0.86)
         )
     ]
+
+
+def _unread_references(layout: Layout, has_target: bool) -> list[str]:
+    """Columns that look like a reference, though their names are not among the known ones."""
+    alike = [
+        name
+        for name in layout.extras
+        if not meaning(name) and (gives_answer_away(name) or fold(name) == "label")
+    ]
+    notes = []
+    if alike and "reference" not in layout.sources:
+        notes.append(
+            f"No column was taken as the reference. "
+            f"If '{alike[0]}' is, set columns: {{reference: {alike[0]}}}."
+        )
+    withheld = [name for name in alike if gives_answer_away(name) and not is_plainly_golden(name)]
+    if withheld and has_target:
+        notes.append(
+            f"The application is not sent {quoted(withheld)}, which may give the answer away. "
+            "Rename a column that it needs."
+        )
+    return notes

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from ragas_action.dataset.aliases import FIELDS, fold
 from ragas_action.dataset.cells import structure
+from ragas_action.dataset.column_names import FIELDS, fold, meaning
 from ragas_action.dataset.json_path import follow, split_path
-from ragas_action.dataset.table import Entry, Table, is_blank, quoted
+from ragas_action.dataset.table import RawRow, Table, is_blank, quoted
 from ragas_action.errors import DataError, suggest
 
 EXTRA = "extra"
@@ -23,26 +23,26 @@ _TARGETS = {fold(name): name for name in (*FIELDS, EXTRA)}
 
 
 @dataclass(frozen=True)
-class Feed:
+class ColumnRef:
     """Where a field's values come from."""
 
     columns: tuple[str, ...]
     """More than one where rows spell the column differently."""
     steps: tuple[str, ...] = ()
-    together: bool = False
+    as_object: bool = False
     """The columns are the members of one object, as counts of tokens are."""
 
     @property
     def name(self) -> str:
         return ".".join((self.columns[0], *self.steps))
 
-    def value(self, entry: Entry) -> Any:
-        if self.together:
+    def value(self, row: RawRow) -> Any:
+        if self.as_object:
             return {
-                name: entry.cells[name] for name in self.columns if not is_blank(entry.cells.get(name))
+                name: row.cells[name] for name in self.columns if not is_blank(row.cells.get(name))
             } or None
         for column in self.columns:
-            if not is_blank(value := entry.cells.get(column)):
+            if not is_blank(value := row.cells.get(column)):
                 return _follow(value, self.steps)
         return None
 
@@ -54,21 +54,36 @@ def _follow(value: Any, steps: tuple[str, ...]) -> Any:
         return None
 
 
-def read_mapping(columns: dict[str, str], table: Table) -> tuple[dict[str, Feed], set[str]]:
+def mapped_columns(columns: dict[str, str]) -> set[str]:
+    """The folded names of the columns that the setting may mean."""
+    sides = [side for pair in columns.items() for side in pair]
+    return {fold(name) for side in sides for name in (side, *split_path(side)[:1])}
+
+
+def whole_columns(columns: dict[str, str]) -> set[str]:
+    """Those that stay whole: named as they are, or with a remainder that is an extra column."""
+    paths = [
+        right if fold(left) in _TARGETS else left if fold(right) in _TARGETS else right
+        for left, right in columns.items()
+    ]
+    return {fold(path) for path in paths} | {name for name in mapped_columns(columns) if not meaning(name)}
+
+
+def read_mapping(columns: dict[str, str], table: Table) -> tuple[dict[str, ColumnRef], set[str]]:
     """The fields that the user mapped, and the columns that are to feed none."""
-    feeds: dict[str, Feed] = {}
+    sources: dict[str, ColumnRef] = {}
     extras: set[str] = set()
     for left, right in columns.items():
-        field, feed = _pair(left, right, table)
+        field, ref = _pair(left, right, table)
         if field == EXTRA:
-            extras.update(feed.columns)
-        elif feeds.setdefault(field, feed) != feed:
-            what = f"dataset.columns gives {field} two columns, {quoted([feeds[field].name, feed.name])}."
+            extras.update(ref.columns)
+        elif sources.setdefault(field, ref) != ref:
+            what = f"dataset.columns gives {field} two columns, {quoted([sources[field].name, ref.name])}."
             raise DataError(what, where=table.source, fix="Keep one of them.")
-    return feeds, extras
+    return sources, extras
 
 
-def _pair(left: str, right: str, table: Table) -> tuple[str, Feed]:
+def _pair(left: str, right: str, table: Table) -> tuple[str, ColumnRef]:
     """Where both directions fit, ragas's own (field to column) is the one meant."""
     readings = [
         (field, path)
@@ -77,8 +92,8 @@ def _pair(left: str, right: str, table: Table) -> tuple[str, Feed]:
         if (field := names.get(fold(name)))
     ]
     for field, path in readings:
-        if feed := _find(path, table):
-            return field, feed
+        if ref := _find(path, table):
+            return field, ref
     if fold(left) not in _TARGETS and fold(right) not in _TARGETS:
         unknown = right if _find(left, table) else left
         if not readings or get_close_matches(unknown, FIELDS, cutoff=0.8):
@@ -90,20 +105,21 @@ def _pair(left: str, right: str, table: Table) -> tuple[str, Feed]:
     raise DataError(f"dataset.columns names '{path}', which the data lacks.", where=table.source, fix=fix)
 
 
-def _find(path: str, table: Table) -> Feed | None:
+def _find(path: str, table: Table) -> ColumnRef | None:
     if path in table.columns:
-        return Feed((path,))
-    for column, *steps in ([path], split_path(path) or [path]):
+        return ColumnRef((path,))
+    # The column may itself have a dot in its name, as `inputs.question` has.
+    steps = split_path(path)
+    splits = [(".".join(steps[:end]), steps[end:]) for end in range(len(steps), 0, -1)]
+    for column, rest in [(path, []), *splits]:
         if found := tuple(name for name in table.columns if fold(name) == fold(column)):
-            feed = Feed(found, tuple(steps))
-            return (
-                feed if not steps or any(_leads_somewhere(feed, entry) for entry in table.entries) else None
-            )
+            ref = ColumnRef(found, tuple(rest))
+            return ref if not rest or any(_leads_somewhere(ref, row) for row in table.rows) else None
     return None
 
 
-def _leads_somewhere(feed: Feed, entry: Entry) -> bool:
+def _leads_somewhere(ref: ColumnRef, row: RawRow) -> bool:
     try:
-        return feed.value(entry) not in (None, [])
+        return ref.value(row) not in (None, [])
     except DataError:
         return False

@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from ragas_action.config.dataset import DatasetSettings
 from ragas_action.errors import DataError
-from ragas_action.safe_yaml import MAX_DEPTH
+from ragas_action.safe_yaml import MAX_DEPTH, KeyPath
+from ragas_action.text import listing
 
 MAX_FILE_BYTES = 256 << 20
 MAX_ROWS = 200_000
@@ -47,7 +48,7 @@ def too_deep(where: str = "") -> DataError:
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadOptions:
     """What a reader needs beside the bytes."""
 
     source: str
@@ -57,8 +58,8 @@ class Request:
     has_settings: bool = True
     """False for a file of answers or scores, which the `dataset` section does not describe."""
 
-    def within(self, source: str) -> "Request":
-        """The request for a split, once it has been chosen."""
+    def within(self, source: str) -> "ReadOptions":
+        """The options for a split, once it has been chosen."""
         return replace(self, source=source, settings=self.settings.model_copy(update={"split": None}))
 
     def at(self, line: int) -> str:
@@ -66,11 +67,13 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class RawRow:
     cells: dict[str, Any]
     number: int
     """The row, from 1; in a workbook, as the sheet numbers it."""
     line: int | None
+    path: KeyPath = ()
+    """Where the row is in a JSON or YAML file."""
     conversation: str | None = None
     """The conversation in whose list of turns the row stands."""
 
@@ -82,10 +85,14 @@ class Entry:
 @dataclass
 class Table:
     source: str
-    entries: list[Entry] = field(default_factory=list)
+    rows: list[RawRow] = field(default_factory=list)
     columns: dict[str, None] = field(default_factory=dict)
     """The names, in the order of their first use."""
     notes: list[str] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)
+    """Of a CSV or a sheet: the name of the column at each position."""
+    delimiter: str = ""
+    sheet: str = ""
 
     def add(
         self,
@@ -93,54 +100,47 @@ class Table:
         *,
         line: int | None = None,
         number: int | None = None,
+        path: KeyPath = (),
         conversation: str | None = None,
     ) -> None:
         """Take one row, unless it is wholly empty."""
-        entry = Entry({}, number or len(self.entries) + 1, line, conversation)
+        row = RawRow({}, number or len(self.rows) + 1, line, path, conversation)
         if not isinstance(cells, Mapping | None):
             fix = 'Write each row like {"user_input": "...", "reference": "..."}.'
-            raise DataError("This row is not an object with named fields.", where=self.where(entry), fix=fix)
+            raise DataError("This row is not an object with named fields.", where=self.where(row), fix=fix)
         try:
-            entry.cells.update(json_value(cells or {}))
+            row.cells.update(json_value(cells or {}))
         except DataError as error:
-            raise DataError(error.what, where=self.where(entry), fix=error.fix) from None
-        if not all(is_blank(value) or value == [] for value in entry.cells.values()):
-            self.entries.append(entry)
-            self.columns.update(dict.fromkeys(entry.cells))
-            check_rows(len(self.entries), self.source)
+            raise DataError(error.what, where=self.where(row), fix=error.fix) from None
+        if not all(is_blank(value) or value == [] for value in row.cells.values()):
+            self.rows.append(row)
+            self.columns.update(dict.fromkeys(row.cells))
+            check_rows(len(self.rows), self.source)
             check_columns(len(self.columns), self.source)
 
-    def where(self, entry: Entry, column: str | None = None) -> str:
-        return f"{self.source}, {entry.place}" + (f", column '{column}'" if column else "")
+    def where(self, row: RawRow, column: str | None = None) -> str:
+        return f"{self.source}, {row.place}" + (f", column '{column}'" if column else "")
 
     def values(self, column: str) -> list[Any]:
-        return [entry.cells.get(column) for entry in self.entries]
-
-
-def table_of(rows: Iterable[object], source: str) -> Table:
-    """A table from a source that has no lines."""
-    table = Table(source)
-    for number, cells in enumerate(rows, 1):
-        table.add(cells, number=number)
-    return table
+        return [row.cells.get(column) for row in self.rows]
 
 
 def quoted(names: Iterable[str], most: int = 20) -> str:
     """Names for a message."""
     shown = [f"'{name[:60]}'" for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+    return listing(shown, most) if len(shown) > most else ", ".join(shown)
 
 
-def choose(names: Iterable[str], setting: Literal["sheet", "split"], request: Request) -> str:
+def choose(names: Iterable[str], setting: Literal["sheet", "split"], options: ReadOptions) -> str:
     """The one sheet or split that is meant."""
-    wanted = getattr(request.settings, setting)
+    wanted = getattr(options.settings, setting)
     choices = list(names)
     matches = [name for name in choices if wanted is None or name.casefold() == wanted.casefold()]
     if len(matches) == 1:
         return matches[0]
     what = f"There is no {setting} '{wanted}'." if wanted else "There are several sets of rows here."
-    remedy = f"Set dataset.{setting} to" if request.has_settings else "Keep only"
-    raise DataError(what, where=request.source, fix=f"{remedy} one of {quoted(choices)}.")
+    remedy = f"Set dataset.{setting} to" if options.has_settings else "Keep only"
+    raise DataError(what, where=options.source, fix=f"{remedy} one of {quoted(choices)}.")
 
 
 class Numeral(float):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ragas_action.dataset.aliases import TOKEN_COUNTS, fold
-from ragas_action.dataset.cells import Reading, scalar, structure
+from ragas_action.dataset.cells import CellContext, scalar, structure
+from ragas_action.dataset.column_names import TOKEN_COUNTS, fold
 from ragas_action.dataset.table import is_blank
 from ragas_action.errors import DataError
 from ragas_action.rows import TokenUsage
@@ -12,11 +12,11 @@ from ragas_action.rows import TokenUsage
 _CACHED = ("cachereadinputtokens", "cachecreationinputtokens")
 
 
-def usage(value: Any, reading: Reading) -> TokenUsage:
+def usage(value: Any, context: CellContext) -> TokenUsage:
     """One model call's usage, or the sum of a list of them."""
     value = structure(value)
     if isinstance(value, list):
-        calls = [usage(call, reading) for call in value]
+        calls = [usage(call, context) for call in value]
         return TokenUsage(
             input_tokens=sum(call.input_tokens for call in calls),
             output_tokens=sum(call.output_tokens for call in calls),
@@ -34,7 +34,7 @@ def usage(value: Any, reading: Reading) -> TokenUsage:
     return TokenUsage(input_tokens=read, output_tokens=written)
 
 
-def cost(value: Any, _: Reading) -> float:
+def cost(value: Any, _: CellContext) -> float:
     return _amount(value)
 
 

@@ -13,7 +13,7 @@ import yaml
 
 from ragas_action.config.dataset import DatasetSettings
 from ragas_action.dataset import Dataset, load_dataset
-from ragas_action.dataset.aliases import FIELDS, meaning
+from ragas_action.dataset.column_names import FIELDS, meaning
 from ragas_action.dataset.table import quoted
 from ragas_action.errors import ConfigError, DataError
 from ragas_action.metrics.catalog import NAMES

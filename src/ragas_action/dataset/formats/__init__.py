@@ -8,15 +8,15 @@ from ragas_action.dataset import table
 from ragas_action.dataset.formats.delimited import read_delimited
 from ragas_action.dataset.formats.excel import read_workbook
 from ragas_action.dataset.formats.frames import HUB, read_hub, read_object, read_parquet, read_saved
-from ragas_action.dataset.formats.json_yaml import read_json, read_yaml
-from ragas_action.dataset.table import Request, Table, choose
+from ragas_action.dataset.formats.json_yaml import read_json, read_jsonl, read_yaml
+from ragas_action.dataset.table import ReadOptions, Table, choose
 from ragas_action.errors import DataError
 
-__all__ = ["HUB", "SUFFIXES", "read_hub", "read_object", "read_path"]
+__all__ = ["HUB", "SUFFIXES", "read_hub", "read_object", "read_path", "read_text"]
 
-_TEXT: dict[str, Callable[[str, Request], Table]] = {
-    ".jsonl": read_json,
-    ".ndjson": read_json,
+_TEXT: dict[str, Callable[[str, ReadOptions], Table]] = {
+    ".jsonl": read_jsonl,
+    ".ndjson": read_jsonl,
     ".json": read_json,
     ".csv": read_delimited,
     ".tsv": read_delimited,
@@ -24,56 +24,56 @@ _TEXT: dict[str, Callable[[str, Request], Table]] = {
     ".yaml": read_yaml,
     ".yml": read_yaml,
 }
-_BINARY: dict[str, Callable[[Path, Request], Table]] = {
+_BINARY: dict[str, Callable[[Path, ReadOptions], Table]] = {
     ".xlsx": read_workbook,
     ".xlsm": read_workbook,
-    ".parquet": lambda path, request: read_parquet([path], request),
+    ".parquet": lambda path, options: read_parquet([path], options),
 }
 SUFFIXES = (*_TEXT, *_BINARY)
 
 
-def read_path(path: Path, request: Request) -> tuple[Table, Path]:
+def read_path(path: Path, options: ReadOptions) -> tuple[Table, Path]:
     """The table, and the file that it came from where a folder held it."""
     try:
-        return _read_folder(path, request) if path.is_dir() else (_read_file(path, request), path)
+        return _read_folder(path, options) if path.is_dir() else (_read_file(path, options), path)
     except FileNotFoundError:
-        raise DataError("There is no such file.", where=request.source, fix=_where_to_look(path)) from None
+        raise DataError("There is no such file.", where=options.source, fix=_where_to_look(path)) from None
     except OSError as error:
         what = f"The file cannot be read: {error.strerror or error}."
-        raise DataError(what, where=request.source, fix="Check the path and its permissions.") from None
+        raise DataError(what, where=options.source, fix="Check the path and its permissions.") from None
 
 
-def _read_file(path: Path, request: Request) -> Table:
+def _read_file(path: Path, options: ReadOptions) -> Table:
     size, suffix = path.stat().st_size, path.suffix.lower()
-    table.check_size(size, request.source)
+    table.check_size(size, options.source)
     if suffix not in SUFFIXES or not path.is_file():
         fix = f"Save it as a file whose name ends in one of {', '.join(SUFFIXES)}."
-        raise DataError("This kind of file cannot be read.", where=request.source, fix=fix)
+        raise DataError("This kind of file cannot be read.", where=options.source, fix=fix)
     if size < 200 and path.read_bytes().startswith(b"version https://git-lfs"):
         fix = "Run `git lfs pull`; in a workflow, give actions/checkout `lfs: true`."
-        raise DataError("This is a Git LFS pointer, not the data.", where=request.source, fix=fix)
+        raise DataError("This is a Git LFS pointer, not the data.", where=options.source, fix=fix)
     if suffix in _BINARY:
-        return _BINARY[suffix](path, request)
-    return _TEXT[suffix](_read_text(path, request), request)
+        return _BINARY[suffix](path, options)
+    return _TEXT[suffix](read_text(path, options), options)
 
 
-def _read_text(path: Path, request: Request) -> str:
-    encoding = request.settings.encoding
+def read_text(path: Path, options: ReadOptions) -> str:
+    encoding = options.settings.encoding
     try:
         return path.read_text(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        setting = ", or set dataset.encoding, such as cp1252 or utf-16" if request.has_settings else ""
+        setting = ", or set dataset.encoding, such as cp1252 or utf-16" if options.has_settings else ""
         raise DataError(
             f"The file cannot be read as {encoding} text: {error}.",
-            where=request.source,
+            where=options.source,
             fix=f"Save it as UTF-8 (in Excel, 'CSV UTF-8'){setting}.",
         ) from None
 
 
-def _read_folder(folder: Path, request: Request) -> tuple[Table, Path]:
+def _read_folder(folder: Path, options: ReadOptions) -> tuple[Table, Path]:
     """Hugging Face's `save_to_disk` folder or Parquet shards, or the root of a ragas `Dataset`."""
     if (folder / "state.json").is_file() or (folder / "dataset_dict.json").is_file():
-        return read_saved(folder, request), folder
+        return read_saved(folder, options), folder
     inner = next((folder / name for name in ("datasets", "data") if (folder / name).is_dir()), folder)
     sets: dict[str, list[Path]] = {}
     for file in sorted(inner.iterdir()):
@@ -82,12 +82,12 @@ def _read_folder(folder: Path, request: Request) -> tuple[Table, Path]:
             name = file.name.split("-0")[0] if shard else file.name if file.stem in sets else file.stem
             sets.setdefault(name, []).append(file)
     if not sets:
-        raise DataError("The folder holds no dataset.", where=request.source, fix="Give the path of a file.")
-    files = sets[choose(sets, "split", request)]
+        raise DataError("The folder holds no dataset.", where=options.source, fix="Give the path of a file.")
+    files = sets[choose(sets, "split", options)]
     if len(files) > 1:
-        return read_parquet(files, request), folder
-    source = (Path(request.source) / files[0].relative_to(folder)).as_posix()
-    return _read_file(files[0], request.within(source)), files[0]
+        return read_parquet(files, options), folder
+    source = (Path(options.source) / files[0].relative_to(folder)).as_posix()
+    return _read_file(files[0], options.within(source)), files[0]
 
 
 def _where_to_look(path: Path) -> str:

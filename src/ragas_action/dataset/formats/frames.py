@@ -4,21 +4,22 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ragas_action.dataset.formats.nested import add_rows
-from ragas_action.dataset.table import Request, Table, check_rows, check_size, choose, json_value, table_of
+from ragas_action.dataset.formats.nested import add_row, add_rows
+from ragas_action.dataset.table import ReadOptions, Table, check_rows, check_size, choose, json_value
 from ragas_action.errors import DataError
+from ragas_action.text import line
 
 HUB = "hf://"
 
 
-def read_parquet(files: list[Path], request: Request) -> Table:
+def read_parquet(files: list[Path], options: ReadOptions) -> Table:
     import pyarrow
 
     try:
-        return table_of(_parquet_rows(files, request.source), request.source)
+        return _table_of(_parquet_rows(files, options.source), options.source)
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         what = f"This is not a readable Parquet file: {_first_line(error)}"
-        raise DataError(what, where=request.source, fix="Write it again, or save it as JSONL.") from None
+        raise DataError(what, where=options.source, fix="Write it again, or save it as JSONL.") from None
 
 
 def _parquet_rows(files: list[Path], source: str) -> Iterator[dict[str, Any]]:
@@ -37,60 +38,67 @@ def _parquet_rows(files: list[Path], source: str) -> Iterator[dict[str, Any]]:
                 yield from batch.select(names).to_pylist(maps_as_pydicts="lossy")
 
 
-def read_saved(folder: Path, request: Request) -> Table:
+def read_saved(folder: Path, options: ReadOptions) -> Table:
     import datasets
 
     try:
         loaded = datasets.load_from_disk(str(folder))
     except (OSError, ValueError, KeyError, IndexError) as error:
         what = f"This is not a whole Hugging Face dataset: {_first_line(error)}"
-        raise DataError(what, where=request.source, fix="Write it again with save_to_disk.") from None
-    return read_object(loaded, request)
+        raise DataError(what, where=options.source, fix="Write it again with save_to_disk.") from None
+    return read_object(loaded, options)
 
 
-def read_hub(request: Request) -> Table:
+def read_hub(options: ReadOptions) -> Table:
     """Streamed, so that `limit` spares the download of a large set."""
     import datasets
 
-    settings = request.settings
+    settings = options.settings
     name, _, revision = settings.path.removeprefix(HUB).removeprefix("datasets/").partition("@")
     # With these on, the library also calls hosts that the user never named.
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = datasets.config.USE_PARQUET_EXPORT = False
     try:
         splits = datasets.load_dataset(name, settings.subset, revision=revision or None, streaming=True)
-        rows = splits[choose(splits, "split", request)]
-        return table_of(rows.take(settings.limit) if settings.limit else rows, request.source)
+        rows = splits[choose(splits, "split", options)]
+        return _table_of(rows.take(settings.limit) if settings.limit else rows, options.source)
     except DataError:
         raise
     except Exception as error:  # The library passes on those of its HTTP client, the Hub and every format.
         raise DataError(
             f"The dataset cannot be loaded from the Hugging Face Hub: {_first_line(error)}",
-            where=request.source,
+            where=options.source,
             fix="Check the name and dataset.subset. A private dataset needs HF_TOKEN in the environment.",
         ) from None
 
 
+def _table_of(rows: Iterable[object], source: str) -> Table:
+    table = Table(source)
+    for number, cells in enumerate(rows, 1):
+        add_row(table, cells, (), lambda _: None, number)
+    return table
+
+
 def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0][:300] or type(error).__name__
+    return line(str(error).partition("\n")[0], 300) or type(error).__name__
 
 
-def read_object(data: Any, request: Request) -> Table:
+def read_object(data: Any, options: ReadOptions) -> Table:
     if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return _read_frame(data, request)
+        return _read_frame(data, options)
     if hasattr(data, "scores") and hasattr(data, "to_pandas"):  # what ragas's `evaluate` returns
-        return _read_frame(data.to_pandas(), request)
+        return _read_frame(data.to_pandas(), options)
     if isinstance(data, Mapping) and data and all(hasattr(split, "features") for split in data.values()):
-        data = data[choose(data, "split", request)]
+        data = data[choose(data, "split", options)]
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         fix = "Give a DataFrame, a list of dicts, or a dataset of ragas or Hugging Face."
-        raise DataError("This cannot be read as rows.", where=request.source, fix=fix)
+        raise DataError("This cannot be read as rows.", where=options.source, fix=fix)
     if hasattr(data, "num_rows"):
-        check_rows(data.num_rows, request.source)
+        check_rows(data.num_rows, options.source)
     if isinstance(data, Mapping):
-        table = Table(request.source)
-        add_rows(table, json_value(data), lambda _: None, request)
+        table = Table(options.source)
+        add_rows(table, json_value(data), lambda _: None, options)
         return table
-    return table_of(map(_cells, data), request.source)
+    return _table_of(map(_cells, data), options.source)
 
 
 def _cells(sample: Any) -> Any:
@@ -98,11 +106,11 @@ def _cells(sample: Any) -> Any:
     return sample.model_dump(exclude_none=True) if hasattr(sample, "model_dump") else sample
 
 
-def _read_frame(frame: Any, request: Request) -> Table:
+def _read_frame(frame: Any, options: ReadOptions) -> Table:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     if repeated := list(frame.columns[frame.columns.duplicated()]):
         what = f"Two columns are named '{repeated[0]}'."
-        raise DataError(what, where=request.source, fix="Rename or delete one of them.")
+        raise DataError(what, where=options.source, fix="Rename or delete one of them.")
     names = [name for name in frame.columns if not str(name).startswith("Unnamed: ")]
-    return table_of(frame[names].to_dict(orient="records"), request.source)
+    return _table_of(frame[names].to_dict(orient="records"), options.source)

@@ -6,51 +6,50 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from ragas_action.dataset.aliases import fold
-from ragas_action.dataset.table import Request, Table, check_columns, is_blank
+from ragas_action.dataset.column_names import fold
+from ragas_action.dataset.table import ReadOptions, Table, check_columns, is_blank
 from ragas_action.errors import DataError
 
-Line = tuple[int, Sequence[Any]]
+GridRow = tuple[int, Sequence[Any]]
 """A row's number in the file, and its cells."""
 TOP = 30
 """How many filled rows are searched for the header."""
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 
 
-def filled(rows: Iterable[Line]) -> Iterable[Line]:
+def filled(rows: Iterable[GridRow]) -> Iterable[GridRow]:
     return (row for row in rows if not all(map(is_blank, row[1])))
 
 
-def header_fit(cells: Sequence[Any], request: Request) -> tuple[int, int]:
+def header_fit(cells: Sequence[Any], options: ReadOptions) -> tuple[int, int]:
     """How many known names the cells hold, and how many cells are filled."""
     names = [cell for cell in cells if not is_blank(cell)]
     return len(
-        {fold(name) for name in names if isinstance(name, str) and len(name) < 200 and request.known(name)}
+        {fold(name) for name in names if isinstance(name, str) and len(name) < 200 and options.known(name)}
     ), len(names)
 
 
-def read_grid(rows: Iterable[Line], request: Request, *, has_lines: bool) -> Table:
-    """The header is the first row that names most columns; titles above it are passed over."""
-    table = Table(request.source)
+def read_grid(rows: Iterable[GridRow], options: ReadOptions, *, has_lines: bool) -> Table:
+    """The header is the first row that names most columns; titles above it are ignored."""
+    table = Table(options.source)
     rest = iter(filled(rows))
     top = list(islice(rest, TOP))
     if not top:
         return table
-    fits = [header_fit(cells, request) for _, cells in top]
+    fits = [header_fit(cells, options) for _, cells in top]
     start = max(range(len(top)), key=lambda index: (fits[index][0], min(fits[index][1], 2)))
     header = [_name(cell) for cell in top[start][1]]
-    check_columns(sum(map(bool, header)), request.source)
+    check_columns(sum(map(bool, header)), options.source)
     unit = "line" if has_lines else "row"
-    names = _distinct(header, request, f"{request.source}, {unit} {top[start][0]}")
+    names = _distinct(header, options, f"{options.source}, {unit} {top[start][0]}")
+    table.header = names
     if any(width > 1 for _, width in fits[:start]):
-        table.notes.append(
-            f"The header was found on {unit} {top[start][0]}; what is above it was passed over."
-        )
+        table.notes.append(f"The header was found on {unit} {top[start][0]}; what is above it was ignored.")
     for number, cells in chain(top[start + 1 :], rest):
         if cells[0] == top[start][1][0] and [_name(cell) for cell in cells] == header:
             continue
         if has_lines:
-            _check_width(cells, header, request.at(number))
+            _check_width(cells, header, options.at(number))
         named = {
             names[index] if index < len(names) else f"column {index + 1}": cell
             for index, cell in enumerate(cells)
@@ -69,12 +68,12 @@ def _name(cell: Any) -> str:
     return "" if _UNNAMED.fullmatch(name) else name
 
 
-def _distinct(header: list[str], request: Request, where: str) -> list[str]:
+def _distinct(header: list[str], options: ReadOptions, where: str) -> list[str]:
     seen: Counter[str] = Counter()
     names = []
     for index, name in enumerate(header, 1):
         seen[name] += 1
-        if name and seen[name] > 1 and request.known(name):
+        if name and seen[name] > 1 and options.known(name):
             raise DataError(
                 f"Two columns are named '{name}'.", where=where, fix="Rename or delete one of them."
             )
@@ -97,10 +96,8 @@ def _check_width(cells: Sequence[Any], header: list[str], where: str) -> None:
 def _settle_unnamed(table: Table, unnamed: list[str]) -> None:
     """Drop the index that pandas writes, and point out any other value that has no heading."""
     for name in unnamed:
-        entries = [entry for entry in table.entries if name in entry.cells]
-        if len(entries) == len(table.entries) and all(
-            str(entry.cells[name]).isdecimal() for entry in entries
-        ):
+        entries = [entry for entry in table.rows if name in entry.cells]
+        if len(entries) == len(table.rows) and all(str(entry.cells[name]).isdecimal() for entry in entries):
             del table.columns[name]
             for entry in entries:
                 del entry.cells[name]

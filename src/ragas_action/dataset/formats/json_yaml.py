@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import yaml
 
 from ragas_action.dataset import table
-from ragas_action.dataset.formats.nested import Lines, add_row, add_rows
-from ragas_action.dataset.table import Numeral, Request, Table
+from ragas_action.dataset.formats.nested import LineFinder, add_row, add_rows
+from ragas_action.dataset.table import Numeral, ReadOptions, Table
 from ragas_action.errors import DataError
 from ragas_action.safe_yaml import KeyPath, load_yaml
 
@@ -30,21 +30,36 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(parse_float=Numeral, object_pairs_hook=_unique, strict=False)
 
 
-def read_json(text: str, request: Request) -> Table:
-    """One document or a row a line, whatever the file is called: pandas writes lines to `.json`."""
-    starts = [0, *(match.end() for match in re.finditer("\n", text))]
+def read_json(text: str, options: ReadOptions) -> Table:
+    """One document or a row a line: pandas writes lines to `.json`."""
+    return _read(text, options, may_be_a_document=True)
 
-    def line(offset: int) -> int:
-        return bisect_right(starts, offset)
 
-    table = Table(request.source)
-    for start, value, alone in _values(text, request, line):
-        lines = _lines(start, lambda offset: _json_members(text, offset), line)
-        if alone:
-            add_rows(table, value, lines, request)
+def read_jsonl(text: str, options: ReadOptions) -> Table:
+    """A line is a row, even when it is the only one."""
+    return _read(text, options, may_be_a_document=not text.lstrip().startswith("{") or "\n" in text.strip())
+
+
+def _read(text: str, options: ReadOptions, *, may_be_a_document: bool) -> Table:
+    line = _line_finder(text)
+    table = Table(options.source)
+    for start, value, alone in _values(text, options, line):
+        lines = _lines(start, lambda offset: json_members(text, offset)[0], line)
+        if alone and may_be_a_document:
+            add_rows(table, value, lines, options)
         else:
             add_row(table, value, (), lines)
     return table
+
+
+def json_values(text: str, options: ReadOptions) -> Iterator[Any]:
+    """Each top-level value, for a caller that finds the rows itself."""
+    return (value for _, value, _ in _values(text, options, _line_finder(text)))
+
+
+def _line_finder(text: str) -> Callable[[int], int]:
+    starts = [0, *(match.end() for match in re.finditer("\n", text))]
+    return lambda offset: bisect_right(starts, offset)
 
 
 def _past(pattern: re.Pattern[str], text: str, offset: int) -> int:
@@ -52,30 +67,30 @@ def _past(pattern: re.Pattern[str], text: str, offset: int) -> int:
     return match.end() if match else offset
 
 
-def _values(text: str, request: Request, line: Callable[[int], int]) -> Iterator[tuple[int, Any, bool]]:
+def _values(text: str, options: ReadOptions, line: Callable[[int], int]) -> Iterator[tuple[int, Any, bool]]:
     """Each top-level value: where it starts, itself, and whether it is the only one."""
     first = start = _past(_GAP, text, 0)
     while start < len(text):
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise _broken(error, start, request, line(start)) from None
+            raise _broken(error, start, options, line(start)) from None
         except KeyError as error:
             what = f"The key '{error.args[0][:60]}' appears twice in one object."
-            raise DataError(what, where=request.at(line(start)), fix="Keep one of them.") from None
+            raise DataError(what, where=options.at(line(start)), fix="Keep one of them.") from None
         except RecursionError:
-            raise table.too_deep(request.at(line(start))) from None
+            raise table.too_deep(options.at(line(start))) from None
         except ValueError:
             what = "A number has too many digits."
-            raise DataError(what, where=request.at(line(start)), fix="Put quotes around it.") from None
+            raise DataError(what, where=options.at(line(start)), fix="Put quotes around it.") from None
         end = _past(_GAP, text, end)
         yield start, value, start == first and end == len(text)
         start = end
 
 
-def _broken(error: json.JSONDecodeError, start: int, request: Request, line: int) -> DataError:
+def _broken(error: json.JSONDecodeError, start: int, options: ReadOptions, line: int) -> DataError:
     """A line of JSONL that is cut off is only noticed on the next one."""
-    is_a_row = error.doc.startswith('{"', start) and not request.source.lower().endswith(".json")
+    is_a_row = error.doc.startswith('{"', start) and not options.source.lower().endswith(".json")
     cut_off = is_a_row and error.lineno > line
     what = (
         "the line ends before its row does"
@@ -84,14 +99,14 @@ def _broken(error: json.JSONDecodeError, start: int, request: Request, line: int
     )
     return DataError(
         f"This is not valid JSON: {what}.",
-        where=request.at(line if cut_off else error.lineno),
+        where=options.at(line if cut_off else error.lineno),
         fix="Mend the line. JSON has double quotes, no comments and no comma after the last item; "
         "JSONL has one whole object a line.",
     )
 
 
-def _json_members(text: str, start: int) -> dict[str | int, int]:
-    """Where each member of the valid array or object at `start` begins."""
+def json_members(text: str, start: int) -> tuple[dict[str | int, int], int]:
+    """Where each member of the valid array or object at `start` begins, and where its closing bracket is."""
     members: dict[str | int, int] = {}
     offset = start + 1
     while text[offset := _past(_PUNCTUATION, text, offset)] not in "]}":
@@ -101,19 +116,19 @@ def _json_members(text: str, start: int) -> dict[str | int, int]:
             offset = _past(_PUNCTUATION, text, offset)
         members[key] = offset
         offset = _DECODER.raw_decode(text, offset)[1]
-    return members
+    return members, offset
 
 
-def read_yaml(text: str, request: Request) -> Table:
-    document = load_yaml(text, request.source, DataError, keep_text=True)
-    table = Table(request.source)
+def read_yaml(text: str, options: ReadOptions) -> Table:
+    document = load_yaml(text, options.source, DataError, keep_text=True)
+    table = Table(options.source)
     if document.node is not None:
-        lines = _lines(document.node, _yaml_members, lambda node: node.start_mark.line + 1)
-        add_rows(table, document.data, lines, request)
+        lines = _lines(document.node, yaml_members, lambda node: node.start_mark.line + 1)
+        add_rows(table, document.data, lines, options)
     return table
 
 
-def _yaml_members(node: yaml.Node) -> dict[str | int, yaml.Node]:
+def yaml_members(node: yaml.Node) -> dict[str | int, yaml.Node]:
     if isinstance(node, yaml.MappingNode):
         return {key.value: value for key, value in node.value}
     return dict(enumerate(node.value))
@@ -121,7 +136,7 @@ def _yaml_members(node: yaml.Node) -> dict[str | int, yaml.Node]:
 
 def _lines(
     root: Node, members: Callable[[Node], dict[str | int, Node]], line: Callable[[Node], int]
-) -> Lines:
+) -> LineFinder:
     """Finds the line of a path, and looks through each list or object only once."""
     seen: dict[KeyPath, dict[str | int, Node]] = {}
 

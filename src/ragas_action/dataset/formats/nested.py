@@ -1,115 +1,189 @@
-"""Where the rows are in nested data: a list, a map of columns, a wrapper, or the turns of conversations."""
+"""Where the rows are in nested data: a list, a map of columns, a wrapper, or lists inside lists."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ragas_action.dataset.aliases import fold, meaning
-from ragas_action.dataset.table import Request, Table, choose
+from ragas_action.dataset.column_names import fold, holder_meaning, meaning
+from ragas_action.dataset.table import ReadOptions, Table, choose
 from ragas_action.errors import DataError
 from ragas_action.safe_yaml import KeyPath
 
-Lines = Callable[[KeyPath], int | None]
-_CONVERSATION_NAMES = ("conversationgroupid", "conversationid", "id")
+LineFinder = Callable[[KeyPath], int | None]
+_TURN_LISTS = ("turns", "conversationturns", "conversation", "dialog", "dialogue")
+_QUESTION_LISTS = ("qas", "paragraphs", "questions")
+_CONVERSATION_IDS = ("conversationgroupid", "conversationid", "id")
+_DEPTH = 3
 
 
-def add_rows(table: Table, data: Any, lines: Lines, request: Request) -> None:
-    for path, cells in _rows(data, (), request):
+def add_rows(table: Table, data: Any, lines: LineFinder, options: ReadOptions) -> None:
+    """Add the rows of a whole document."""
+    for path, cells in _rows(data, (), options):
         add_row(table, cells, path, lines)
+    if isinstance(data, dict) and "defaultTest" in data:
+        table.notes.append("'defaultTest' was not read. Give each test its own variables and assertions.")
 
 
-def add_row(table: Table, cells: Any, path: KeyPath, lines: Lines) -> None:
-    turns = cells.get("turns") if isinstance(cells, dict) else None
-    if not (isinstance(turns, list) and turns and all(map(_has_question, turns))):
-        table.add(cells, line=lines(path))
+def add_row(table: Table, cells: Any, path: KeyPath, lines: LineFinder, number: int | None = None) -> None:
+    """An object that holds a list of questions gives a row for each, which takes its other columns too."""
+    key = _list_of_rows(cells, _DEPTH)
+    if key is None:
+        table.add(cells, line=lines(path), number=number, path=path)
         return
-    shared = {name: value for name, value in cells.items() if fold(str(name)) not in ("turns", "id")}
-    names = {fold(str(name)): value for name, value in cells.items()}
-    given = [names[name] for name in _CONVERSATION_NAMES if names.get(name) is not None]
-    conversation = str(given[0]) if given else f"conversation {len(table.entries) + 1}"
-    for index, turn in enumerate(turns):
-        cells = shared | {"group": names.get("group", conversation)} | turn
-        table.add(cells, line=lines((*path, "turns", index)), conversation=conversation)
+    shared = {name: value for name, value in cells.items() if name != key and fold(str(name)) != "id"}
+    is_conversation = fold(str(key)) in _TURN_LISTS
+    conversation = _conversation_id(cells, len(cells[key]), table) if is_conversation else None
+    if conversation and not any(fold(str(name)) == "group" for name in shared):
+        shared["group"] = conversation
+    for index, inner in enumerate(cells[key]):
+        place = (*path, key, index)
+        if is_conversation:
+            table.add(shared | inner, line=lines(place), number=number, path=place, conversation=conversation)
+        else:
+            add_row(table, shared | inner, place, lines, number)
+
+
+def _conversation_id(cells: dict[Any, Any], turns: int, table: Table) -> str | None:
+    named = {fold(str(name)): value for name, value in cells.items() if value is not None}
+    given = [str(named[name]) for name in _CONVERSATION_IDS if name in named]
+    return given[0] if given else f"conversation {len(table.rows) + 1}" if turns > 1 else None
+
+
+def _list_of_rows(cells: Any, depth: int) -> Any:
+    """The key of the one list of questions in an object, however deep in it they are."""
+    if not depth or not isinstance(cells, dict):
+        return None
+    keys = [
+        key
+        for key, value in cells.items()
+        if isinstance(value, list)
+        and all(isinstance(item, dict) for item in value)
+        and (
+            any(_has_question(item) or _list_of_rows(item, depth - 1) is not None for item in value)
+            or (not value and fold(str(key)) in _QUESTION_LISTS)
+        )
+    ]
+    turns = [key for key in keys if fold(str(key)) in _TURN_LISTS]
+    if turns or len(keys) != 1:
+        return turns[0] if turns else None
+    # A row may hold a list of searches or of related questions, and is still one row.
+    own = {holder_meaning(str(name)) or meaning(str(name)) for name in cells if name != keys[0]}
+    is_a_row = own & {"user_input", "messages", "response", "answer"} or meaning(str(keys[0])) not in (
+        None,
+        "user_input",
+    )
+    return None if is_a_row else keys[0]
 
 
 def _has_question(value: Any) -> bool:
-    return isinstance(value, dict) and any(meaning(str(name)) == "user_input" for name in value)
+    return isinstance(value, dict) and any(holder_meaning(str(name)) == "user_input" for name in value)
 
 
 def _wraps_questions(data: dict[Any, Any]) -> bool:
     """A `prompt` or a `context` beside a list of questions describes the set, and is no row itself."""
-    if any(fold(str(name)) in ("userinput", "question", "turns") for name in data):
+    if any(fold(str(name)) in ("userinput", "question", *_TURN_LISTS) for name in data):
         return False
     return any(isinstance(value, list) and value and _has_question(value[0]) for value in data.values())
 
 
-def _rows(data: Any, path: KeyPath, request: Request) -> Iterator[tuple[KeyPath, Any]]:
+def _rows(data: Any, path: KeyPath, options: ReadOptions) -> Iterator[tuple[KeyPath, Any]]:
     if isinstance(data, list):
         yield from (((*path, index), cells) for index, cells in enumerate(data))
     elif not isinstance(data, dict):
         yield path, data
     elif isinstance(data.get("columns"), list) and isinstance(data.get("data"), list):
-        yield from _split_frame(data, path, request)
-    elif _is_columns(data, request):
-        yield from _from_columns(data, path, request)
-    elif _is_row(data, request) and not _wraps_questions(data):
+        yield from _split_frame(data, path, options)
+    elif joined := _with_corpus(data):
+        yield from _from_columns(joined, path, options)
+    elif _is_columns(data, options):
+        yield from _from_columns(data, path, options)
+    elif _is_row(data, options) and not _wraps_questions(data):
         yield path, data
-    elif data and not request.settings.split and all(_is_row(cells, request) for cells in data.values()):
+    elif data and not options.settings.split and all(_is_row(cells, options) for cells in data.values()):
         by_position = list(data) == [str(index) for index in range(len(data))]  # pandas's index
         for key, cells in data.items():
             yield (*path, key), cells if by_position else {"id": key} | cells
-    elif holders := _holders(data, request):
-        key = choose(holders, "split", request)
-        yield from _rows(data[key], (*path, key), request.within(request.source))
+    elif holders := _holders(data, options):
+        key = choose(holders, "split", options)
+        yield from _rows(data[key], (*path, key), options.within(options.source))
     elif not any(value == [] for value in data.values()):
         yield path, data
 
 
-def _is_row(value: Any, request: Request) -> bool:
+def _is_row(value: Any, options: ReadOptions) -> bool:
     """An object with a question, or with another known field, that is a plain value."""
     if not isinstance(value, dict):
         return False
     plain = [str(name) for name, cell in value.items() if not isinstance(cell, list | dict)]
-    if any(meaning(name) == "user_input" for name in plain):
+    members = [
+        f"{name}.{member}"
+        for name, cell in value.items()
+        if isinstance(cell, dict)
+        for member, inner in cell.items()
+        if isinstance(inner, str)
+    ]
+    if any(meaning(name) == "user_input" for name in (*plain, *members)):
         return True
-    if any(fold(str(name)) in ("userinput", "turns", "messages") for name in value):
-        return not _is_columns(value, request)
-    return any(request.known(name) and meaning(name) not in ("id", "tags", "group") for name in plain)
+    if any(fold(str(name)) in ("userinput", "messages", "turns", "conversationturns") for name in value):
+        return not _is_columns(value, options)
+    return any(options.known(name) and meaning(name) not in ("id", "tags", "group") for name in plain)
 
 
-def _is_columns(data: dict[Any, Any], request: Request) -> bool:
+def _is_columns(data: dict[Any, Any], options: ReadOptions) -> bool:
     """Every value is a list, or (as pandas writes it) a map from the index, and the keys name columns."""
     shapes = {type(column) for column in data.values()}
-    known = [column for name, column in data.items() if request.known(str(name))]
+    known = [column for name, column in data.items() if options.known(str(name))]
     if shapes not in ({list}, {dict}) or not known:
         return False
     if shapes == {dict}:
-        return not any(request.known(str(key)) for key in known[0])
+        return not any(options.known(str(key)) for key in known[0])
     # {"questions": [{"question": ...}]} is a wrapper, and {"turns": [{"role": ...}]} is one row.
     asked = [column for name, column in data.items() if meaning(str(name)) == "user_input"]
     return not any(isinstance(cell, dict) for column in asked or known[:1] for cell in column[:1])
 
 
-def _holders(data: dict[Any, Any], request: Request, depth: int = 3) -> list[str]:
+def _with_corpus(data: dict[Any, Any]) -> dict[Any, Any] | None:
+    """LlamaIndex keeps maps from a question's id to its text and to passage ids, and one of the passages."""
+    maps = {meaning(str(name)) or name: value for name, value in data.items() if isinstance(value, dict)}
+    relevant = maps.get("reference_contexts") or maps.get("reference_context_ids")
+    if not (relevant and "user_input" in maps and "corpus" in maps):
+        return None
+    ids = {key: relevant.get(key) or [] for key in maps["user_input"]}
+    ids = {key: list(value) if isinstance(value, list | dict) else [value] for key, value in ids.items()}
+    others = {
+        name: {key: value.get(key) for key in ids}
+        for name, value in data.items()
+        if isinstance(value, dict) and name != "corpus" and value is not relevant
+    }
+    passages = {key: [maps["corpus"].get(str(name)) for name in names] for key, names in ids.items()}
+    return others | {"reference_context_ids": ids, "reference_contexts": passages}
+
+
+def _holders(data: dict[Any, Any], options: ReadOptions, depth: int = _DEPTH) -> list[str]:
     """The keys under which there are rows; failing that, any list of objects."""
-    lists = {key: value for key, value in data.items() if isinstance(value, list) and value}
-    objects = [key for key, value in lists.items() if isinstance(value[0], dict)]
-    sure = [key for key in objects if any(request.known(str(name)) and name != "id" for name in data[key][0])]
+    firsts = {key: value[0] for key, value in data.items() if isinstance(value, list) and value}
+    objects = [key for key, first in firsts.items() if isinstance(first, dict)]
+    sure = [
+        key
+        for key in objects
+        if any(options.known(str(name)) and name != "id" for name in firsts[key])
+        or _list_of_rows(firsts[key], _DEPTH) is not None
+    ]
     deeper = [
         key
         for key, value in data.items()
         if depth
         and isinstance(value, dict)
-        and (_is_columns(value, request) or _holders(value, request, depth - 1))
+        and (_is_columns(value, options) or _holders(value, options, depth - 1))
     ]
     return [key for key in sure or deeper or objects if isinstance(key, str)]
 
 
-def _from_columns(data: dict[Any, Any], path: KeyPath, request: Request) -> Iterator[tuple[KeyPath, Any]]:
+def _from_columns(data: dict[Any, Any], path: KeyPath, options: ReadOptions) -> Iterator[tuple[KeyPath, Any]]:
     lengths = {name: len(column) for name, column in data.items()}
     if len(set(lengths.values())) > 1:
         sizes = ", ".join(f"'{name}' has {length}" for name, length in list(lengths.items())[:20])
         fix = "Give every column one value for each row, with null for a blank."
-        raise DataError(f"The columns differ in length: {sizes}.", where=request.source, fix=fix)
+        raise DataError(f"The columns differ in length: {sizes}.", where=options.source, fix=fix)
     lead = next((name for name in data if meaning(str(name)) == "user_input"), next(iter(data)))
     for key in data[lead] if isinstance(data[lead], dict) else range(lengths[lead]):
         cells = {
@@ -119,13 +193,13 @@ def _from_columns(data: dict[Any, Any], path: KeyPath, request: Request) -> Iter
         yield (*path, lead, key), cells
 
 
-def _split_frame(data: dict[Any, Any], path: KeyPath, request: Request) -> Iterator[tuple[KeyPath, Any]]:
+def _split_frame(data: dict[Any, Any], path: KeyPath, options: ReadOptions) -> Iterator[tuple[KeyPath, Any]]:
     """pandas's `orient="split"`."""
     names = [str(name) for name in data["columns"]]
     for index, cells in enumerate(data["data"]):
         if isinstance(cells, list) and len(cells) != len(names):
             what = f"Row {index + 1} has {len(cells)} values for {len(names)} columns."
-            raise DataError(what, where=request.source, fix="Give it one value for each column.")
+            raise DataError(what, where=options.source, fix="Give it one value for each column.")
         yield (
             (*path, "data", index),
             dict(zip(names, cells, strict=True)) if isinstance(cells, list) else cells,

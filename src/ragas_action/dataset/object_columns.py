@@ -1,0 +1,67 @@
+"""Columns that hold objects, such as `inputs`, become a column for each member: `inputs.question`."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from ragas_action.dataset.column_names import fold, holder_meaning, meaning
+from ragas_action.dataset.literals import parse_literal
+from ragas_action.dataset.table import Table, check_columns
+from ragas_action.errors import DataError
+
+
+def open_object_columns(table: Table, keep_whole: Collection[str] = ()) -> None:
+    """Only a column of which some member feeds a field is opened. `keep_whole` holds folded names."""
+    waiting = [name for name in table.columns if holder_meaning(name)]
+    # An answer may be JSON, and is then text. Objects were written as text only if the questions were.
+    as_text = any(
+        holder_meaning(name) == "user_input"
+        and _member_meanings(name, map(_decoded, table.values(name))) & _ASKING
+        for name in waiting
+        if any(isinstance(cell, str) for cell in table.values(name))
+    )
+    while waiting:
+        column = waiting.pop()
+        if fold(column) in keep_whole:
+            continue
+        cells = [_decoded(cell) if as_text or _is_span(cell) else cell for cell in table.values(column)]
+        if _member_meanings(column, cells):
+            waiting += filter(holder_meaning, _open(column, cells, table))
+
+
+_ASKING = {"user_input", "messages"}
+
+
+def _is_span(cell: Any) -> bool:
+    """SQuAD's answers, as pandas writes them to a CSV."""
+    return isinstance(cell, str) and cell.startswith("{") and "answer_start" in cell
+
+
+def _decoded(cell: Any) -> Any:
+    if isinstance(cell, str) and cell.startswith("{"):
+        with suppress(ValueError, DataError):
+            return parse_literal(cell)
+    return cell
+
+
+def _member_meanings(column: str, cells: Any) -> set[str]:
+    names = {name for cell in cells if isinstance(cell, dict) for name in cell}
+    return {meant for name in names if (meant := meaning(f"{column}.{name}"))}
+
+
+def _open(column: str, cells: list[Any], table: Table) -> list[str]:
+    members: dict[str, None] = {}
+    for row, cell in zip(table.rows, cells, strict=True):
+        if isinstance(cell, dict):
+            del row.cells[column]
+            opened = {f"{column}.{name}": member for name, member in cell.items()}
+            row.cells.update(opened)
+            members.update(dict.fromkeys(opened))
+    stays = any(row.cells.get(column) not in (None, "") for row in table.rows)
+    if not stays:
+        del table.columns[column]
+        for row in table.rows:
+            row.cells.pop(column, None)
+    table.columns.update(members)
+    check_columns(len(table.columns), table.source)
+    return list(members)

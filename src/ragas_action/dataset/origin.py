@@ -1,0 +1,34 @@
+"""Who wrote a table, as far as its columns show. It decides what `answer` and `contexts` hold."""
+
+from ragas_action.dataset.column_names import fold
+from ragas_action.dataset.table import Table
+
+_TRACING = "trace_id span_id run_type parent_run_id dotted_order parent_observation_id observations html_path"
+_MEASURED = "latency latency_ms duration_ms total_cost total_tokens start_time end_time"
+_LOGGED = "timestamp session_id user_id request_id"
+_GENERATING = "evolution_type episode_done synthesizer_name"
+
+
+def _has_any(table: Table, names: str) -> bool:
+    return not {fold(name) for name in names.split()}.isdisjoint(map(fold, table.columns))
+
+
+def is_production_output(column: str, table: Table) -> bool:
+    """People write `answer` in a golden set that has a user or a date, but seldom `output`."""
+    return _has_any(table, f"{_TRACING} {_MEASURED}") or (
+        fold(column).startswith("output") and _has_any(table, _LOGGED)
+    )
+
+
+def is_generated(table: Table) -> bool:
+    """By ragas's test set generator."""
+    return _has_any(table, _GENERATING)
+
+
+def lists_right_answers(column: str, table: Table) -> bool:
+    """As SQuAD does: several for a question, or each as a span of the passage."""
+    lists = [cell for cell in table.values(column) if isinstance(cell, list) and cell]
+    return fold(column).startswith("answers") and (
+        _has_any(table, "answers.answer_start")
+        or any(len(cell) > 1 or (isinstance(cell[0], dict) and "text" in cell[0]) for cell in lists)
+    )

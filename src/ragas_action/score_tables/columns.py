@@ -1,0 +1,177 @@
+"""Which columns of a table are scores, and of what kind."""
+
+import math
+import re
+import shlex
+from dataclasses import dataclass
+from typing import Any
+from unicodedata import normalize
+
+from ragas_action.dataset.column_names import fold, meaning, words
+from ragas_action.dataset.table import Table, is_blank, quoted
+from ragas_action.errors import DataError, suggest
+from ragas_action.metrics.catalog import Kind
+from ragas_action.result.metrics import MetricResult
+from ragas_action.score_tables.definitions import Definer, kind_of, spelling
+
+_MISSING = {"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "—"}
+_VERDICTS = {"pass": 1.0, "fail": 0.0, "true": 1.0, "false": 0.0}
+_SCORE_WORDS = re.compile(
+    r"\b(scores?|rating|rubrics?|accuracy|precision|recall|f1|relevanc[ey]|faithfulness|correctness|similarity)\b"
+)
+_FACT_WORDS = re.compile(
+    r"\b(\w?ids?|idx|index|no|nr|num|number|n|k|rows?|line|pages?|rank|turn|count|tokens?|words|chars|length|len"
+    r"|size|latency|seconds?|secs?|s|ms|time|timestamp|duration|elapsed|cost|price|usd|year|date|version|seed"
+    r"|temperature|top|run|trial|attempts?|retries|calls|step|epoch|fold|level|difficulty|priority|weight"
+    r"|threshold|status|baseline|delta|reasons?|explanation)\b"
+)
+
+
+@dataclass(frozen=True)
+class ScoreColumn:
+    column: str
+    values: list[float | None]
+    kind: Kind | None
+    metric: MetricResult
+
+
+def score_columns(table: Table, definer: Definer) -> dict[str, ScoreColumn]:
+    """By the name of the metric. Adds to the table's notes what was taken for a score, where in doubt."""
+    columns = _choose(table, definer)
+    directions = {
+        name: definer.lower_is_better(name, is_verdict=_holds_verdicts(table, name)) for name in columns
+    }
+    if unknown := [name for name, lower in directions.items() if lower is None]:
+        raise _ask_direction(unknown, table)
+    found: dict[str, ScoreColumn] = {}
+    for column in columns:
+        name, kind, values = definer.name(column), kind_of(column), _numbers(table, column)
+        if name in found:
+            what = f"Both {quoted([found[name].column, column])} are {name}."
+            raise DataError(
+                what, where=table.source, fix=f"Ignore one: --columns {shlex.quote(column)}=extra"
+            )
+        metric = definer.define(column, values, lower_is_better=bool(directions[column]))
+        found[name] = ScoreColumn(column, values, kind, metric)
+        if kind:
+            _check_range(found[name], kind, table)
+        else:
+            table.notes.append(
+                f"'{column}' is no built-in metric. It was taken as a score from {metric.scale[0]:g} to "
+                f"{metric.scale[1]:g}, where {'lower' if metric.lower_is_better else 'higher'} is better."
+            )
+    return found
+
+
+def _choose(table: Table, definer: Definer) -> list[str]:
+    options = definer.options
+    mapped = {fold(side) for pair in options.mapping.items() for side in pair}
+    free = [column for column in table.columns if fold(column) not in mapped]
+    spellings = {spelling(column) for column in free}
+    for name in options.chosen:
+        if spelling(name) not in spellings:
+            what = f"--columns names '{name}', which the table lacks."
+            raise DataError(what, where=table.source, fix=suggest(name, free))
+    if options.chosen:
+        return [column for column in free if spelling(column) in map(spelling, options.chosen)]
+    if is_our_spreadsheet(table):
+        return [column for column in free if f"{column}_delta" in table.columns]
+    named = {spelling(name) for name in (*options.lower_is_better, *options.higher_is_better, *definer.like)}
+    numeric = [column for column in free if _holds_numbers(column, table.values(column))]
+    scores = [
+        column
+        for column in numeric
+        if kind_of(column) or spelling(column) in named or _may_be_a_score(column, table.values(column))
+    ]
+    if ignored := [column for column in numeric if column not in scores]:
+        table.notes.append(
+            f"Not taken as scores, and not gated: {quoted(ignored)}. "
+            "To gate one, name it with --higher-is-better or --lower-is-better."
+        )
+    return scores
+
+
+def _ask_direction(columns: list[str], table: Table) -> DataError:
+    name = shlex.quote(columns[0])
+    return DataError(
+        f"It is not known whether a higher or a lower score is better in {quoted(columns)}.",
+        where=table.source,
+        fix=f"Say which, with --higher-is-better {name} or --lower-is-better {name}. "
+        f"To ignore the column, pass --columns {name}=extra.",
+    )
+
+
+def _holds_verdicts(table: Table, column: str) -> bool:
+    given = {str(cell).strip().lower() for cell in table.values(column) if not is_blank(cell)} - _MISSING
+    return bool(given) and given <= {"pass", "fail"}
+
+
+def is_our_spreadsheet(table: Table) -> bool:
+    """rows.csv, which `run` writes."""
+    return all(column in table.columns for column in ("id", "line", "moved", "problem"))
+
+
+def _number(cell: Any) -> float | None:
+    """ValueError for text that is neither a number nor a way to write that there is none."""
+    word = "" if cell is None else normalize("NFKC", str(cell)).strip().lower()
+    if is_blank(word) or word in _MISSING:
+        return None
+    if word in _VERDICTS:
+        return _VERDICTS[word]
+    number = float(word.removesuffix("%").replace(",", ".").replace("−", "-"))
+    if not math.isfinite(number):
+        raise ValueError(word)
+    return number / 100 if word.endswith("%") else number
+
+
+def _readable(cells: list[Any]) -> tuple[list[float], int]:
+    """The numbers among the cells, and how many others hold text."""
+    numbers, others = [], 0
+    for cell in cells:
+        try:
+            if (number := _number(cell)) is not None:
+                numbers.append(number)
+        except ValueError:
+            others += 1
+    return numbers, others
+
+
+def _holds_numbers(column: str, cells: list[Any]) -> bool:
+    """Or should: a metric whose every call failed leaves a blank column."""
+    if meaning(column):  # `rubrics` names both a field and a metric
+        return bool(kind_of(column) and _readable(cells)[0])
+    numbers, others = _readable(cells)
+    return bool(
+        kind_of(column)
+        or len(numbers) > others
+        or (not others and _SCORE_WORDS.search(" ".join(words(column))))
+    )
+
+
+def _may_be_a_score(column: str, cells: list[Any]) -> bool:
+    name = " ".join(words(column))
+    if _SCORE_WORDS.search(name):  # `recall_at_k` is a score, and `faithfulness_tokens` is not
+        last = name.split()[-1]
+        return len(last) == 1 or not _FACT_WORDS.fullmatch(last)
+    if any(str(cell).lower() in ("true", "false") for cell in cells):
+        return False
+    return not _FACT_WORDS.search(name) and all(-1 <= number <= 10 for number in _readable(cells)[0])
+
+
+def _numbers(table: Table, column: str) -> list[float | None]:
+    values = []
+    for row in table.rows:
+        try:
+            values.append(_number(row.cells.get(column)))
+        except ValueError:
+            fix = "Write a number, or leave the cell blank where there is no score."
+            raise DataError("This score is not a number.", where=table.where(row, column), fix=fix) from None
+    return values
+
+
+def _check_range(scores: ScoreColumn, kind: Kind, table: Table) -> None:
+    for row, value in zip(table.rows, scores.values, strict=True):
+        # A cosine may be negative. Rubrics and free criteria have scales of the user's own.
+        if value is not None and kind.scale == (0, 1) and abs(value) > 1.001:
+            what = f"{value:g} is not a score of {kind.name}, which runs from 0 to 1."
+            raise DataError(what, where=table.where(row, scores.column), fix="Write 85% as 0.85.")

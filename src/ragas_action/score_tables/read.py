@@ -1,0 +1,203 @@
+"""Reads a table of scores into a result."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from ragas_action.config.dataset import DatasetSettings
+from ragas_action.dataset.cells import CellContext
+from ragas_action.dataset.column_names import REFERENCE_FIELDS, fold, meaning
+from ragas_action.dataset.columns import Layout, find_layout
+from ragas_action.dataset.fields import parse_field
+from ragas_action.dataset.formats import read_object, read_path
+from ragas_action.dataset.ids import assign_ids
+from ragas_action.dataset.mapping import ColumnRef, mapped_columns, whole_columns
+from ragas_action.dataset.object_columns import open_object_columns
+from ragas_action.dataset.parsing import ParsedRow, parse_rows
+from ragas_action.dataset.table import RawRow, ReadOptions, Table, is_blank, quoted
+from ragas_action.errors import DataError
+from ragas_action.result.io import read_result
+from ragas_action.result.metrics import MetricDefinition, Scale
+from ragas_action.result.models import Result
+from ragas_action.result.rows import Cell, ScoredRow
+from ragas_action.score_tables.columns import ScoreColumn, is_our_spreadsheet, score_columns
+from ragas_action.score_tables.definitions import Definer, kind_of
+from ragas_action.score_tables.options import ScoreOptions
+from ragas_action.text import unguard_formula
+
+_ID_NAME = re.compile(r"(?i:(.*[\W_]|q)id)|.*[a-z]I[dD]")
+_NOT_EXTRA = re.compile(r"line|moved|problem|seconds|.*_(baseline|delta)")
+_SUMMARY_HEADINGS = ("metric", "metrics", "metricname", "score", "value", "mean")
+_PAIRING = ("id", "user_input")
+_ROW_BY_ROW = (
+    "Give the table with a row for each question and a column for each metric, as `to_pandas()` does."
+)
+
+
+def read_scores(
+    source: object,
+    options: ScoreOptions = ScoreOptions(),  # noqa: B008 - frozen
+    like: Mapping[str, MetricDefinition] = MappingProxyType({}),
+) -> Result:
+    """From the path of a file in any dataset format, or from a DataFrame.
+
+    A column that is one of the metrics in `like`, under any spelling, takes its name and its direction.
+    """
+    table = _read(source, options)
+    _refuse_a_summary(table)
+    ours = is_our_spreadsheet(table)
+    columns = score_columns(table, Definer(options, {**(_metrics_beside(source) if ours else {}), **like}))
+    if not columns:
+        what = f"No column holds scores. The columns are {quoted(table.columns)}."
+        fix = "Give a table with a column for each metric, as ragas's `to_pandas()` does, or a result.json."
+        raise DataError(what, where=table.source, fix=fix)
+    if ours:
+        _unguard(table)
+    parsed = _parse(table, {scores.column for scores in columns.values()}, options.mapping)
+    rows = [_row(row, index, columns, ours) for index, row in enumerate(parsed)]
+    metrics = {name: column.metric for name, column in columns.items()}
+    return Result(verdict="pass", metrics=metrics, rows=rows, notes=table.notes)
+
+
+def _read(source: object, options: ScoreOptions) -> Table:
+    name = str(source) if isinstance(source, str | Path) else f"the {type(source).__name__}"
+    named = {*_SUMMARY_HEADINGS, *mapped_columns(options.mapping), *map(fold, options.chosen)}
+
+    def known(column: str) -> bool:
+        return bool(meaning(column) or kind_of(column) or _ID_NAME.fullmatch(column) or fold(column) in named)
+
+    reading = ReadOptions(name, DatasetSettings(path=name), known, has_settings=False)
+    table = (
+        read_path(Path(source), reading)[0]
+        if isinstance(source, str | Path)
+        else read_object(source, reading)
+    )
+    if table.rows and _is_a_total(table.rows[-1]):
+        table.notes.append(f"The last row, {table.rows.pop().place}, was left out as a total or a mean.")
+    if not table.rows:
+        raise DataError("The table has no rows.", where=name, fix="Check the step that writes it.")
+    open_object_columns(table, whole_columns(options.mapping))
+    return table
+
+
+def _refuse_a_summary(table: Table) -> None:
+    """One in which the metrics run down a column."""
+    for column in table.columns:
+        if meaning(column) == "user_input" or not isinstance(table.rows[0].cells.get(column), str):
+            continue
+        names = [cell for cell in table.values(column)[:50] if isinstance(cell, str) and len(cell) < 80]
+        is_named = fold(column) in ("metric", "metrics", "metricname") or not meaning(column)
+        others = [name for name in table.columns if name != column and kind_of(name)]
+        if is_named and not others and 2 * sum(map(bool, map(kind_of, names))) >= max(len(names), 1):
+            what = "The table holds means, not rows: a line for each metric."
+            if len(set(names)) < len(names) and any(meaning(name) in _PAIRING for name in table.columns):
+                what = f"The table has a line for each score, with the metric's name in '{column}'."
+            raise DataError(what, where=table.source, fix=_ROW_BY_ROW)
+
+
+def _metrics_beside(source: object) -> Mapping[str, MetricDefinition]:
+    """rows.csv does not say which way is better, but the result.json that a run writes beside it does."""
+    with suppress(DataError):
+        if isinstance(source, str | Path):
+            return read_result(Path(source).with_name("result.json")).metrics
+    return {}
+
+
+def _is_a_total(row: RawRow) -> bool:
+    """Its only text is a label such as `Average`."""
+    texts = [cell for cell in row.cells.values() if isinstance(cell, str) and re.search(r"[^\W\d_]{2}", cell)]
+    return len(texts) == 1 and fold(texts[0]) in ("total", "sum", "mean", "average", "avg", "overall")
+
+
+def _unguard(table: Table) -> None:
+    """rows.csv puts an apostrophe before text that a spreadsheet would take for a formula."""
+    table.columns = {column: None for column in table.columns if not _NOT_EXTRA.fullmatch(column)}
+    for row in table.rows:
+        row.cells.update(
+            {name: unguard_formula(cell) for name, cell in row.cells.items() if isinstance(cell, str)}
+        )
+
+
+def _parse(table: Table, scores: set[str], mapping: dict[str, str]) -> list[ParsedRow]:
+    table.columns = {column: None for column in table.columns if column not in scores}
+    layout = find_layout(table, mapping, "outputs")
+    if not layout.sources.keys() & _PAIRING:
+        layout.sources["id"] = ColumnRef((_id_column(table),))
+    _ignore_the_unreadable(table, layout)
+    parsed = parse_rows(table, layout)
+    for row in parsed:
+        if not row.fields.keys() & _PAIRING:
+            fix = "Fill one in, or delete the row if it is a total or a mean."
+            raise DataError("This row has no id and no question.", where=table.where(row.raw), fix=fix)
+    assign_ids(parsed)
+    return parsed
+
+
+def _ignore_the_unreadable(table: Table, layout: Layout) -> None:
+    """A comparison needs only the scores and what pairs the rows. The rest is for the report."""
+    needed = next(name for name in _PAIRING if name in layout.sources)
+    for name, ref in list(layout.sources.items()):
+        try:
+            for row in table.rows if name != needed else ():
+                parse_field(name, ref.value(row), CellContext(ref.name))
+        except DataError as error:
+            del layout.sources[name]
+            table.notes.append(f"The column '{ref.name}' was ignored. {error.what}")
+
+
+def _id_column(table: Table) -> str:
+    """With no `id` and no question, one column such as `task_id` may pair the rows."""
+    named = [column for column in table.columns if _ID_NAME.fullmatch(column)]
+    distinct = [column for column in named if len(set(map(str, table.values(column)))) == len(table.rows)]
+    if not named:
+        what = "The table has no id and no question, so its rows cannot be paired with those of the other."
+        fix = "Name the column that tells them apart, like --columns id=COLUMN."
+        if len(table.rows) == 1:
+            what, fix = "The table holds means, not rows, so it cannot be paired row by row.", _ROW_BY_ROW
+        raise DataError(what, where=table.source, fix=fix)
+    column = (distinct or named)[0]
+    table.notes.append(f"Rows are paired by '{column}'.")
+    return column
+
+
+def _row(row: ParsedRow, index: int, columns: dict[str, ScoreColumn], ours: bool) -> ScoredRow:
+    scores: dict[str, float | None] = {}
+    cells = {}
+    for name, column in columns.items():
+        scores[name] = column.values[index]
+        if scores[name] is None:
+            cells[name] = _why_missing(row, column, ours)
+            if cells[name].state == "empty":
+                scores[name] = Scale.of(column.metric).worst
+    return ScoredRow(**row.fields, line=row.raw.line, extra=row.extra, scores=scores, cells=cells)
+
+
+def _why_missing(row: ParsedRow, column: ScoreColumn, ours: bool) -> Cell:
+    """ragas gives NaN for an empty answer too, which would lift the mean if it were left out.
+
+    In rows.csv such a row already has its worst score, and a blank answer is one that was withheld.
+    """
+    needs = column.kind.needs if column.kind else ()
+    written = {meaning(name) for name, cell in row.raw.cells.items() if _is_empty(cell) or cell == "[]"}
+    for field in needs:
+        if field in REFERENCE_FIELDS and field in written and field not in row.fields:
+            return Cell(state="not_applicable", cause=f"The row has no {field}.")
+    for field in needs:
+        if (
+            not ours
+            and field in row.fields
+            and _is_empty(row.fields[field])
+            and field not in REFERENCE_FIELDS
+        ):
+            return Cell(
+                state="empty",
+                cause="The answer is empty." if field == "response" else "Nothing was retrieved.",
+            )
+    return Cell(state="failed", cause="The table has no score here.")
+
+
+def _is_empty(value: Any) -> bool:
+    return all(map(is_blank, value)) if isinstance(value, list) else is_blank(value)

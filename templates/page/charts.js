@@ -9,13 +9,10 @@ const chart = (label, ...marks) =>
 const caption = (...parts) => html("figcaption", {}, parts.map((part) => html("span", {}, part)));
 
 function histogram(metric, column) {
-  // A bare table of scores does not say what scale they are on.
-  const values = rows.flatMap((row) => [row.before[column], row.after[column]]).filter((value) => value != null);
-  const low = values.reduce((least, value) => Math.min(least, Math.round(value)), metric.scale[0]);
-  const high = values.reduce((most, value) => Math.max(most, Math.round(value)), metric.scale[1]);
+  const [low, high] = metric.scale;
   const step = (high - low || 1) / BINS;
   const counts = { before: Array(BINS).fill(0), after: Array(BINS).fill(0) };
-  for (const row of rows) {
+  for (const row of rows.filter(({ marks }) => !marks.includes("removed"))) {
     for (const side in counts) {
       const value = row[side][column];
       if (value != null) counts[side][Math.max(0, Math.min(BINS - 1, Math.floor((value - low) / step + 1e-9)))]++;
@@ -36,7 +33,7 @@ function histogram(metric, column) {
   const legend = sides.map((side) => html("i", { class: side }, side === "before" ? "baseline" : "this run"));
   const axis = svg("path", { class: "axis", d: `M0 ${HEIGHT}H${WIDTH}` });
   const picture = chart("Rows by score", axis, bars);
-  return html("figure", { class: "histogram" }, picture, caption(String(low), legend, String(high)));
+  return html("figure", { class: "histogram" }, picture, caption(String(+low.toFixed(2)), legend, String(+high.toFixed(2))));
 }
 
 function historyChart(metric) {
@@ -55,7 +52,7 @@ function historyChart(metric) {
     svg("circle", { cx: x, cy: y, r: 3 }, svg("title", {}, `${score(mean)} ${runs[at]}`)),
   );
   const label = `Mean over ${points.length} runs`;
-  return html("figure", { class: "history" }, chart(label, line, dots), caption(label, `${score(low)} to ${score(high)}`));
+  return html("figure", { class: "history" }, chart(label, line, dots), caption(label, `${score(means[0])} → ${score(means.at(-1))}`));
 }
 
 document.querySelectorAll("#metrics article").forEach((card, column) => {

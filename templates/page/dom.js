@@ -17,4 +17,6 @@ const svg = (tag, attributes, ...children) =>
 const { metrics, runs, rows } = JSON.parse(document.getElementById("index").textContent);
 
 const score = (value) => (value == null ? "–" : value.toFixed(2).replace("-", "−"));
-const own = (map, key) => (map && Object.hasOwn(map, key) ? map[key] : undefined);
+const soft = (...text) => html("span", { class: "soft" }, text);
+// A name that may wrap after an underscore.
+const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, html("wbr", {})]);

@@ -1,118 +1,133 @@
-// The table of rows: filtered, sorted, and drawn a page at a time.
+// The table of rows and its controls, drawn a page at a time from the state in the address.
 
 const PAGE = 25;
-const MARKS = {
-  worse: "Got worse",
-  better: "Got better",
-  retrieval: "Retrieval moved",
-  generation: "Only generation moved",
-  critical: "Critical",
-  new: "New",
-  flaky: "Flaky",
-  unscored: "Unscored",
-};
-const state = { search: "", mark: "", tag: "", column: null, descending: false, byChange: false, page: 0 };
-rows.forEach((row, at) => (row.at = at));
+const TAGGED = { broke: "worse", known: "", critical: "", new: "", removed: "", flaky: "" };
+let state = readAddress();
 
-function gain(row, column) {
-  const [before, after] = [row.before[column], row.after[column]];
-  if (before == null || after == null) return null;
-  return metrics[column].lower ? before - after : after - before;
+function remember(changes, how = "pushState") {
+  state = { ...state, ...changes };
+  history[how](null, "", address(state));
 }
 
-// All of a row's text, in lower case. It is built on the first search.
-function haystack(row) {
-  const strings = (value) => (value && typeof value === "object" ? Object.values(value).flatMap(strings) : [value]);
-  if (row.text === undefined) {
-    const { user_input, reference, response, extra, tags } = JSON.parse(detailLines()[row.at]);
-    row.text = strings([row.id, user_input, reference, response, extra, tags]).join("\n").toLowerCase();
-  }
-  return row.text;
-}
-
-function selected() {
-  const { search, mark, tag, column, descending, byChange } = state;
-  const kept = rows.filter(
-    (row) =>
-      (!mark || row.marks.includes(mark)) && (!tag || row.tags.includes(tag)) && (!search || haystack(row).includes(search)),
-  );
-  if (column === null) return kept.sort((a, b) => a.rank - b.rank);
-  const key = (row) => (byChange ? gain(row, column) : row.after[column]);
-  return kept.sort((a, b) => (key(a) === null) - (key(b) === null) || (key(a) - key(b)) * (descending ? -1 : 1));
+function update(changes, how) {
+  remember({ page: "", open: [], ...changes }, how);
+  draw();
 }
 
 function scoreCell(row, column) {
-  const refusal = row.before[column] != null && row.after[column] == null && row.marks.includes("worse");
+  const { name, check } = metrics[column];
+  const [before, after] = [row.before[column], row.after[column]];
+  const shown = (value) => (check && value != null ? (value ? "passed" : "failed") : score(value));
+  const refusal = before != null && after == null && row.marks.includes("worse");
   const change = refusal ? -1 : (gain(row, column) ?? 0);
-  if (Math.abs(change) < 0.005) return html("td", {}, score(row.after[column]));
-  const now = html("b", { class: change < 0 ? "worse" : "better" }, score(row.after[column]));
-  return html("td", {}, soft(`${score(row.before[column])} → `), now);
+  const poor = row.weakest === name || (check && after === 0);
+  const cell = (...content) => html("td", { "data-metric": name }, content);
+  if (Math.abs(change) < 0.005) return cell(poor ? html("b", { class: "worse" }, shown(after)) : shown(after));
+  return cell(soft(`${shown(before)} → `), html("b", { class: change < 0 ? "worse" : "better" }, shown(after)));
 }
 
-function rowLine(row) {
-  const labels = [...row.marks.filter((mark) => ["critical", "new", "flaky"].includes(mark)), ...row.tags];
+function rowLines(row) {
   const opener = html("button", { "aria-expanded": false }, row.question || row.id);
+  const opened = html("td", { colspan: metrics.length + 1 });
+  const show = (open) => {
+    opener.ariaExpanded = open;
+    opened.replaceChildren(...(open ? [detail(row)] : []));
+  };
   const toggle = async () => {
     await loaded;
-    const open = opener.getAttribute("aria-expanded") === "true";
-    opener.setAttribute("aria-expanded", !open);
-    if (open) line.nextSibling.remove();
-    else line.after(html("tr", {}, html("td", { colspan: metrics.length + 1 }, detail(row))));
+    const others = state.open.filter((id) => id !== row.id);
+    const open = others.length === state.open.length;
+    remember({ open: open ? [...others, row.id] : others });
+    show(open);
   };
-  const tags = labels.map((label) => html("span", { class: "tag" }, label));
-  const first = html("td", {}, opener, tags, row.cause && html("div", { class: "soft" }, row.cause));
+  if (state.open.includes(row.id)) show(true);
+  const marks = row.marks.filter((mark) => mark in TAGGED).map((mark) => html("span", { class: `tag ${TAGGED[mark]}` }, MARKS[mark]));
+  const tags = row.tags.map((tag) => html("span", { class: "tag" }, tag));
+  const first = html("td", {}, opener, " ", marks, tags, row.cause && html("div", { class: "soft" }, row.cause));
   const line = html("tr", { class: "row", onclick: toggle }, first, metrics.map((_, column) => scoreCell(row, column)));
-  return line;
+  return [line, html("tr", { class: "opened" }, opened)];
 }
 
-function menu(label, options, apply) {
-  const items = options.map(([value, text]) => html("option", { value }, text));
-  return html("select", { "aria-label": label, onchange: (event) => update(apply(event.target.value)) }, items);
+// A menu for one key of the state, and what redraws it. `options` gives each value with its text.
+function menu(label, key, options) {
+  const node = html("select", { "aria-label": label, onchange: () => update({ [key]: node.value }) });
+  const redraw = () => {
+    node.replaceChildren(...options().map(([value, text]) => html("option", { value }, text)));
+    node.value = state[key];
+    node.hidden = node.length < 2;
+  };
+  return { node, redraw };
 }
 
-function controls() {
-  const counted = (mark) => rows.filter((row) => row.marks.includes(mark)).length;
-  const marks = Object.keys(MARKS).filter(counted).map((mark) => [mark, `${MARKS[mark]} (${counted(mark)})`]);
-  const tags = [...new Set(rows.flatMap((row) => row.tags))].sort().map((tag) => [tag, tag]);
-  const compared = rows.some((row) => row.before.some((value) => value != null));
-  const oninput = ({ target }) => loaded.then(() => update({ search: target.value.trim().toLowerCase() }));
-  return html(
-    "div",
-    { class: "controls" },
-    html("input", { type: "search", "aria-label": "Search", placeholder: "Search questions and answers", oninput }),
-    marks.length > 0 && menu("Show", [["", "All rows"], ...marks], (mark) => ({ mark })),
-    tags.length > 0 && menu("Tag", [["", "All tags"], ...tags], (tag) => ({ tag })),
-    compared && menu("Sort", [["", "Columns sort by score"], ["change", "Columns sort by change"]], (by) => ({ byChange: !!by })),
-  );
+// Each count is of the rows that choosing it would show.
+function counted(all, key, field, names) {
+  const used = new Set(rows.flatMap((row) => row[field]));
+  const values = names ? Object.keys(names).filter((value) => used.has(value)) : [...used].sort();
+  return () => {
+    const counts = new Map();
+    for (const value of matching({ ...state, [key]: "" }).flatMap((row) => row[field])) counts.set(value, (counts.get(value) ?? 0) + 1);
+    const option = (value) => [value, `${names?.[value] ?? value} (${counts.get(value) ?? 0})`];
+    return [["", all], ...values.map(option)];
+  };
 }
 
-const headers = metrics.map(({ name }, column) => {
-  const onclick = () => update({ column, descending: state.column === column && !state.descending });
-  return html("th", {}, html("button", { onclick }, name.split(/(?<=_)/).map((part) => [part, html("wbr", {})])));
+const compared = rows.some((row) => row.before.some((value) => value != null));
+const menus = [
+  menu("Show", "mark", counted("All rows", "mark", "marks", MARKS)),
+  menu("Tag", "tag", counted("All tags", "tag", "tags")),
+  menu("Sort", "by", () => (compared ? [["", "Columns sort by score"], ["change", "Columns sort by change"]] : [])),
+];
+const searchBox = html("input", {
+  type: "search",
+  "aria-label": "Search",
+  placeholder: "Search questions and answers",
+  oninput: () => loaded.then(() => update({ search: searchBox.value }, "replaceState")),
+});
+const headers = metrics.map(({ name }) => {
+  const onclick = () => update({ sort: name, order: state.sort === name && !state.order ? "descending" : "" });
+  return html("th", {}, html("button", { onclick }, breakable(name)));
 });
 const body = html("tbody", {});
 const position = html("span", { role: "status" });
-const previous = html("button", { onclick: () => update({ page: state.page - 1 }) }, "Previous");
-const next = html("button", { onclick: () => update({ page: state.page + 1 }) }, "Next");
+const [previous, next] = [["Previous", -1], ["Next", 1]].map(([label, step]) => {
+  const onclick = () => {
+    update({ page: String(pageNumber + step) });
+    place.scrollIntoView();
+  };
+  return html("button", { onclick }, label);
+});
+let pageNumber = 1;
 
-function update(changes) {
-  Object.assign(state, { page: 0 }, changes);
-  const found = selected();
-  const start = state.page * PAGE;
+function draw() {
+  const found = sorted(matching(state), state);
+  const wanted = found.findIndex((row) => row.id === state.open.at(-1));
+  const asked = wanted < 0 ? parseInt(state.page) || 1 : Math.floor(wanted / PAGE) + 1;
+  pageNumber = Math.max(1, Math.min(asked, Math.ceil(found.length / PAGE)));
+  const start = (pageNumber - 1) * PAGE;
   const page = found.slice(start, start + PAGE);
-  body.replaceChildren(...page.map(rowLine));
+  body.replaceChildren(...page.flatMap(rowLines));
   position.textContent = found.length ? `${start + 1} to ${start + page.length} of ${found.length}` : "No row matches";
   previous.disabled = start === 0;
   next.disabled = start + PAGE >= found.length;
+  if (searchBox.value !== state.search) searchBox.value = state.search;
+  menus.forEach(({ redraw }) => redraw());
   headers.forEach((header, column) => {
-    header.ariaSort = column !== state.column ? null : state.descending ? "descending" : "ascending";
+    header.ariaSort = metrics[column].name !== state.sort ? null : state.order ? "descending" : "ascending";
   });
 }
 
-const worstFirst = html("th", {}, html("button", { onclick: () => update({ column: null }) }, "Question"));
-fill(document.getElementById("rows"), {}, [
-  controls(),
+async function follow() {
+  state = readAddress();
+  if (state.search || state.open.length) await loaded;
+  draw();
+  [...body.querySelectorAll("[aria-expanded=true]")].at(-1)?.scrollIntoView();
+}
+
+const worstFirst = html("th", {}, html("button", { onclick: () => update({ sort: "", order: "" }) }, "Question"));
+const place = fill(document.getElementById("rows"), {}, [
+  html("form", { class: "controls", autocomplete: "off", onsubmit: (event) => event.preventDefault() }, searchBox, menus.map(({ node }) => node)),
   html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, worstFirst, headers)), body)),
   html("nav", {}, position, previous, next),
 ]);
-update({});
+addEventListener("popstate", follow);
+follow();

@@ -1,15 +1,18 @@
-"""Results as runs leave them: made-up scores of a small help desk, put through the real gate."""
+"""Results as runs leave them: made-up scores of a small help desk, and what a gate would find."""
 
 from functools import cache
+from statistics import fmean, pstdev
 
-from ragas_action.config.gate import Limits
+from ragas_action.config.gate import Limits, ResourceLimits
 from ragas_action.digest import digest
-from ragas_action.gate import decide
 from ragas_action.privacy import withhold_text
-from ragas_action.result.metrics import MetricResult
+from ragas_action.result.findings import Changes, Finding, Findings, Move
+from ragas_action.result.metrics import MetricResult, ResourceResult, SliceResult
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell, Evidence, ScoredRow
+from ragas_action.result.replay import ReplayInfo, RequestChange
+from ragas_action.result.rows import Cell, Evidence, Scored, ScoredRow
 from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, RunInfo, Usage
+from ragas_action.rows import ANSWER_FIELDS, Message
 
 FACTS = [
     ("How long do I have to return", "can be returned within 30 days", "can be returned within 14 days"),
@@ -30,9 +33,9 @@ PRODUCTS = [
     "tarp",
 ]
 METRICS = {
-    "faithfulness": MetricResult(scorer="a", limits=Limits(min=0.8)),
-    "answer_relevancy": MetricResult(scorer="b"),
-    "context_recall": MetricResult(scorer="c"),
+    "faithfulness": MetricResult(type="faithfulness", judged=True, limits=Limits(min=0.8)),
+    "answer_relevancy": MetricResult(type="answer_relevancy", judged=True),
+    "context_recall": MetricResult(type="context_recall", judged=True),
 }
 RUN = RunInfo(
     config="ragas.yml",
@@ -81,7 +84,7 @@ def row(number, mishap=None, **fields):
             Evidence(kind="claim", text=claim, ok=not mishap, reason=said),
             Evidence(kind="claim", text=others[1], ok=True, reason="A passage says so."),
         ],
-        "answer_relevancy": [],
+        "answer_relevancy": [Evidence(kind="question", text=f"{asked} the {product}?", ok=True)],
         "context_recall": [
             Evidence(kind="reference_claim", text=fact, ok=found, reason="" if found else said)
         ],
@@ -92,6 +95,7 @@ def row(number, mishap=None, **fields):
         line=number + 1,
         user_input=f"{asked} a {product}?",
         reference=fact,
+        reference_contexts=[f"{fact} Keep your receipt."],
         tags=["returns" if number % 4 < 2 else "orders"],
         response=response,
         retrieved_contexts=passages,
@@ -112,38 +116,135 @@ def rows(mishaps=None, count=40):
     return [row(number, (mishaps or {}).get(number)) for number in range(count)]
 
 
-def decided(head, base=None, *, metrics=METRICS, base_metrics=METRICS, baseline=BASELINE, **run):
-    before = base and Result(verdict="pass", metrics=base_metrics, rows=base, run=RUN)
-    after = Result(
-        verdict="pass",
-        metrics=metrics,
+def changed(record, **fields):
+    return record.model_copy(update=fields)
+
+
+def with_before(now, old):
+    """As a result stores it: the baseline's answer and cells only where they differ."""
+    answer = {
+        field: value for field in ANSWER_FIELDS if (value := getattr(old, field)) != getattr(now, field)
+    }
+    cells = {name: cell for name, cell in old.cells.items() if cell != now.cells.get(name)}
+    digests = {"response_digest": old.response_digest, "context_digests": old.context_digests}
+    return changed(now, before=Scored(scores=old.scores, cells=cells, **digests, **answer))
+
+
+def figures(name, rows):
+    scores = [score for each in rows if (score := each.scores.get(name)) is not None]
+    pairs = [(each.before.scores.get(name), each.scores.get(name)) for each in rows if each.before]
+    pairs = [pair for pair in pairs if None not in pair]
+    found = {"mean": fmean(scores) if scores else None, "scored": len(scores), "paired": len(pairs)}
+    if not pairs:
+        return found
+    before, after = (fmean(side) for side in zip(*pairs, strict=True))
+    margin = 2 * pstdev([new - old for old, new in pairs]) / len(pairs) ** 0.5
+    interval = (after - before - margin, after - before + margin)
+    means = {"baseline": before, "paired_baseline": before, "paired_mean": after}
+    return found | means | {"delta": after - before, "interval": interval}
+
+
+def decided(
+    head, base=None, verdict="pass", reason="no significant drop.", *, metrics=METRICS, blamed=(), broke=(),
+    fixed=(), reasons=(), changes=None, **run,
+):  # fmt: skip
+    """`blamed` metrics take the run's verdict. A row of `broke` or `fixed` moved in 16 of 16 re-runs."""
+    old = {each.id: each for each in base or []}
+    head = [with_before(each, old[each.id]) if each.id in old else each for each in head]
+    tags = {tag: [each for each in head if tag in each.tags] for each in head for tag in each.tags}
+
+    def moves(ids):
+        moved = [each for each in head if each.id in ids and each.before]
+        cells = [
+            (r.id, name) for r in moved for name in metrics if r.scores.get(name) != r.before.scores.get(name)
+        ]
+        return [Move(row=key, metric=name, repeated=True, reruns=16, reproduced=16) for key, name in cells]
+
+    findings = Findings(
+        reasons=list(reasons),
+        broke=list(broke),
+        fixed=list(fixed),
+        fell=moves(broke),
+        rose=moves(fixed),
+        changes=changes or Changes(),
+        slices=[
+            SliceResult(tag=tag, metric=name, rows=len(tagged), **figures(name, tagged))
+            for tag, tagged in sorted(tags.items())
+            for name in metrics
+        ],
+    )
+    return Result(
+        verdict=verdict,
+        reason=reason,
+        metrics={
+            name: changed(metric, **figures(name, head), verdict=verdict if name in blamed else "pass")
+            for name, metric in metrics.items()
+        },
+        findings=findings,
         rows=head,
-        run=RUN.model_copy(update=run),
+        run=changed(RUN, **run),
         usage=USAGE,
-        baseline=baseline if base else None,
+        baseline=BASELINE if base else None,
         history=HISTORY if base else [],
     )
-    return decide(after, before)
+
+
+def ids(*numbers):
+    return [f"q{number}" for number in numbers]
+
+
+def weighed(code, verdict, reason, worse, better):
+    """Rows that break and rows that are fixed, each a dict of mishaps."""
+    broke, blamed = ids(*worse), ["faithfulness", "context_recall"]
+    finding = Finding(code=code, verdict=verdict, rows=broke, reruns=16)
+    options = {"blamed": blamed, "broke": broke, "fixed": ids(*better), "reasons": [finding]}
+    return decided(rows(worse), rows(better), verdict, reason, **options)
 
 
 @cache
 def passing():
-    return decided(rows({6: "generation"}), rows({1: "retrieval", 9: "generation", 12: "retrieval"}))
+    reason = "no significant drop on 40 questions (a mean drop of 0.06 would have shown)."
+    result = decided(rows({6: "generation"}), rows({9: "generation"}), reason=reason)
+    return changed(result, resources={"latency": ResourceResult(value=0.75, baseline=0.72)})
 
 
 @cache
 def failing():
-    return decided(rows(dict.fromkeys([0, 4, 5, 13, 18, 21, 32], "retrieval") | {2: "generation"}), rows())
+    worse = dict.fromkeys([0, 4, 5, 13, 18, 21, 32], "retrieval") | {2: "generation"}
+    reason = "8 questions broke (in 16 of 16 re-runs), 1 was fixed."
+    return weighed("rows_broke", "fail", reason, worse, {9: "generation"})
+
+
+@cache
+def trade_off():
+    reason = "2 questions got worse (in 16 of 16 re-runs), 3 were fixed."
+    worse, better = dict.fromkeys([0, 5], "retrieval"), dict.fromkeys([3, 7, 9], "retrieval")
+    return weighed("trade_off", "inconclusive", reason, worse, better)
+
+
+@cache
+def gain_with_cost():
+    reason = "7 questions got better, at the cost of 1 that got worse."
+    return weighed(
+        "gain_with_cost", "pass", reason, {0: "retrieval"}, dict.fromkeys(range(3, 10), "retrieval")
+    )
 
 
 @cache
 def inconclusive():
-    return decided(rows(dict.fromkeys([0, 5, 10, 15], "retrieval"), 20), rows({3: "retrieval"}, 20))
+    head, base = rows(dict.fromkeys([0, 5, 10, 15], "retrieval"), 20), rows({3: "retrieval"}, 20)
+    reasons = [Finding(code="mean_may_have_dropped", verdict="inconclusive", metric="context_recall")]
+    metrics = METRICS | {"context_recall": changed(METRICS["context_recall"], detectable=0.3, rows_needed=80)}
+    reason = "context_recall dropped by 0.15, which could be chance."
+    return decided(
+        head, base, "inconclusive", reason, metrics=metrics, blamed=["context_recall"], reasons=reasons
+    )
 
 
 @cache
 def first_run():
-    return decided(rows({1: "retrieval", 9: "generation"}))
+    reason = "scored 40 questions within the limits, with no baseline to compare with yet."
+    return decided(rows({1: "retrieval", 9: "generation"}), reason=reason)
 
 
 def error():
@@ -163,26 +264,163 @@ def withheld():
 
 @cache
 def changed_test():
-    head = [*rows()[2:], row(40)]
-    head[0] = row(2, reference="It is free.", cells={name: Cell(basis="edited") for name in METRICS})
-    head[1] = row(
-        3,
-        cells={"faithfulness": Cell(state="no_claims")},
-        scores=row(3).scores | {"faithfulness": None},
-        response="I cannot help with that.",
-        response_digest="refusal",
+    """It removes two rows, one of which it broke, adds one, drops a metric and loosens a limit."""
+    changes = Changes(
+        added=["q40"],
+        removed=ids(0, 1),
+        edited=["q2"],
+        dropped_metrics=["answer_relevancy"],
+        loosened=["The min of faithfulness went from 0.8 to 0.6."],
     )
-    metrics = {
-        "faithfulness": MetricResult(scorer="a", limits=Limits(min=0.6)),
-        "context_recall": METRICS["context_recall"],
-    }
-    head = [
-        each.model_copy(update={"scores": {name: each.scores[name] for name in metrics}}) for each in head
+    reasons = [
+        Finding(code="rows_broke", verdict="fail", rows=["q0"], reruns=16),
+        Finding(code="rule_loosened", verdict="pass", metric="faithfulness", setting="min"),
     ]
-    return decided(head, rows(), metrics=metrics, baseline=BASELINE.model_copy(update={"behind": 3}))
+    result = decided(
+        [*rows()[2:], row(40, "generation")],
+        rows(),
+        "fail",
+        "1 question broke (in 16 of 16 re-runs).",
+        metrics=METRICS | {"answer_relevancy": changed(METRICS["answer_relevancy"], dropped=True)},
+        broke=["q0"],
+        reasons=reasons,
+        changes=changes,
+    )
+    removed = [with_before(row(0, "retrieval"), row(0)), with_before(row(1), row(1))]
+    return changed(result, removed_rows=removed, baseline=changed(BASELINE, behind=3))
+
+
+def with_score(each, name, score, *evidence):
+    cells = each.cells | {name: Cell(evidence=list(evidence))}
+    return changed(each, scores=each.scores | {name: score}, cells=cells)
+
+
+@cache
+def own_checks():
+    """A row check, a Python metric, the local judge, and a metric that is only reported."""
+    metrics = {
+        "must_contain": MetricResult(type="must_contain", check=True),
+        "cites": MetricResult(type="python"),
+        "local_faithfulness": MetricResult(type="local_faithfulness"),
+        "tone": MetricResult(type="aspect_critic", judged=True, gate=False),
+    }
+
+    def side(number, wrong):
+        each = row(number, "generation" if wrong else None, scores={}, cells={})
+        claim, fact = each.response.split(". ")[0] + ".", each.reference
+        doubt = {"ok": not wrong, "reason": fact, "source": "contradicts" if wrong else "supports"}
+        each = with_score(
+            each, "local_faithfulness", 0.9 - 0.4 * wrong, Evidence(kind="claim", text=claim, **doubt)
+        )
+        uncited = [Evidence(kind="note", ok=False, reason="It names no source.")] * wrong
+        each = with_score(with_score(each, "cites", 1.0 - wrong, *uncited), "tone", 1.0 - wrong)
+        if number % 4:
+            return changed(each, scores=each.scores | {"must_contain": None})
+        lacks = [Evidence(kind="note", ok=False, reason="The answer lacks “30 days”.")] * wrong
+        return changed(with_score(each, "must_contain", 1.0 - wrong, *lacks), must_contain=["30 days"])
+
+    reasons = [
+        Finding(code="check_failed", verdict="fail", metric="must_contain", rows=["q4"], reruns=16),
+        Finding(code="check_known_to_fail", verdict="pass", metric="must_contain", rows=["q8"]),
+    ]
+    head, base = [side(n, n in (4, 8)) for n in range(12)], [side(n, n == 8) for n in range(12)]
+    reason = "must_contain fails on 1 question (in 16 of 16 re-runs)."
+    return decided(
+        head, base, "fail", reason, metrics=metrics, blamed=["must_contain"], broke=["q4"], reasons=reasons
+    )
+
+
+@cache
+def costly():
+    """The scores hold, but a new model and prompt make the application slower and dearer."""
+    reasons = [
+        Finding(code="resource_over_limit", verdict="fail", metric="latency", value=4.5, limit=0.75),
+        Finding(code="resource_rose", verdict="pass", metric="tokens", value=3600, limit=1200),
+    ]
+    reason = (
+        "latency (p95) rose 6.0x, from 750 ms to 4.5 s; tokens a question rose 3.0x, from 1,200 to 3,600."
+    )
+    resources = {
+        "latency": ResourceResult(
+            value=4.5, baseline=0.75, limits=ResourceLimits(max_increase=0.5), verdict="fail"
+        ),
+        "tokens": ResourceResult(value=3600, baseline=1200),
+        "cost": ResourceResult(value=0.00051, baseline=0.00042, limits=ResourceLimits(max=0.01)),
+    }
+    prompts = {
+        "before": "Answer briefly, from the passages.",
+        "after": "Answer at length, from the passages.",
+    }
+    changes = [
+        RequestChange(what="model", requests=40, before="small-1", after="large-2"),
+        RequestChange(what="system prompt", requests=40, **prompts),
+    ]
+    result = decided(rows(), rows(), "fail", reason, reasons=reasons)
+    return changed(result, resources=resources, replay=ReplayInfo(live=40, changes=changes))
+
+
+@cache
+def conversation():
+    turns = [
+        Message(type="human", content="Do you sell tents?"),
+        Message(type="ai", content="Yes, three kinds."),
+    ]
+    follow_up = {
+        "user_input": "How long do I have to return one?",
+        "conversation_id": "c1",
+        "sent_history": turns,
+    }
+    head, base = [row(0, "retrieval", **follow_up), *rows()[1:]], [row(0, **follow_up), *rows()[1:]]
+    reasons = [Finding(code="rows_broke", verdict="fail", rows=["q0"], reruns=16)]
+    reason = "1 question broke (in 16 of 16 re-runs)."
+    return decided(
+        head, base, "fail", reason, blamed=["faithfulness", "context_recall"], broke=["q0"], reasons=reasons
+    )
+
+
+@cache
+def lower_is_better():
+    metrics = {"noise_sensitivity": MetricResult(lower_is_better=True, limits=Limits(max=0.15))}
+    head, base = (
+        [
+            row(
+                n,
+                "generation" if noisy and n < 6 else None,
+                scores={"noise_sensitivity": 0.1 + 0.5 * (noisy and n < 6)},
+            )
+            for n in range(20)
+        ]
+        for noisy in (True, False)
+    )
+    reasons = [Finding(code="above_max", verdict="fail", metric="noise_sensitivity", value=0.25, limit=0.15)]
+    reason = "noise_sensitivity is 0.25, above its maximum of 0.15."
+    return decided(head, base, "fail", reason, metrics=metrics, blamed=metrics, reasons=reasons)
+
+
+@cache
+def nine_metrics():
+    more = ["non_llm_context_precision_with_reference", "factual_correctness", "semantic_similarity"]
+    more += ["context_entity_recall", "passage_recall", "hit_rate"]
+    head, base = (
+        [
+            changed(
+                r,
+                scores=r.scores | dict.fromkeys(more, r.scores["faithfulness"]),
+                tags=["international-orders"],
+            )
+            for r in side
+        ]
+        for side in (rows({0: "retrieval"}), rows())
+    )
+    reasons = [Finding(code="rows_broke", verdict="fail", rows=["q0"], reruns=16)]
+    metrics, reason = METRICS | dict.fromkeys(more, MetricResult()), "1 question broke (in 16 of 16 re-runs)."
+    return decided(head, base, "fail", reason, metrics=metrics, blamed=more, broke=["q0"], reasons=reasons)
 
 
 STORIES = {
     story.__name__: story
-    for story in [passing, failing, inconclusive, first_run, error, withheld, changed_test]
-}
+    for story in [
+        passing, failing, trade_off, gain_with_cost, inconclusive, first_run, error, withheld, changed_test,
+        own_checks, costly, conversation, lower_is_better, nine_metrics,
+    ]
+}  # fmt: skip

@@ -15,6 +15,12 @@ def test_the_badge_puts_every_metric_on_one_scale():
     assert "<title>ragas: error</title>" in badge_svg(Result(verdict="error", metrics=metrics))
 
 
+def test_scores_past_the_declared_scale_keep_the_badge_between_0_and_1():
+    rows = [{"id": str(score), "scores": {"tone": score}} for score in (70, 90)]
+    result = Result(verdict="pass", metrics={"tone": MetricResult(mean=80, scale=(0, 5))}, rows=rows)
+    assert "<title>ragas: 0.89</title>" in badge_svg(result)
+
+
 def test_the_trend_has_a_point_for_each_baseline_and_this_run():
     for story, points in [(stories.failing, 8), (stories.first_run, 1)]:
         lines = ElementTree.fromstring(trend_svg(story())).findall(".//{*}polyline")

@@ -1,18 +1,19 @@
+import re
+import shlex
+
 import pytest
 
 from ragas_action.config.gate import GateSettings, Limits
-from ragas_action.gate import decide
 from ragas_action.report import Links, render_comment
+from ragas_action.report.verdict import headline
 from ragas_action.result.findings import Findings, Move
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
 from ragas_action.result.run import Shard
-from tests.gate.stories import jitter
-from tests.gate.stories import result as scored
 from tests.report import stories
 from tests.report.github_markdown import Page
-from tests.report.stories import decided, row, rows
+from tests.report.stories import changed, decided, row, rows
 
 BLOB = "https://git.test/o/r/blob/abc"
 
@@ -27,8 +28,11 @@ def first_line(result, **options):
 
 def test_a_failure_names_the_cause_of_its_worst_row():
     text = read(stories.failing())
-    assert text.startswith(f"❌ Ragas check failed {stories.failing().reason}")
-    assert "Retrieval moved in 7; only generation moved in 1." in text
+    assert text.startswith(f"❌ {headline(stories.failing())} What broke.")
+    assert text.index("return a tent?") < text.index("Baseline Current")
+    assert "context_recall 1.00 → 0.00 (in 16 of 16 re-runs)" in text
+    assert "Run it with ragas-action run --id q0, then read it with ragas-action show q0" in text
+    assert "Retrieval changed in 7; only the answer changed in 1." in text
     assert "Lost passage (was rank 1): “The tent can be returned within 30 days. Keep your receipt.”" in text
     assert "Unsupported claim: “The tent can be returned within 14 days.” Judge: No passage says so." in text
     assert "Answer before: The tent can be returned within 30 days." in text
@@ -51,20 +55,20 @@ def test_a_passage_that_sank_is_shown_with_both_ranks():
         cells={},
     )
     text = read(decided([head], [old]))
-    assert "Retrieval moved: passage 1 fell to rank 3; the answer is the same." in text
-    assert "Fell from rank 1 to 3: “The tent can be returned within 30 days." in text
+    assert "Passage 1 dropped to rank 3; the answer is the same." in text
+    assert "Dropped from rank 1 to 3: “The tent can be returned within 30 days." in text
 
 
 def test_another_chunk_size_or_top_k_is_pointed_out():
     cut = {"retrieved_contexts": ["The tent"], "context_digests": ["cut"]}
     text = read(decided([row(number, "retrieval", **cut) for number in range(4)], rows(count=4)))
-    assert "A typical row now gets 1 passage, not 3. A typical passage now has 8 characters, not 45." in text
+    assert "A typical question now gets 1 passage, not 3. A typical passage now has 8 characters, not 45." in text
     assert "typical" not in read(stories.failing())
 
 
 def test_withheld_text_still_says_what_moved_and_how_to_opt_in():
     text = read(stories.withheld())
-    assert "passage 1 is no longer retrieved, and the answer changed" in text
+    assert "Passage 1 is no longer retrieved, and the answer changed" in text
     assert "report.text: show" in text
     assert "14 days" not in text
 
@@ -83,7 +87,7 @@ def test_a_dataset_outside_the_repository_gets_no_link(dataset):
 
 def test_with_no_target_and_no_changed_answer_the_first_line_says_so():
     assert "the application was not run" in first_line(decided(rows(), rows(), target=None))
-    assert "the application was not run" in first_line(decided(rows(), target=None))
+    assert "set a target" in read(decided(rows(), target=None))
     assert "not run" not in read(decided(rows({1: "generation"}), rows(), target=None))
     assert "not run" not in read(decided(rows(), rows(), target=None, config=None))
     assert "not run" not in read(decided(rows(), rows()))
@@ -96,7 +100,7 @@ def test_a_first_run_and_an_old_baseline_are_told():
 
 def test_a_shard_does_not_claim_a_verdict():
     text = read(decided(rows(), rows(), shard=Shard(index=2, count=4)))
-    assert text.startswith("⏳ Ragas check is partial: shard 2 of 4 awaits merge")
+    assert text.startswith("⏳ Partial")
     assert "✅" not in text
 
 
@@ -104,7 +108,7 @@ def test_reused_scores_are_told_and_have_no_latency():
     text = read(decided(rows(), rows(), reused=True))
     assert "touches none of paths, so the application was not run" in text
     assert "median" not in text
-    assert "median latency 550 ms, p95 750 ms" in read(stories.passing())
+    assert "median latency 550 ms, p95 750 ms" in read(stories.failing())
 
 
 def test_an_error_shows_no_partial_score():
@@ -112,10 +116,10 @@ def test_an_error_shows_no_partial_score():
         "scores": {"faithfulness": None},
         "cells": {"faithfulness": Cell(state="failed", cause="503.")},
     }
-    result = decided([row(n, **refused) for n in range(9)] + rows({20: "retrieval"})[9:], rows())
-    assert result.verdict == "error"
+    result = decided([row(n, **refused) for n in range(9)] + rows({20: "retrieval"})[9:], rows(), "error")
     page = Page(render_comment(result))
-    assert page.text.startswith("🛑 Ragas check could not evaluate")
+    assert page.text.startswith("🛑 Could not evaluate")
+    assert "ragas-action run --id q0" in page.text
     assert "faithfulness: 503 (9 rows): q0, q1" in page.text
     assert "table" not in page.tags
     assert "→" not in page.text
@@ -123,15 +127,13 @@ def test_an_error_shows_no_partial_score():
 
 def test_changes_to_the_test_come_before_the_scores():
     above = read(stories.changed_test()).split("Baseline Current")[0]
-    for change in ["from 0.8 to 0.6", "2 rows removed: q0, q1", "reference: q2", "dropped: answer_relevancy"]:
+    for change in ["from 0.8 to 0.6", "2 rows removed: q0, q1", "reference: q2", "metric removed: answer_relevancy", "rules still hold"]:
         assert change in above
 
 
 def test_an_accepted_failure_says_so_at_the_top():
     text = read(stories.failing(), accepted="octocat accepted this.")
-    assert text.startswith(
-        "❌ Ragas check failed, and a maintainer accepted it [!NOTE] octocat accepted this."
-    )
+    assert text.startswith(f"❌ {headline(stories.failing())} A maintainer accepted it. [!NOTE] octocat accepted")
 
 
 def test_an_inconclusive_run_says_whether_it_blocks_and_what_would_settle_it():
@@ -139,7 +141,7 @@ def test_an_inconclusive_run_says_whether_it_blocks_and_what_would_settle_it():
     assert "does not block the merge" in text
     assert "20 rows can show a drop of" in text
     strict = stories.inconclusive().model_copy(update={"gate": GateSettings(inconclusive="fail")})
-    assert "An inconclusive run blocks the merge" in read(strict)
+    assert "This blocks the merge" in read(strict)
 
 
 def test_a_mean_just_under_its_limit_is_not_rounded_onto_it():
@@ -150,7 +152,8 @@ def test_a_mean_just_under_its_limit_is_not_rounded_onto_it():
 
 def test_a_row_that_the_judge_failed_on_is_told_beside_the_scores():
     gap = row(0, scores=row(0).scores | {"faithfulness": None}, cells={"faithfulness": Cell(state="failed")})
-    text = read(decided([gap, *rows()[1:]], rows()))
+    metrics = {"faithfulness": MetricResult(unscored=1)}
+    text = read(decided([gap, *rows()[1:]], rows(), metrics=metrics))
     assert "faithfulness: Its mean leaves out 1 row that could not be scored." in text
     assert "faithfulness: the judge failed (1 row): q0" in text
 
@@ -170,10 +173,10 @@ def test_a_result_of_only_ids_and_scores_renders():
 def test_the_comment_fits_by_dropping_detail_and_never_the_verdict(limit):
     result = stories.failing()
     wordy = result.rows[0].model_copy(update={"user_input": "😀<" * 5000, "response": "<é> " * 5000})
-    many = [wordy.model_copy(update={"id": f"row {number}"}) for number in range(300)]
+    many = [wordy.model_copy(update={"id": f"q{number}"}) for number in range(300)]
     comment = render_comment(result.model_copy(update={"rows": many, "notes": ["<" * 999] * 99}), limit=limit)
     assert len(comment.encode()) <= limit
-    assert Page(comment).text.startswith(f"❌ Ragas check failed {result.reason[:30]}")
+    assert Page(comment).text.startswith(f"❌ {headline(result)[:30]}")
     assert comment.count("<details") == comment.count("</details>")
 
 
@@ -182,24 +185,135 @@ def test_a_job_summary_has_room_for_more_rows():
     assert "more in the full report" not in read(stories.failing(), limit=1_000_000)
 
 
-def test_a_range_that_includes_zero_does_not_contradict_the_verdict():
-    whole, broken = scored([1] * 50), scored([0] * 3 + [1] * 47)
-    assert "+0.06 improved" in read(decide(whole, broken))
-    text = read(decide(broken, whole))
+def figures(verdict="pass", **fields):
+    metric = MetricResult(verdict=verdict, paired=50, **fields)
+    return read(Result(verdict=verdict, metrics={"f": metric}, baseline=stories.BASELINE))
+
+
+def test_an_interval_that_includes_zero_does_not_contradict_the_verdict():
+    gain = figures(baseline=0.94, mean=1, delta=0.06, interval=(-0.01, 0.13), improved=True)
+    assert "+0.06 improved" in gain
+    text = figures("fail", baseline=1, mean=0.94, delta=-0.06, interval=(-0.13, 0.01))
     assert "−0.06 (−0.13 to +0.01)" in text
     assert "It can include zero" in text
-    assert "It can include zero" not in read(decide(scored([0] * 25 + [1] * 25), whole))
+    assert "It can include zero" not in figures("fail", baseline=1, mean=0.5, delta=-0.5, interval=(-0.6, -0.4))
 
 
-def test_a_small_fall_that_fails_is_not_shown_as_no_change():
-    assert "0.900 0.899 −0.001" in read(decide(scored([0.899] * 50), scored([0.9] * 50)))
+def test_a_small_drop_that_fails_is_not_shown_as_no_change():
+    assert "0.900 0.899 −0.001" in figures("fail", baseline=0.9, mean=0.899, delta=-0.001, worsened=True)
 
 
-def test_a_critical_rows_fall_gets_no_advice_on_the_size_of_the_set():
-    rows = {0: {"critical": True}}
-    unsure = decide(scored([0, *jitter(60, 1)], rows=rows), scored([1, *jitter(60)], rows=rows))
-    assert unsure.verdict == "inconclusive"
-    assert "can show a drop" not in read(unsure)
+def test_the_figures_add_up():
+    text = figures(baseline=0.95, mean=0.93, delta=0, paired_baseline=0.96, paired_mean=0.96)
+    assert "f 0.96 0.96 0.00" in text
+    assert "of the 50 rows compared. Over all rows, the mean is 0.93." in text
+    assert "f 0.916 0.834 −0.082" in figures(baseline=0.916, mean=0.834, delta=-0.082)
+
+
+def test_a_result_from_before_the_paired_means_were_stored_adds_up_too():
+    result = decided([*rows(count=2), row(2, "retrieval")], rows(count=2))
+    old = {name: changed(m, paired_mean=None, paired_baseline=None) for name, m in result.metrics.items()}
+    assert "context_recall 1.00 1.00 0.00" in read(changed(result, metrics=old))
+
+
+def retrieving(old, new):
+    head, base = (
+        row(0, retrieved_contexts=texts, context_digests=texts, scores={"context_recall": recall}, cells={})
+        for texts, recall in ((new, 0.0), (old, 1.0))
+    )
+    return read(decided([head], [base]))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said", "unsaid"),
+    [
+        (["A is 1.", "B is 2."], ["A is 1. C is 3.", "B is 2. D."], "The same text is retrieved, with more", "Lost"),
+        (["A is 1. B is 2."], ["A is", "1. B is\n2."], "The same text is retrieved, cut", "New at"),
+        (["A is 1. B is 2."], ["A is 1."], "Lost from a passage (was rank 1): “B is 2.”", "New at"),
+        (["A is 1. B is 2."], ["A is 1. B is 3."], "“B is 2.” New at rank 1: “B is 3.”", "same text"),
+        (["甲是一。", "乙是二。"], ["甲是一。乙是二。"], "The same text is retrieved", "Lost"),
+        (["A is 1.", "B is 2."], ["C is 3."], "All 2 passages are gone", "same text"),
+    ],
+    ids=["larger chunks", "smaller chunks", "cut short", "edited", "no spaces", "other passages"],
+)
+def test_text_that_is_only_cut_another_way_is_not_called_lost(old, new, said, unsaid):
+    text = retrieving(old, new)
+    assert said in text
+    assert unsaid not in text
+
+
+@pytest.mark.parametrize(
+    ("move", "said"),
+    [
+        ({"repeated": False, "reruns": 4, "reproduced": 3}, "(in 3 of 4 re-runs; may be noise)"),
+        ({"repeated": False}, "(may be noise)"),
+        ({"repeated": True}, "(reproduced)"),
+    ],
+)
+def test_a_drop_says_how_often_it_reproduced(move, said):
+    findings = Findings(fell=[Move(row="q6", metric="faithfulness", **move)])
+    assert f"faithfulness 1.00 → 0.50 {said}" in read(changed(stories.passing(), findings=findings))
+
+
+def test_a_trade_off_shows_both_lists():
+    comment = render_comment(stories.trade_off())
+    assert "**2 questions got worse.**" in comment
+    assert "<details open><summary>3 questions were fixed" in comment
+
+
+def test_new_rows_have_their_scores_and_a_removed_row_that_broke_is_shown():
+    text = read(stories.changed_test())
+    assert "golden.jsonl:41faithfulness 0.50 · answer_relevancy 0.91 · context_recall 1.00" in text
+    assert "return a tent? removed by this change" in text
+    assert "warranty on a tent" not in text
+    assert "run --id q0" not in text
+
+
+def test_checks_reasons_and_doubts_are_told_apart_from_a_judges_verdicts():
+    text = read(stories.own_checks())
+    assert "must_contain passed → failed" in text
+    assert "Check failed: The answer lacks “30 days”." in text
+    assert "rows that pass 2 of 3 1 of 3 −1" in text
+    assert "1 question with a check that fails on the baseline too" in text
+    assert "cites: It names no source." in text
+    assert "may be unsupported: “The stove can be returned within 14 days.” The passages seem to" in text
+    assert "tone only reported" in text
+    assert "✅ tone" not in text
+    assert "Judge:" not in text.split("Reproduce")[0]
+    assert "without a score" not in text
+
+
+def test_the_applications_resources_stand_apart_from_the_judges_spending():
+    text = read(stories.costly())
+    assert "❌ Latency (p95) 750 ms 4.5 s 6.0x rise ≤ 50% Tokens per question 1,200 3,600 3.0x" in text
+    assert "Cost per question $0.00042 $0.00051 +21% ≤ $0.01" in text
+    assert text.index("Latency (p95) 750") < text.index("faithfulness")
+    assert "judge: 36 calls, 32,400 tokens, $0.02 · 124 judge calls reused at no cost" in text
+
+
+def test_changed_requests_are_quoted_only_where_text_may_be_shown():
+    assert "system prompt (40 requests): Answer briefly, from the passages. → Answer at" in read(stories.costly())
+    text = read(changed(stories.costly(), run=changed(stories.RUN, text="withheld")))
+    assert "system prompt (40 requests)" in text
+    assert "briefly" not in text
+
+
+def test_a_follow_up_is_shown_after_its_history():
+    assert "Follows: User: “Do you sell tents?” Application: “Yes, three kinds.”" in read(stories.conversation())
+
+
+@pytest.mark.parametrize("key", ["a b", "$(touch x); `y`", "it's", "--out", "é*"])
+def test_a_rows_commands_survive_the_shell(key):
+    run = {"config": "my app/ragas.yml", "command": "ragas-action run --dataset 'a b.csv' --id other"}
+    text = read(decided([row(0, "retrieval", id=key)], [row(0, id=key)], **run))
+    again, show = map(shlex.split, re.search("Run it with (.*), then read it with (.*?) Scores by", text).groups())
+    assert again[2:] == ["--config", "my app/ragas.yml", "--dataset", "a b.csv", "--id", key]
+    assert show[2:] == ["--config", "my app/ragas.yml", *["--"] * key.startswith("-"), key]
+
+
+@pytest.mark.parametrize("key", ["a\nb", "x'" * 300])
+def test_an_id_that_cannot_be_printed_exactly_gets_no_command(key):
+    assert "--id" not in read(decided([row(0, "retrieval", id=key)], [row(0, id=key)]))
 
 
 def test_a_crash_in_a_public_repository_says_where_the_output_went():

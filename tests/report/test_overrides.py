@@ -23,8 +23,15 @@ def test_one_block_is_replaced_and_the_rest_stays(template):
     path = template(EXTENDS + "{% block footer %}Ask the search team. {{ super() }}{% endblock %}")
     check_template(path)
     comment = render_comment(stories.failing(), template=path)
-    assert comment.startswith("### ❌ Ragas check failed")
+    assert comment.startswith("### ❌ Blocked")
     assert "Ask the search team. <sub>40 rows" in comment
+
+
+def test_the_blocks_that_change_places_can_be_replaced(template):
+    path = template(EXTENDS + "{% block rows %}ROWS{% endblock %}{% block application %}APP{% endblock %}")
+    for story in (stories.failing, stories.passing, stories.costly):
+        comment = render_comment(story(), template=path)
+        assert (comment.count("ROWS"), comment.count("APP"), comment.count("Answer now")) == (1, 1, 0)
 
 
 def test_a_whole_replacement_gets_values_that_are_already_safe(template):

@@ -14,6 +14,28 @@ def test_an_error_goes_to_standard_error_whole(capsys):
     assert "  | KeyError: 'index'" in err
 
 
+def test_a_first_run_shows_its_lowest_rows_and_the_way_to_the_page(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    print_summary(stories.first_run(), tmp_path / "my out/report.html")
+    out = capsys.readouterr().out
+    assert "Lowest scores.\n  q1 How long is the warranty on a tent?\n    context_recall 0.00." in out
+    assert "ragas-action show --out 'my out' q1\n" in out
+    assert "ragas-action baseline" in out
+    assert out.endswith("Report: my out/report.html\n")
+    print_summary(stories.first_run(), recording=True)
+    assert "ragas-action baseline" not in capsys.readouterr().out
+
+
+def test_commands_work_from_the_folder_in_which_they_are_printed(capsys, tmp_path, monkeypatch):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/ragas.yml").touch()
+    monkeypatch.chdir(tmp_path / "app")
+    result = stories.changed(stories.failing(), run=stories.changed(stories.RUN, config="app/ragas.yml"))
+    print_summary(result, tmp_path / "app/.ragas/out/report.html")
+    assert "row: ragas-action show q0\nRun it again: ragas-action run --id q0\n" in capsys.readouterr().out
+
+
 def test_a_terminal_gets_a_table_in_which_markup_stays_text(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "100")
@@ -37,4 +59,4 @@ sys.exit(", ".join({"rich", "pandas", "numpy", "ragas"} & sys.modules.keys()) or
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith("FAIL: Ragas check failed.")
+    assert done.stdout.startswith("Blocked: 8 questions broke")

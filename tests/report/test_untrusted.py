@@ -7,14 +7,15 @@ from xml.etree import ElementTree
 from hypothesis import example, given, settings
 
 from ragas_action.report import Links, badge_svg, print_summary, render_comment, trend_svg, write_reports
-from ragas_action.result.findings import Changes, Findings, Move
+from ragas_action.result.findings import Changes, Finding, Findings, Move
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
+from ragas_action.rows import Message
 from tests.report import stories
 from tests.report.github_markdown import TRICKS, Page, hostile
 
 LINKS = Links("https://git.test/blob", "https://git.test/run", "https://git.test/artifact")
-ENUMS = {"verdict", "state", "kind", "code", "expect", "inconclusive"}
+ENUMS = {"verdict", "state", "kind", "code", "expect", "inconclusive", "type"}
 KEYED_BY_USER = {"metrics", "scores", "cells", "means", "extra"}
 EVERY_TRICK = " ".join(TRICKS)
 
@@ -29,13 +30,17 @@ def full_result():
             3, scores={"faithfulness": None}, cells={"faithfulness": Cell(state="no_claims", cause="x")}
         ),
     ]
+    head.append(stories.row(4, sent_history=[Message(type="ai", content="x")]))
     result = stories.decided(head, stories.rows({2: "retrieval"}, 4), name="x", embeddings="x")
     findings = Findings(
-        changes=Changes(**{field: ["x"] for field in Changes.model_fields}),
+        changes=Changes(**{field: ["q4"] for field in Changes.model_fields}),
+        reasons=[Finding(code="drifted_from_best", verdict="pass", metric="faithfulness", value=0.1)],
+        broke=["q0", "q4"],
         slices=result.findings.slices[:2],
         flaky=[Move(row="q2", metric="faithfulness")],
     )
-    return result.model_copy(update={"verdict": "fail", "findings": findings, "notes": ["x"]})
+    application = {"resources": stories.costly().resources, "replay": stories.costly().replay}
+    return stories.changed(result, verdict="fail", findings=findings, notes=["x"], **application)
 
 
 RESULTS = [full_result().model_dump(mode="json"), stories.error().model_dump(mode="json")]

@@ -1,6 +1,6 @@
 from ragas_action.config.gate import Limits
-from ragas_action.report import WorstRow, something_moved, worst_rows
-from ragas_action.result.findings import Findings, Move
+from ragas_action.report import WorstRow, rows_to_rerun, something_moved, worst_rows
+from ragas_action.result.findings import Changes, Findings, Move
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.rows import Cell
 from tests.report import stories
@@ -11,9 +11,9 @@ def scored(number, score, **fields):
     return row(number, scores={"f": score}, **{"cells": {}} | fields)
 
 
-def compared(head, base, metric=None):
+def compared(head, base, metric=None, verdict="pass"):
     metrics = {"f": metric or MetricResult()}
-    return decided(head, base, metrics=metrics, base_metrics=metrics)
+    return decided(head, base, verdict, metrics=metrics, blamed=["f"])
 
 
 def ids(result):
@@ -22,8 +22,8 @@ def ids(result):
 
 def test_a_worst_row_has_its_line_scores_and_cause():
     cause = (
-        "Retrieval moved: passage 1 is no longer retrieved, and the answer changed. "
-        "Reference fact no longer covered: “The tent can be returned within 30 days.”"
+        "Passage 1 is no longer retrieved, and the answer changed. "
+        "Reference fact no longer covered: “The tent can be returned within 30 days.” Judge: No passage says so."
     )
     asked = "How long do I have to return a tent?"
     assert worst_rows(stories.failing(), 1) == [WorstRow("q0", 1, "context_recall", 1.0, 0.0, cause, asked)]
@@ -44,7 +44,7 @@ def test_where_lower_is_better_a_rise_is_what_is_worse():
 def test_a_broken_limit_with_no_fall_names_the_lowest_rows():
     same = [scored(0, 0.6), scored(1, 1.0), scored(2, 0.1)]
     for base in (same, None):
-        assert ids(compared(same, base, MetricResult(limits=Limits(min=0.9)))) == ["q2", "q0"]
+        assert ids(compared(same, base, MetricResult(limits=Limits(min=0.9)), "fail")) == ["q2", "q0"]
 
 
 def test_a_new_refusal_is_a_fall():
@@ -53,7 +53,7 @@ def test_a_new_refusal_is_a_fall():
     )
     (worst,) = worst_rows(result, 9)
     assert (worst.id, worst.before, worst.after) == ("q0", 1, None)
-    assert worst.cause.startswith("The answer holds nothing to check.")
+    assert worst.cause.startswith("The application declined to answer.")
 
 
 def test_a_row_that_the_application_failed_on_says_why():
@@ -65,9 +65,24 @@ def test_errors_and_passing_first_runs_blame_no_row():
     assert ids(stories.error()) == ids(stories.first_run()) == []
 
 
+def test_the_rows_that_the_gate_blames_are_named_in_its_order():
+    head, base = rows({0: "retrieval", 1: "generation", 2: "retrieval"}, 3), rows(count=3)
+    assert ids(decided(head, base, "fail", broke=["q1", "q0"])) == ["q1", "q0"]
+
+
+def test_a_drop_is_measured_on_the_scale_that_the_scores_really_have():
+    head, base = [scored(0, 89), scored(1, 50)], [scored(0, 90), scored(1, 80)]
+    assert ids(compared(head, base, MetricResult(scale=(0, 5)))) == ["q1"]
+
+
+def test_rows_to_rerun_got_worse_or_fail_a_check_and_still_exist():
+    assert rows_to_rerun(stories.own_checks()) == ["q4", "q8"]
+    assert rows_to_rerun(stories.changed_test()) == []
+
+
 def test_only_a_pass_with_nothing_new_has_not_moved():
     assert not something_moved(decided(rows(), rows()))
     assert not something_moved(compared([scored(0, 0.901)], [scored(0, 0.9)]))
-    assert something_moved(decided(rows(count=39), rows()))
+    assert something_moved(decided(rows(count=39), rows(), changes=Changes(removed=["q39"])))
     assert something_moved(decided(rows({1: "generation"}), rows({2: "generation"})))
     assert all(something_moved(story()) for story in stories.STORIES.values())

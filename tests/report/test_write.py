@@ -1,4 +1,5 @@
 import csv
+import json
 from itertools import product
 from typing import get_args
 
@@ -53,6 +54,12 @@ def test_csv_has_each_score_beside_its_baseline(tmp_path):
     wanted = ["id", "line", "faithfulness", "faithfulness_baseline", "faithfulness_delta", "moved"]
     assert [lines[2][column] for column in wanted] == ["q2", "3", "0.5", "1.0", "-0.5", "generation"]
     assert len(lines) == 40
+
+
+def test_csv_holds_all_that_a_judge_read(tmp_path):
+    line, source = table(stories.failing(), tmp_path)[0], stories.failing().rows[0]
+    assert json.loads(line["retrieved_contexts"]) == source.retrieved_contexts
+    assert (line["response"], line["reference"]) == (source.response, source.reference)
 
 
 def test_csv_keeps_extra_columns_and_conversations(tmp_path):

@@ -1,12 +1,13 @@
 """Every report. Each renders from a result alone, and trusts no string in it."""
 
 from ragas_action.report.comment import render_comment
+from ragas_action.report.ranking import rows_to_rerun, something_moved
+from ragas_action.report.row_view import Links
 from ragas_action.report.svg import badge_svg, trend_svg
 from ragas_action.report.templates import check_template
 from ragas_action.report.terminal import print_summary
-from ragas_action.report.view import Links
-from ragas_action.report.worst_rows import WorstRow, something_moved, worst_rows
-from ragas_action.report.write import write_reports
+from ragas_action.report.worst_rows import WorstRow, worst_rows
+from ragas_action.report.write import write_page, write_reports
 
 __all__ = [
     "Links",
@@ -15,8 +16,10 @@ __all__ = [
     "check_template",
     "print_summary",
     "render_comment",
+    "rows_to_rerun",
     "something_moved",
     "trend_svg",
     "worst_rows",
+    "write_page",
     "write_reports",
 ]

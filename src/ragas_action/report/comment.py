@@ -6,8 +6,10 @@ from pathlib import Path
 from jinja2 import Template
 
 from ragas_action.report.markdown import escape, safe
+from ragas_action.report.ranking import Ranking
+from ragas_action.report.row_view import Links
 from ragas_action.report.templates import COMMENT, environment, load_override
-from ragas_action.report.view import Detail, Links, View, build_view
+from ragas_action.report.view import Detail, View, build_view
 from ragas_action.result.models import Result
 from ragas_action.text import line
 
@@ -26,9 +28,10 @@ def render_comment(
 ) -> str:
     """Markdown of at most `limit` bytes. A much higher limit, such as a job summary has, gets more rows."""
     steps = [_ROOMY, *_STEPS] if limit >= 4 * COMMENT_LIMIT else _STEPS
+    ranking = Ranking(result)
 
     def fitted(layout: Template, ending: str = "") -> str | None:
-        views = (build_view(result, detail, links or Links(), accepted) for detail in steps)
+        views = (build_view(result, ranking, detail, links or Links(), accepted) for detail in steps)
         return next(filter(None, (_render(layout, view, ending, limit) for view in views)), None)
 
     apology = ""
@@ -41,7 +44,7 @@ def render_comment(
             why = line(str(error) or type(error).__name__, 200)
         apology = f"\n> {escape(f'The template {template.name} was not used: {why}')}\n"
     shipped = fitted(environment().get_template(COMMENT), apology)
-    return shipped or _verdict_alone(build_view(result, steps[-1], Links(), accepted), limit)
+    return shipped or _verdict_alone(build_view(result, ranking, steps[-1], Links(), accepted), limit)
 
 
 def _render(layout: Template, view: View, ending: str, limit: int) -> str | None:
@@ -56,8 +59,9 @@ def _render(layout: Template, view: View, ending: str, limit: int) -> str | None
 
 
 def _verdict_alone(view: View, limit: int) -> str:
-    text = f"### {view.icon} {escape(view.title)}\n"
-    for sentence in filter(None, [view.accepted, view.reason]):
-        longer = (f"{text}\n{escape(line(sentence, most))}\n" for most in (600, 200, 60))
-        text = next((fits for fits in longer if len(fits.encode()) <= limit), text)
-    return text
+    texts = (
+        f"### {view.icon} {escape(line(view.headline, most))}\n\n{escape(line(view.accepted, most))}".strip()
+        + "\n"
+        for most in (600, 200, 60)
+    )
+    return next((text for text in texts if len(text.encode()) <= limit), f"### {view.icon} {view.title}\n")

@@ -6,84 +6,105 @@ from hashlib import sha256
 
 from pydantic_core import to_json
 
-from ragas_action.report.diagnosis import headline_cause, movement, question
+from ragas_action.report.diagnosis import cause, question
 from ragas_action.report.metrics import series, timeline
-from ragas_action.report.ranking import baseline_score, better_rows, moved_rows
+from ragas_action.report.ranking import Ranking, baseline_score
+from ragas_action.report.row_detail import row_detail
+from ragas_action.report.row_diff import changed_stage
+from ragas_action.report.row_view import Links
 from ragas_action.report.templates import TEMPLATES, environment
-from ragas_action.report.view import Detail, Links, build_view
-from ragas_action.report.worst_rows import featured
+from ragas_action.report.view import Detail, build_view
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
+from ragas_action.text import line
 
-_SCRIPTS = ["dom.js", "diff.js", "charts.js", "detail.js", "rows.js"]
-_DETAIL = Detail(rows=0, quote=0, names=20, lines=500)
-_UNREAD = {"fingerprint", "basis"}
-_LEFT_OUT = {"cells": {"__all__": _UNREAD}, "before": {"cells": {"__all__": _UNREAD}}}
+_ASSETS = TEMPLATES / "page"
+_SCRIPTS = ["dom.js", "diff.js", "charts.js", "detail.js", "filters.js", "rows.js"]
+_DETAIL = Detail(rows=0, quote=600, names=20, lines=500)
 
 
-def render_page(result: Result) -> Iterator[bytes]:
+def render_page(result: Result, accepted: str | None = None) -> Iterator[bytes]:
     """The page in parts, so that a large one is never held whole."""
-    assets = TEMPLATES / "page"
-    script = b"".join((assets / name).read_bytes() for name in _SCRIPTS)
-    shell = (
-        environment()
-        .get_template("report.html.j2")
-        .render(
-            build_view(result, _DETAIL, Links())._asdict(),
-            style=(assets / "style.css").read_text(encoding="utf-8"),
-            partial=result.run.shard is not None,
-            script_hash=b64encode(sha256(script).digest()).decode(),
-        )
+    script = b"".join((_ASSETS / name).read_bytes() for name in _SCRIPTS)
+    ranking = Ranking(result)
+    yield render_html(
+        "report.html.j2",
+        **build_view(result, ranking, _DETAIL, Links(), accepted)._asdict(),
+        partial=result.run.shard is not None,
+        lowest=ranking.worst is ranking.lowest,
+        blocks=bool(result.exit_code),
+        commit=line((result.run.commit or "")[:7]),
+        created=line(result.run.created[:16].replace("T", " ")),
+        script_hash=b64encode(sha256(script).digest()).decode(),
     )
-    yield shell.encode()
     if result.verdict != "error":
-        yield b'\n<script type="application/json" id="index">%s</script>\n' % _inert(to_json(_index(result)))
+        rows = result.rows + [ranked.row for ranked in ranking.broken if ranked.row in result.removed_rows]
+        index = _index(result, ranking, rows)
+        yield b'\n<script type="application/json" id="index">%s</script>\n' % _inert(index)
         yield b"<script>%s</script>\n" % script
         # The bulk comes last, so that the table shows at once. A line is parsed when its row is opened.
         yield b'<script type="text/plain" id="details">'
-        for row in result.rows:
-            yield _inert(row.model_dump_json(exclude=_LEFT_OUT, exclude_defaults=True).encode()) + b"\n"  # type: ignore[arg-type]
+        yield from (_inert(row_detail(result, row)) + b"\n" for row in rows)
         yield b"</script>\n"
 
 
-def _inert(data: bytes) -> bytes:
+def render_html(template: str, **values: object) -> bytes:
+    style = (_ASSETS / "style.css").read_text(encoding="utf-8")
+    return environment().get_template(template).render(values, style=style).encode()
+
+
+def _inert(value: object) -> bytes:
     """JSON that cannot end its script element."""
-    return data.replace(b"<", rb"\u003c")
+    return to_json(value).replace(b"<", rb"\u003c")
 
 
-def _index(result: Result) -> dict[str, object]:
+def _index(result: Result, ranking: Ranking, rows: list[ScoredRow]) -> dict[str, object]:
     """What the script needs to draw the charts, and to filter and sort the rows."""
-    worst = {suspect.row.id: place for place, suspect in enumerate(featured(result))}
-    worse = {suspect.row.id for suspect in moved_rows(result)}
-    better = {suspect.row.id for suspect in better_rows(result)}
-    flaky = {move.row for move in result.findings.flaky}
+    places = {ranked.row.id: at for at, ranked in reversed(list(enumerate(ranking.worst + ranking.lower)))}
+    weakest = {ranked.row.id: ranked.shifts[0].metric for ranked in ranking.lowest}
+    findings = result.findings
+    marked = {
+        "broke": {ranked.row.id for ranked in ranking.broken},
+        "worse": {ranked.row.id for ranked in ranking.broken + ranking.lower},
+        "better": {ranked.row.id for ranked in ranking.better},
+        "lowest": set(weakest),
+        "known": {ranked.row.id for ranked in ranking.known_failures},
+        "new": set(findings.changes.added),
+        "removed": {row.id for row in rows[len(result.rows) :]},
+        "flaky": {move.row for move in findings.flaky},
+    }
+    named = marked["worse"] | marked["better"] | marked["lowest"]
+    scored = [name for name, metric in result.metrics.items() if not metric.check]
 
     def entry(row: ScoredRow) -> dict[str, object]:
-        side = movement(row).side
-        marks = {
-            "worse": row.id in worse,
-            "better": row.id in better,
-            "retrieval": side in ("retrieval", "both"),
-            "generation": side == "generation",
-            "new": result.baseline is not None and row.before is None,
-            "flaky": row.id in flaky,
+        stage = changed_stage(row)
+        marks = {mark: row.id in ids for mark, ids in marked.items()} | {
+            "retrieval": stage in ("retrieval", "both"),
+            "generation": stage == "generation",
             "critical": row.critical,
-            "unscored": None in row.scores.values(),
+            "unscored": any(row.scores.get(name, 0) is None for name in scored),
         }
         return {
             "id": row.id,
             "question": question(row, 300),
             "tags": row.tags,
             "marks": [mark for mark, holds in marks.items() if holds],
-            "rank": worst.get(row.id, len(worst)),
-            "cause": headline_cause(row, list(result.metrics)) if side != "neither" else "",
+            "weakest": weakest.get(row.id),
+            "rank": places.get(row.id, 2 * len(rows)),
+            "cause": cause(row, list(result.metrics)) if row.id in named or row.failure else "",
             "after": [row.scores.get(name) for name in result.metrics],
             "before": [baseline_score(row, name) for name in result.metrics],
         }
 
     metrics = [
-        {"name": name, "scale": metric.scale, "lower": metric.lower_is_better, "means": series(result, name)}
+        {
+            "name": name,
+            "scale": sorted(map(ranking.scales[name].score, (0, 1))),
+            "lower": metric.lower_is_better,
+            "check": metric.check,
+            "means": [] if result.run.part else series(result, name),
+        }
         for name, metric in result.metrics.items()
     ]
     runs = [f"{(run.commit or '')[:7]} {run.created[:10]}".strip() for run in timeline(result)]
-    return {"metrics": metrics, "runs": runs, "rows": [entry(row) for row in result.rows]}
+    return {"metrics": metrics, "runs": runs, "rows": [entry(row) for row in rows]}

@@ -1,18 +1,20 @@
-"""junit.xml: a case for the verdict and one for each metric, red exactly when the exit code is not 0."""
+"""junit.xml: a case for the verdict and for each metric and resource, red exactly when the run blocks."""
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ragas_action.report import summary
-from ragas_action.report.metrics import metric_lines
-from ragas_action.report.terminal import metric_sentence, row_lines, trouble_lines
+from ragas_action.report.ranking import Ranking
+from ragas_action.report.row_view import Links
+from ragas_action.report.terminal import error_lines, metric_sentence, resource_sentence, worst_lines
+from ragas_action.report.view import Detail, build_view
 from ragas_action.result.models import Result
 from ragas_action.text import line
 
-_ROWS = 10
+_DETAIL = Detail(rows=10, quote=160, lines=10_000)
 
 
 def junit_xml(result: Result) -> bytes:
-    suite_name = line(f"ragas-action {summary.label(result)}", 100)
+    view = build_view(result, Ranking(result), _DETAIL, Links())
+    suite_name = line(f"ragas-action {view.name}", 100)
     suite = Element("testsuite", name=suite_name, time=f"{result.run.seconds:.3f}")
 
     def case(name: str, verdict: str, message: str, details: list[str]) -> None:
@@ -22,10 +24,12 @@ def junit_xml(result: Result) -> bytes:
         else:
             SubElement(element, "system-out").text = "\n".join([message, *details])
 
-    details = trouble_lines(result) or [*summary.context(result), *row_lines(result, _ROWS)]
-    case("verdict", result.verdict, f"{summary.title(result)}. {line(result.reason)}".strip(), details)
-    for metric in metric_lines(result):
+    details = error_lines(view.error) if view.error else [*view.context, *worst_lines(view)]
+    case("verdict", result.verdict, view.headline, details)
+    for metric in view.metrics:
         case(metric.name, metric.verdict, metric_sentence(metric), [metric.remark] if metric.remark else [])
+    for resource in view.resources:
+        case(resource.name, resource.verdict or "pass", resource_sentence(resource), [])
     suite.set("tests", str(len(suite)))
     for attribute, tag in [("failures", "failure"), ("errors", "error"), ("skipped", "skipped")]:
         suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))

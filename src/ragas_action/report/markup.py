@@ -3,6 +3,7 @@
 from ragas_action.text import Advice as Advice
 from ragas_action.text import line
 
+ICONS = {"pass": "✅", "inconclusive": "⚠️", "fail": "❌", "error": "🛑"}
 _LONGEST_NAME = 80
 
 

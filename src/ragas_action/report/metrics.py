@@ -1,19 +1,28 @@
-"""The table of metrics, and that of slices."""
+"""The table of metrics, and that of tags."""
 
+from statistics import fmean
 from typing import NamedTuple
 
 from ragas_action.config.gate import Limits
-from ragas_action.gate import thresholds
-from ragas_action.report.ranking import VISIBLE, gain, span
-from ragas_action.report.summary import ICONS
-from ragas_action.result.metrics import MetricResult, SliceResult
+from ragas_action.report.markup import ICONS
+from ragas_action.report.ranking import baseline_score
+from ragas_action.result.metrics import MetricResult, Scale, SliceResult
 from ragas_action.result.models import Result
 from ragas_action.result.run import HistoryPoint
-from ragas_action.text import NONE, count, line, score, signed
+from ragas_action.text import NONE, count, decimals, line, score, signed
 
 _BARS = "▁▂▃▄▅▆▇"
 _TREND_POINTS = 8
 _TREND_SPAN = 0.2  # of the scale, at least, so that noise does not look like a cliff
+_NEED_WORDS = (
+    "below_min",
+    "above_max",
+    "over_max_drop",
+    "unscored_rows_matter",
+    "baseline_collapsed",
+    "not_compared",
+)
+"""The findings on a metric that neither the table nor the lists of rows explain by themselves."""
 
 
 class MetricLine(NamedTuple):
@@ -21,6 +30,8 @@ class MetricLine(NamedTuple):
     verdict: str
     icon: str
     lower_is_better: bool
+    kind: str
+    """Such as "only reported"; empty for an ordinary metric."""
     baseline: str
     current: str
     change: str
@@ -49,38 +60,16 @@ def metric_lines(result: Result) -> list[MetricLine]:
     return [_metric_line(result, name, metric) for name, metric in result.metrics.items()]
 
 
-def _metric_line(result: Result, name: str, metric: MetricResult) -> MetricLine:
-    digits = _digits(metric)
-    low, high = metric.interval or (0.0, 0.0)
-    # A gain on a few rows of a steady application is certain, whatever the range says of other questions.
-    has_range = round(high - low, digits) and not (metric.improved and _spans_zero(metric))
-    judged = not result.run.shard and (metric.mean is not None or metric.verdict != "pass")
-    return MetricLine(
-        name=line(name, 80),
-        verdict=metric.verdict if judged else "",
-        icon=ICONS[metric.verdict] if judged else "",
-        lower_is_better=metric.lower_is_better,
-        baseline=score(metric.baseline, digits),
-        current=score(metric.mean, digits),
-        change=signed(metric.delta, digits),
-        interval=f"{signed(low, digits)} to {signed(high, digits)}" if has_range else "",
-        improved=metric.improved,
-        limit=_limit(metric),
-        trend=_trend(metric, [mean for mean in series(result, name) if mean is not None]),
-        remark=_remark(result, name, metric),
-    )
-
-
-def _spans_zero(metric: MetricResult) -> bool:
-    return metric.interval is not None and metric.interval[0] < 0 < metric.interval[1]
-
-
 def range_note(result: Result) -> str:
-    """Why a fall fails the run though its range includes zero."""
-    fallen = (m for m in result.metrics.values() if m.verdict == "fail" and gain(m, 0.0, m.delta or 0.0) < 0)
-    if not any(map(_spans_zero, fallen)):
+    """Why a drop fails the run though its interval includes zero."""
+    failed = (
+        m for m in result.metrics.values() if m.verdict == "fail" and Scale.of(m).gain(m.delta or 0) < 0
+    )
+    if not any(map(_spans_zero, failed)):
         return ""
-    return "A range is for the mean of all rows. It can include zero while some rows, or a limit, are broken."
+    return (
+        "An interval is for the mean. It can include zero though some questions broke, or a limit is passed."
+    )
 
 
 def timeline(result: Result) -> list[HistoryPoint]:
@@ -93,14 +82,100 @@ def series(result: Result, name: str) -> list[float | None]:
     return [point.means.get(name) for point in timeline(result)]
 
 
-def _digits(metric: MetricResult) -> int:
-    """Two decimals, or as many as it takes to tell a value from its limit, and a real move from none."""
+def slice_lines(result: Result) -> list[SliceLine]:
+    """Those that do not pass first, then by how far they dropped."""
+
+    def order(part: SliceResult) -> tuple[bool, bool, float]:
+        scale = Scale.of(result.metrics.get(part.metric, MetricResult()))
+        return part.verdict != "fail", part.verdict == "pass", scale.gain(part.delta or 0.0)
+
+    def written(part: SliceResult) -> SliceLine:
+        before = part.baseline if part.mean is None or part.delta is None else part.mean - part.delta
+        return SliceLine(
+            line(part.tag, 80) or NONE,
+            line(part.metric, 80),
+            part.rows,
+            part.verdict,
+            "" if part.verdict == "pass" else ICONS[part.verdict],
+            *_subtraction(before, part.mean, 2, compared=part.delta is not None),
+        )
+
+    parts = [] if result.verdict == "error" else result.findings.slices
+    return [written(part) for part in sorted(parts, key=order)]
+
+
+def _metric_line(result: Result, name: str, metric: MetricResult) -> MetricLine:
+    before, after = _compared_means(result, name, metric)
+    digits = _digits(metric, before, after)
+    baseline, current, change = _subtraction(before, after, digits, compared=metric.delta is not None)
+    if metric.check and (metric.paired or metric.baseline is None):
+        baseline, current, change = _passes(metric, before, after)
+    low, high = metric.interval or (0.0, 0.0)
+    # A gain on a few rows of a deterministic application is certain, whatever other questions might do.
+    has_interval = (
+        round(high - low, digits) and not metric.check and not (metric.improved and _spans_zero(metric))
+    )
+    decided = metric.gate and not result.run.shard and (metric.mean is not None or metric.verdict != "pass")
+    kinds = {
+        "only reported": not metric.gate,
+        "removed": metric.dropped,
+        "rows that pass": metric.check,
+    }
+    return MetricLine(
+        name=line(name, 80),
+        verdict=metric.verdict if decided else "",
+        icon=ICONS[metric.verdict] if decided else "",
+        lower_is_better=metric.lower_is_better,
+        kind=next((kind for kind, holds in kinds.items() if holds), ""),
+        baseline=baseline,
+        current=current,
+        change=change,
+        interval=f"{signed(low, digits)} to {signed(high, digits)}" if has_interval else "",
+        improved=metric.improved,
+        limit=_limit(metric),
+        trend="" if result.run.part else _trend(metric, [m for m in series(result, name) if m is not None]),
+        remark=" ".join(_remarks(result, name, metric, after, digits)),
+    )
+
+
+def _compared_means(result: Result, name: str, metric: MetricResult) -> tuple[float | None, float | None]:
+    """The baseline's mean and this run's, over the rows that both scored."""
+    if metric.delta is None or metric.mean is None:
+        return metric.baseline, metric.mean
+    after = metric.paired_mean
+    if after is None:  # an earlier release did not store it
+        paired = (row.scores.get(name) for row in result.rows if baseline_score(row, name) is not None)
+        after = fmean([value for value in paired if value is not None] or [metric.mean])
+    return after - metric.delta, after
+
+
+def _digits(metric: MetricResult, before: float | None, after: float | None) -> int:
+    """Enough to tell a value from its limit, and a real change from none."""
     limits, drop = metric.limits, metric.delta and abs(metric.delta)
     pairs = [(metric.mean, limits.min), (metric.mean, limits.max), (drop, limits.max_drop)]
-    if metric.worsened or metric.improved:
-        pairs.append((drop, 0.0))
-    close = [(a, b) for a, b in pairs if a is not None and b is not None and round(a - b, 9)]
-    return next((n for n in range(2, 5) if all(round(a, n) != round(b, n) for a, b in close)), 5)
+    return decimals(*pairs, *([(drop, 0.0), (before, after)] if metric.worsened or metric.improved else []))
+
+
+def _subtraction(
+    before: float | None, after: float | None, digits: int, *, compared: bool
+) -> tuple[str, str, str]:
+    """Two numbers and their difference, with one more decimal where rounding would spoil the arithmetic."""
+    if before is None or after is None or not compared:
+        return score(before, digits), score(after, digits), NONE
+    if round(round(after, digits) - round(before, digits), digits) != round(after - before, digits):
+        digits += 1
+    return score(before, digits), score(after, digits), signed(after - before, digits)
+
+
+def _passes(metric: MetricResult, before: float | None, after: float | None) -> tuple[str, str, str]:
+    """A row check's means, as numbers of rows."""
+    rows = metric.paired or metric.scored
+    was, now = (NONE if mean is None else f"{round(mean * rows):,} of {rows:,}" for mean in (before, after))
+    return was, now, NONE if metric.delta is None else signed(metric.delta * rows, 0)
+
+
+def _spans_zero(metric: MetricResult) -> bool:
+    return not metric.check and metric.interval is not None and metric.interval[0] < 0 < metric.interval[1]
 
 
 def _limit(metric: MetricResult) -> str:
@@ -119,48 +194,32 @@ def _trend(metric: MetricResult, means: list[float]) -> str:
     if len(means) < 3:
         return ""
     middle = (max(means) + min(means)) / 2
-    height = max(max(means) - min(means), _TREND_SPAN * span(metric))
+    height = max(max(means) - min(means), _TREND_SPAN * Scale.of(metric, means).width)
     places = (min(1.0, max(0.0, 0.5 + (mean - middle) / height)) for mean in means)
     return "".join(_BARS[round(place * (len(_BARS) - 1))] for place in places)
 
 
-def _remark(result: Result, name: str, metric: MetricResult) -> str:
+def _remarks(result: Result, name: str, metric: MetricResult, shown: float | None, digits: int) -> list[str]:
     said = []
-    told = f"{name} {metric.reason}" in result.reason or name in result.findings.changes.incomparable
-    evident = metric.worsened and metric.limits == Limits()
-    if metric.reason and not told and not evident:
+    if metric.reason and (metric.mean is None or not _is_evident(result, name, metric)):
         said.append(f"It {line(metric.reason, 300)}.")
-    mean_fell = round(gain(metric, 0.0, metric.delta or 0.0), 6) <= -thresholds.VISIBLE
-    if metric.verdict == "inconclusive" and metric.detectable and mean_fell:
-        reach = f"{count(metric.paired, 'row')} can show a drop of {score(metric.detectable)} or more"
-        needed = metric.rows_needed and f"; one of this size takes about {count(metric.rows_needed, 'row')}"
-        said.append(f"{reach}{needed or ''}.")
+    codes = {finding.code for finding in result.findings.reasons if finding.metric == name}
+    unsure = "mean_may_have_dropped" in codes or not result.findings.reasons
+    if metric.verdict == "inconclusive" and unsure and metric.detectable and metric.rows_needed:
+        said.append(
+            f"{count(metric.paired, 'row')} can show a drop of {score(metric.detectable)} or more; "
+            f"one of this size takes about {count(metric.rows_needed, 'row')}."
+        )
     if metric.unscored:
         said.append(f"Its mean leaves out {count(metric.unscored, 'row')} that could not be scored.")
-    if metric.mean is not None and metric.baseline is not None and metric.delta is not None:
-        unexplained = abs(metric.mean - metric.baseline - metric.delta)
-        if unexplained >= VISIBLE * span(metric):
-            said.append(f"The change is over the {count(metric.paired, 'row')} that both sides scored.")
-    return " ".join(said)
+    if score(shown, digits) != (whole := score(metric.mean, digits)):
+        compared = count(metric.paired, "row")
+        said.append(f"The figures are of the {compared} compared. Over all rows, the mean is {whole}.")
+    return said
 
 
-def slice_lines(result: Result) -> list[SliceLine]:
-    """Those that do not pass first, then by how far they fell."""
-
-    def order(part: SliceResult) -> tuple[bool, bool, float]:
-        metric = result.metrics.get(part.metric, MetricResult())
-        return part.verdict != "fail", part.verdict == "pass", gain(metric, 0.0, part.delta or 0.0)
-
-    return [
-        SliceLine(
-            tag=line(part.tag, 80) or NONE,
-            metric=line(part.metric, 80),
-            rows=part.rows,
-            verdict=part.verdict,
-            icon="" if part.verdict == "pass" else ICONS[part.verdict],
-            baseline=score(part.baseline),
-            current=score(part.mean),
-            change=signed(part.delta),
-        )
-        for part in ([] if result.verdict == "error" else sorted(result.findings.slices, key=order))
-    ]
+def _is_evident(result: Result, name: str, metric: MetricResult) -> bool:
+    """Whether the first line, which tells the gravest finding, and the rest of a report say it all."""
+    if reasons := result.findings.reasons:
+        return not any(finding.code in _NEED_WORDS for finding in reasons[1:] if finding.metric == name)
+    return (metric.worsened and metric.limits == Limits()) or name in result.findings.changes.incomparable

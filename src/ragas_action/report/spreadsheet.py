@@ -2,18 +2,24 @@
 
 import csv
 import json
-import re
 from typing import TextIO
 
-from ragas_action.report.diagnosis import movement
 from ragas_action.report.ranking import baseline_score
+from ragas_action.report.row_diff import changed_stage
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
-from ragas_action.text import printable
+from ragas_action.text import guard_formula, printable
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _LEADING = ["id", "line", "user_input", "tags"]
-_TRAILING = ["moved", "problem", "seconds", "response", "reference"]
+_TRAILING = [
+    "moved",
+    "problem",
+    "seconds",
+    "response",
+    "reference",
+    "retrieved_contexts",
+    "reference_contexts",
+]
 
 
 def write_rows(result: Result, file: TextIO) -> None:
@@ -33,12 +39,13 @@ def _values(result: Result, row: ScoredRow, extra: list[str]) -> list[object]:
         before, after = baseline_score(row, name), row.scores.get(name)
         delta = None if before is None or after is None else round(after - before, 6)
         values += [None] * 3 if result.verdict == "error" else [after, before, delta]
-    side = movement(row).side
+    side = changed_stage(row)
     causes = [
         f"{name}: {cell.cause or cell.state}" for name, cell in row.cells.items() if cell.state != "scored"
     ]
     problem = row.failure or "; ".join(causes)
     values += ["" if side == "unknown" else side, problem, row.seconds, row.response, row.reference]
+    values += [row.retrieved_contexts, row.reference_contexts]
     return values + [row.extra.get(key) for key in extra]
 
 
@@ -46,4 +53,4 @@ def _cell(value: object) -> object:
     if value is None or isinstance(value, int | float):
         return value
     text = printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
-    return f"'{text}" if _FORMULA.match(text) else text
+    return guard_formula(text)

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from ragas_action.report.metrics import series, timeline
-from ragas_action.report.ranking import span
+from ragas_action.report.ranking import scales
 from ragas_action.report.summary import label
 from ragas_action.report.templates import environment
+from ragas_action.result.metrics import Scale
 from ragas_action.result.models import Result
 from ragas_action.text import NONE, line, score, signed
 
@@ -30,11 +31,8 @@ class Panel(NamedTuple):
 
 def badge_svg(result: Result) -> str:
     """The mean of the metrics, each turned to run from 0 (worst) to 1 (best), in the verdict's colour."""
-    shares = []
-    for metric in result.metrics.values():
-        if metric.mean is not None:
-            share = (metric.mean - metric.scale[0]) / span(metric)
-            shares.append(1 - share if metric.lower_is_better else share)
+    means = [(scale, result.metrics[name].mean) for name, scale in scales(result).items()]
+    shares = [scale.share(mean) for scale, mean in means if mean is not None]
     value = score(sum(shares) / len(shares)) if shares else NONE
     texts = [line(f"ragas {label(result)}", 40), "error" if result.verdict == "error" else value]
     widths = [round(len(text) * _LETTER) + 12 for text in texts]
@@ -66,8 +64,9 @@ def _panel(result: Result, name: str) -> Panel:
     known = [mean for mean in means if mean is not None]
     limit = metric.limits.max if metric.lower_is_better else metric.limits.min
     bounds = [*known, *([] if limit is None else [limit])] or list(metric.scale)
-    reach = max(max(bounds) - min(bounds), _LEAST_SPAN * span(metric))
-    top = max(max(bounds), min(metric.scale[1], (max(bounds) + min(bounds) + reach) / 2))
+    scale = Scale.of(metric, known)
+    reach = max(max(bounds) - min(bounds), _LEAST_SPAN * scale.width)
+    top = max(max(bounds), min(max(scale.score(0), scale.score(1)), (max(bounds) + min(bounds) + reach) / 2))
 
     def height(value: float) -> float:
         return round((top - value) / reach * _PLOT_HEIGHT, 1)

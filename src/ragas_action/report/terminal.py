@@ -1,109 +1,155 @@
-"""The summary that a command prints: a table on a terminal, plain lines in a log."""
+"""The summary that a command prints: tables on a terminal, plain lines in a log."""
 
+import os
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 from ragas_action import console
-from ragas_action.report import summary
-from ragas_action.report.markup import name
-from ragas_action.report.metrics import MetricLine, metric_lines
-from ragas_action.report.ranking import new_score
-from ragas_action.report.worst_rows import worst_rows
+from ragas_action.report.application import RequestLine, ResourceLine
+from ragas_action.report.commands import from_here, run_command, show_command
+from ragas_action.report.metrics import MetricLine
+from ragas_action.report.ranking import Ranking
+from ragas_action.report.row_view import Links, RowList, RowView
+from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView
+from ragas_action.report.view import Detail, View, build_view
 from ragas_action.result.models import Result
-from ragas_action.text import NONE, line, listing, score
+from ragas_action.text import NONE, listing
 
-_ROWS = 3
-_NAMES = 5
-_COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "error": "red"}
+COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "error": "red"}
+_DETAIL = Detail(rows=3, quote=160, names=5, lines=500)
 
 
-def print_summary(result: Result) -> None:
-    notes = [f"Note: {line(note)}" for note in result.notes]
-    unscored = [f"Unscored: {_callout(group)}" for group in summary.unscored(result, _NAMES)]
-    footer = [text] if (text := summary.footer(result)) else []
-    if result.verdict == "error":
-        console.note(
-            "\n".join([*notes, *unscored, *footer, f"{summary.title(result)}.", *trouble_lines(result)])
-        )
+def print_summary(result: Result, page: Path | None = None, *, recording: bool = False) -> None:
+    """`page` is where report.html was written; `recording`, that the result becomes the baseline."""
+    ranking = Ranking(result)
+    view = build_view(result, ranking, _DETAIL, Links())
+    ending = [f"Unscored: {group}" for group in view.unscored] + [f"Note: {note}" for note in view.notes]
+    ending += filter(None, [view.footer, page and f"Report: {os.path.relpath(page)}"])
+    if view.error:
+        console.note("\n".join([*ending, f"{view.title}.", *error_lines(view.error)]))
         return
-    word = "partial" if result.run.shard else result.verdict
-    verdict = f"{word.upper()}: {summary.title(result)}. {line(result.reason)}".strip()
-    changes = [f"Changed test: {_callout(change)}" for change in summary.callouts(result, _NAMES)]
-    above = [*summary.context(result), *changes]
-    metrics = metric_lines(result)
-    remarks = [f"{metric.name}: {metric.remark}" for metric in metrics if metric.remark]
-    rows = row_lines(result, _ROWS)
-    below = [*remarks, *(["Worst rows:"] if rows else []), *rows, *unscored, *notes, *footer]
-    if sys.stdout.isatty():
-        _print_table(verdict, _COLOURS.get(word, "default"), above, metrics)
-    else:
-        sentences = [f"  {metric.name}: {metric_sentence(metric)}" for metric in metrics]
-        console.say("\n".join([verdict, *above, *sentences]))
-    if below:
-        console.say("\n".join(below))
+    print_styled(view.headline, f"bold {'default' if result.run.shard else COLOURS[view.verdict]}")
+    _say([sentence for sentence in view.context if not (recording and sentence == RECORD_A_BASELINE)])
+    _say([f"Changed test: {change}" for change in view.changes])
+    rows = ["", *worst_lines(view)] if view.worst.rows else []
+    rows_first = view.broke and view.verdict != "pass"
+    _say(rows if rows_first else [])
+    _print_figures(view)
+    _say([f"{metric.name}: {metric.remark}" for metric in view.metrics if metric.remark])
+    _say([f"Changed in the application's requests: {_request(change)}" for change in view.requests])
+    _say([] if rows_first else rows)
+    _say([text for rows in (view.better, view.added, view.known) for text in _brief_lines(rows)])
+    looks = _commands(result, ranking.worst[0].row.id, page) if ranking.worst else []
+    _say(["", *looks, *ending] if looks or ending else [])
 
 
 def metric_sentence(metric: MetricLine) -> str:
-    parts = [metric.current]
-    if metric.change != NONE:
-        interval = f" ({metric.interval})" if metric.interval else ""
-        parts += [f"baseline {metric.baseline}", f"change {metric.change}{interval}"]
-    parts += [metric.limit and f"limit {metric.limit}", "lower is better" if metric.lower_is_better else ""]
-    said = ", ".join(filter(None, parts))
-    return f"{said}: {status}" if (status := _status(metric)) else said
+    interval = f" ({metric.interval})" if metric.interval else ""
+    remarks = ["lower is better" if metric.lower_is_better else "", metric.kind]
+    return _sentence(metric, f"{metric.change}{interval}", remarks, _status(metric))
 
 
-def row_lines(result: Result, count: int) -> list[str]:
-    lines = []
-    for row in worst_rows(result, count):
-        place = f" (line {row.line})" if row.line else ""
-        before = "" if row.before is None else f"{score(row.before)} → "
-        lines.append(f"  {name(row.id)}{place} {row.question}".rstrip())
-        lines.append(f"    {name(row.metric)} {before}{new_score(row.after)}. {row.cause}")
-    return lines
+def resource_sentence(resource: ResourceLine) -> str:
+    return _sentence(resource, resource.change, [], resource.verdict)
 
 
-def trouble_lines(result: Result) -> list[str]:
-    if (error := summary.trouble(result)) is None:
-        return []
+def worst_lines(view: View) -> list[str]:
+    lines = [f"{view.worst.title}. {view.moved}".strip()] if view.worst.rows else []
+    for row in view.worst.rows:
+        lines += [f"  {_heading(row)}", f"    {row.scores[0]}. {row.cause}".rstrip()]
+        lines += [f"    {clue}" for clue in row.clues[:1]]
+    return lines + [f"  and {view.worst.more:,} more"] * bool(view.worst.more)
+
+
+def error_lines(error: ErrorView) -> list[str]:
     lines = [f"{error.where}: {error.what}" if error.where else error.what, error.fix]
+    if error.run_command:
+        lines.append(f"To run one such row: {error.run_command}")
     if error.output:
-        lines += ["The application's last output:", *(f"  | {text}" for text in error.output.split("\n"))]
+        lines += ["Its last output:", *(f"  | {text}" for text in error.output.split("\n"))]
     return list(filter(None, lines))
+
+
+def print_styled(text: str, style: str) -> None:
+    if not sys.stdout.isatty():
+        console.say(text)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    Console().print(Text(console.plain(text), style=style), soft_wrap=True)
+
+
+def print_table(header: Sequence[str], lines: Sequence[Sequence[tuple[str, str]]]) -> None:
+    """Each cell is its text and its colour. A column with nothing in it is left out."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    filled = [at for at in range(len(header)) if {cells[at][0] for cells in lines} - {"", NONE}]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for at in filled:
+        label = Text(console.plain(header[at]))
+        table.add_column(label, justify="right" if at and header[at] else "left", overflow="fold")
+    for cells in lines:
+        table.add_row(*(Text(console.plain(cells[at][0]), style=cells[at][1]) for at in filled))
+    Console(width=None if sys.stdout.isatty() else 1000).print("", table)
+
+
+def _print_figures(view: View) -> None:
+    if not sys.stdout.isatty():
+        lines = [f"  {metric.name}: {metric_sentence(metric)}" for metric in view.metrics]
+        _say(["", *lines, *(f"  {each.name}: {resource_sentence(each)}" for each in view.resources)])
+        return
+    lines = []
+    for m in view.metrics:
+        name, status = f"{m.name} ↓" if m.lower_is_better else m.name, _status(m) or m.kind
+        colour = "" if status == "pass" else COLOURS.get(m.verdict, "")
+        lines.append((colour, [name, m.baseline, m.current, m.change, m.interval, m.limit, status]))
+    for r in view.resources:
+        colour = "red" if r.verdict == "fail" else "yellow" if r.rose else ""
+        lines.append((colour, [r.name, r.baseline, r.current, r.change, "", r.limit, r.verdict]))
+    header = ["Metric", "Baseline", "Current", "Change", "95% interval", "Limit", ""]
+    print_table(header, [[(cell, colour) for cell in cells] for colour, cells in lines])
+
+
+def _sentence(figure: MetricLine | ResourceLine, change: str, remarks: list[str], status: str) -> str:
+    parts = [figure.current]
+    if figure.change != NONE:
+        parts += [f"baseline {figure.baseline}", f"change {change}"]
+    said = ", ".join(filter(None, [*parts, figure.limit and f"limit {figure.limit}", *remarks]))
+    return f"{said}: {status}" if status else said
 
 
 def _status(metric: MetricLine) -> str:
     return "improved" if metric.improved and metric.verdict == "pass" else metric.verdict
 
 
-def _callout(callout: summary.Callout) -> str:
-    names = [*callout.names, *([f"{callout.more:,} more"] if callout.more else [])]
-    return f"{callout.text}: {listing(names, len(names))}" if names else callout.text
+def _heading(row: RowView) -> str:
+    marks = {"critical": row.critical, "removed by this change": row.removed}
+    return " ".join(filter(None, [row.id, *(f"({mark})" for mark, on in marks.items() if on), row.question]))
 
 
-def _print_table(verdict: str, colour: str, above: list[str], metrics: list[MetricLine]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def _brief_lines(rows: RowList) -> list[str]:
+    lines = [f"  {_heading(row)}: {listing(row.scores, 3)}" for row in rows.rows]
+    return ["", f"{rows.title}.", *lines, *[f"  and {rows.more:,} more"] * bool(rows.more)] if lines else []
 
-    columns = {
-        "Metric": [f"{metric.name} ↓" if metric.lower_is_better else metric.name for metric in metrics],
-        "Baseline": [metric.baseline for metric in metrics],
-        "Current": [metric.current for metric in metrics],
-        "Change": [metric.change for metric in metrics],
-        "Likely range": [metric.interval for metric in metrics],
-        "Limit": [metric.limit for metric in metrics],
-        "": [_status(metric) for metric in metrics],
-    }
-    filled = {label: cells for label, cells in columns.items() if set(cells) - {"", NONE}}
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for label in filled:
-        table.add_column(label, justify="left" if label in ("Metric", "") else "right", overflow="fold")
-    for metric, *cells in zip(metrics, *filled.values(), strict=True):
-        style = None if _status(metric) == "pass" else _COLOURS.get(metric.verdict)
-        table.add_row(*(Text(console.plain(cell)) for cell in cells), style=style)
-    screen = Console()
-    screen.print(Text(console.plain(verdict), style=f"bold {colour}"))
-    for sentence in above:
-        screen.print(Text(console.plain(sentence)))
-    screen.print(table)
+
+def _request(change: RequestLine) -> str:
+    before, after = (" ".join(piece.text for piece in side) for side in (change.before, change.after))
+    return f"{change.what} ({change.requests}){f': “{before}” → “{after}”' if before or after else ''}"
+
+
+def _commands(result: Result, row: str, page: Path | None) -> list[str]:
+    folder = os.path.relpath(page.parent) if page else ""
+    show = page and show_command(row, *(["--out", folder] if Path(folder) != Path(".ragas/out") else []))
+    again = any(each.id == row for each in result.rows) and run_command(result.run, row, from_here)
+    commands = {"Look at a row": show, "Run it again": again}
+    return [f"{what}: {command}" for what, command in commands.items() if command]
+
+
+def _say(lines: Sequence[str]) -> None:
+    if lines:
+        console.say("\n".join(lines))

@@ -14,8 +14,13 @@ def write_reports(result: Result, out: Path, *, template: Path | None = None) ->
     """Write the record first, so that no fault in a report can lose it."""
     write_result(result, out / "result.json")
     (out / "report.md").write_text(render_comment(result, template=template), encoding="utf-8")
-    with (out / "report.html").open("wb") as page:
-        page.writelines(render_page(result))
+    write_page(result, out / "report.html")
     (out / "junit.xml").write_bytes(junit_xml(result))
     with (out / "rows.csv").open("w", encoding="utf-8", newline="") as table:
         write_rows(result, table)
+
+
+def write_page(result: Result, path: Path, accepted: str | None = None) -> None:
+    """`accepted` is the sentence that says who accepted the result."""
+    with path.open("wb") as page:
+        page.writelines(render_page(result, accepted))

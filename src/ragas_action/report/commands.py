@@ -1,0 +1,50 @@
+"""The commands with which a reader looks at one row, quoted for a POSIX shell."""
+
+import os
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+from ragas_action.report.markup import Code
+from ragas_action.result.run import RunInfo
+
+_PATHS = ("--config", "--dataset", "--baseline")
+_LONGEST = 400
+
+
+def show_command(row: str, *options: str) -> Code:
+    return _command("show", *options, *(["--"] if row.startswith("-") else []), row)
+
+
+def run_command(run: RunInfo, row: str, place: Callable[[str], str] = str) -> Code:
+    """`place` rewrites each path, which is from the top of the repository. Empty if no config was run."""
+    if run.config is None:
+        return Code()
+    options = {"--config": run.config}
+    with suppress(ValueError):
+        options |= {key: value for key, value in pairwise(shlex.split(run.command)) if key in _PATHS}
+    options = {key: place(value) for key, value in options.items()}
+    words = [word for pair in options.items() if pair != ("--config", "ragas.yml") for word in pair]
+    return _command("run", *words, "--id", row)
+
+
+def config_option(run: RunInfo) -> list[str]:
+    return ["--config", run.config] if run.config not in (None, "ragas.yml") and run.config else []
+
+
+def from_here(path: str) -> str:
+    """A path from the top of the repository, as it is typed in the current folder."""
+    here = Path.cwd()
+    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    with suppress(OSError, ValueError):  # not every string is a path
+        if (top / path).exists():
+            return os.path.relpath(top / path)
+    return path
+
+
+def _command(*words: str) -> Code:
+    """Empty where a report could not print it exactly, since a cut or changed command may do anything."""
+    command = shlex.join(["ragas-action", *words])
+    return Code(command if command.isprintable() and len(command) <= _LONGEST else "")

@@ -1,0 +1,183 @@
+"""All that a result holds of one row, in words. The page and `show` lay it out."""
+
+import json
+from typing import TypedDict
+
+from ragas_action.report.commands import run_command
+from ragas_action.report.diagnosis import SPEAKERS, earlier_turns, evidence_clue
+from ragas_action.report.ranking import baseline_score
+from ragas_action.report.row_diff import changed_stage, missing_text, passage_diff
+from ragas_action.report.row_view import score_text
+from ragas_action.report.summary import NO_SCORE
+from ragas_action.result.metrics import MetricDefinition
+from ragas_action.result.models import Result
+from ragas_action.result.rows import Cell, Scored, ScoredRow
+from ragas_action.rows import Message, ToolCall
+from ragas_action.text import count, duration, money, score
+
+
+class Item(TypedDict):
+    """A line of text, such as a passage, a turn or a claim."""
+
+    label: str
+    text: str
+    note: str
+    ok: bool | None
+    """Whether the label is good news."""
+
+
+class Section(TypedDict):
+    title: str
+    kind: str
+    """`answer` and `passages` are laid out in their own way."""
+    now: list[Item]
+    before: list[Item] | None
+    """The baseline's side, where it differs."""
+    same: bool
+    """Whether the baseline is known to have had the same."""
+
+
+def row_detail(result: Result, row: ScoredRow) -> list[Section]:
+    sections = [*_golden(row), *_output(row)]
+    sections += [_scores(row, name, metric) for name, metric in result.metrics.items()]
+    if command := run_command(result.run, row.id):
+        sections.append(_section("Run it again", [_item(command)], kind="command"))
+    return [section for section in sections if section["now"] or section["before"]]
+
+
+def _golden(row: ScoredRow) -> list[Section]:
+    asked = _turns(row.user_input[-1:]) if isinstance(row.user_input, list) else _texts(row.user_input)
+    checks = [
+        *(_item(text, "Must contain") for text in row.must_contain or []),
+        *(_item(text, "Must not contain") for text in row.must_not_contain or []),
+        *([_item(row.expect, "Expects")] if row.expect else []),
+    ]
+    return [
+        _section("Row", _texts(" · ".join(_facts(row)))),
+        _section("Earlier turns", _turns(earlier_turns(row))),
+        _section("Question", asked),
+        _section("Reference", _texts(row.reference, *row.other_references or [])),
+        _section("Expected passages", _expected_passages(row), kind="passages"),
+        _section("Expected tool calls", _texts(*_calls(row.reference_tool_calls))),
+        _section("Checks", checks),
+        *(_section(name, _texts(_json(value))) for name, value in row.extra.items()),
+    ]
+
+
+def _facts(row: ScoredRow) -> list[str]:
+    tokens = row.usage and count(row.usage.input_tokens + row.usage.output_tokens, "token")
+    facts = [
+        row.id,
+        row.line and f"line {row.line}",
+        row.conversation_id and f"conversation {row.conversation_id}",
+        row.seconds is not None and f"answered in {duration(row.seconds)}",
+        tokens,
+        row.cost is not None and money(row.cost),
+        row.replayed and "its model calls were replayed",
+    ]
+    return [fact for fact in facts if isinstance(fact, str) and fact]
+
+
+def _expected_passages(row: ScoredRow) -> list[Item]:
+    items = []
+    for text in row.reference_contexts or []:
+        missing = missing_text(text, row.retrieved_contexts or [])
+        partly = missing != missing_text(text, [])
+        label = "retrieved" if not missing else "partly retrieved" if partly else "not retrieved"
+        items.append(_item(text) if row.retrieved_contexts is None else _item(text, label, ok=not missing))
+    for key in [] if items else row.reference_context_ids or []:
+        found = None if row.retrieved_context_ids is None else key in row.retrieved_context_ids
+        items.append(_item(key, {True: "retrieved", False: "not retrieved", None: ""}[found], ok=found))
+    return items
+
+
+def _output(row: ScoredRow) -> list[Section]:
+    before, stage = row.before or Scored(), changed_stage(row)
+    diff = passage_diff(row)
+    old: dict[int, tuple[str, bool | None]] = {a: (f"now rank {b}", None) for a, b in diff.sank}
+    old |= dict.fromkeys(diff.recut, ("cut another way", None))
+    old |= dict.fromkeys(diff.shortened, ("partly lost", False)) | dict.fromkeys(diff.lost, ("lost", False))
+    retrieval = stage in ("retrieval", "both")
+    new: dict[int, tuple[str, bool | None]] = dict.fromkeys(diff.new, ("new", None))
+    passages = _section(
+        "Passages", _passages(row, new), _passages(before, old) if retrieval else [], "passages"
+    )
+    passages["same"] = not retrieval and before.context_digests is not None
+
+    def both(title: str, now: list[Item], was: list[Item], kind: str = "") -> Section:
+        section = _section(title, now, was, kind)
+        section["same"] = not was and stage in ("neither", "retrieval")
+        return section
+
+    return [
+        _section("No answer", _texts(row.failure)),
+        both("Answer", _texts(row.response), _texts(before.response), "answer"),
+        both("Turns", _turns(row.messages or []), _turns(before.messages or [])),
+        both("Tool calls", *(_texts(*_calls(side.tool_calls)) for side in (row, before))),
+        passages,
+        _section(
+            "Also returned", [_item(_json(value), key) for key, value in (row.answer_extra or {}).items()]
+        ),
+    ]
+
+
+def _passages(side: Scored, marks: dict[int, tuple[str, bool | None]]) -> list[Item]:
+    texts = side.retrieved_contexts or side.retrieved_context_ids or []
+    notes = [] if texts else ["text not kept"] * len(side.context_digests or [])
+    items = [_item(text) for text in texts] + [_item("", note=note) for note in notes]
+    for rank, item in enumerate(items, 1):
+        item["label"], item["ok"] = marks.get(rank, ("", None))
+    return items
+
+
+def _scores(row: ScoredRow, name: str, metric: MetricDefinition) -> Section:
+    cell, value, was = row.cells.get(name) or Cell(), row.scores.get(name), baseline_score(row, name)
+    if metric.check and value is None and cell.state in ("scored", "not_applicable"):
+        return _section(name, [])
+    old = row.before.cells.get(name) if row.before else None
+    now = _judgement(value, cell, metric, "re-runs", cell.again)
+    if was in (None, value) and (old is None or (old.state, old.evidence) == (cell.state, cell.evidence)):
+        return _section(name, now) | {"same": was is not None}
+    return _section(name, now, _judgement(was, old or Cell(), metric, "other samples", (old or cell).earlier))
+
+
+def _judgement(
+    value: float | None,
+    cell: Cell,
+    metric: MetricDefinition,
+    what: str,
+    samples: list[float] | list[float | None],
+) -> list[Item]:
+    notes = [cell.cause or NO_SCORE.get(cell.state), samples and f"{what}: {', '.join(map(score, samples))}"]
+    items = [
+        _item("", score_text(value, metric), " · ".join(note for note in notes if isinstance(note, str)))
+    ]
+    for said in cell.evidence:
+        clue = evidence_clue(said, metric)
+        # A question that the answer seems to reply to is neither right nor wrong.
+        items.append(_item(clue.text, clue.label, clue.note, None if said.kind == "question" else said.ok))
+    return items
+
+
+def _section(title: str, now: list[Item], before: list[Item] | None = None, kind: str = "") -> Section:
+    return {"title": title, "kind": kind, "now": now, "before": before or None, "same": False}
+
+
+def _item(text: str, label: str = "", note: str = "", ok: bool | None = None) -> Item:
+    return {"label": label, "text": text, "note": note, "ok": ok}
+
+
+def _texts(*texts: str | None) -> list[Item]:
+    return [_item(text, note="" if text else "empty") for text in texts if text is not None]
+
+
+def _turns(turns: list[Message]) -> list[Item]:
+    return [_item(turn.content, SPEAKERS[turn.type], " ".join(_calls(turn.tool_calls))) for turn in turns]
+
+
+def _calls(calls: list[ToolCall] | None) -> list[str]:
+    return [f"{call.name}({_json(call.args)})" for call in calls or []]
+
+
+def _json(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

@@ -62,7 +62,10 @@ def test_a_passage_that_sank_is_shown_with_both_ranks():
 def test_another_chunk_size_or_top_k_is_pointed_out():
     cut = {"retrieved_contexts": ["The tent"], "context_digests": ["cut"]}
     text = read(decided([row(number, "retrieval", **cut) for number in range(4)], rows(count=4)))
-    assert "A typical question now gets 1 passage, not 3. A typical passage now has 8 characters, not 45." in text
+    assert (
+        "A typical question now gets 1 passage, not 3. A typical passage now has 8 characters, not 45."
+        in text
+    )
     assert "typical" not in read(stories.failing())
 
 
@@ -127,13 +130,21 @@ def test_an_error_shows_no_partial_score():
 
 def test_changes_to_the_test_come_before_the_scores():
     above = read(stories.changed_test()).split("Baseline Current")[0]
-    for change in ["from 0.8 to 0.6", "2 rows removed: q0, q1", "reference: q2", "metric removed: answer_relevancy", "rules still hold"]:
+    for change in [
+        "from 0.8 to 0.6",
+        "2 rows removed: q0, q1",
+        "reference: q2",
+        "metric removed: answer_relevancy",
+        "rules still hold",
+    ]:
         assert change in above
 
 
 def test_an_accepted_failure_says_so_at_the_top():
     text = read(stories.failing(), accepted="octocat accepted this.")
-    assert text.startswith(f"❌ {headline(stories.failing())} A maintainer accepted it. [!NOTE] octocat accepted")
+    assert text.startswith(
+        f"❌ {headline(stories.failing())} A maintainer accepted it. [!NOTE] octocat accepted"
+    )
 
 
 def test_an_inconclusive_run_says_whether_it_blocks_and_what_would_settle_it():
@@ -196,7 +207,9 @@ def test_an_interval_that_includes_zero_does_not_contradict_the_verdict():
     text = figures("fail", baseline=1, mean=0.94, delta=-0.06, interval=(-0.13, 0.01))
     assert "−0.06 (−0.13 to +0.01)" in text
     assert "It can include zero" in text
-    assert "It can include zero" not in figures("fail", baseline=1, mean=0.5, delta=-0.5, interval=(-0.6, -0.4))
+    assert "It can include zero" not in figures(
+        "fail", baseline=1, mean=0.5, delta=-0.5, interval=(-0.6, -0.4)
+    )
 
 
 def test_a_small_drop_that_fails_is_not_shown_as_no_change():
@@ -227,7 +240,12 @@ def retrieving(old, new):
 @pytest.mark.parametrize(
     ("old", "new", "said", "unsaid"),
     [
-        (["A is 1.", "B is 2."], ["A is 1. C is 3.", "B is 2. D."], "The same text is retrieved, with more", "Lost"),
+        (
+            ["A is 1.", "B is 2."],
+            ["A is 1. C is 3.", "B is 2. D."],
+            "The same text is retrieved, with more",
+            "Lost",
+        ),
         (["A is 1. B is 2."], ["A is", "1. B is\n2."], "The same text is retrieved, cut", "New at"),
         (["A is 1. B is 2."], ["A is 1."], "Lost from a passage (was rank 1): “B is 2.”", "New at"),
         (["A is 1. B is 2."], ["A is 1. B is 3."], "“B is 2.” New at rank 1: “B is 3.”", "same text"),
@@ -292,21 +310,27 @@ def test_the_applications_resources_stand_apart_from_the_judges_spending():
 
 
 def test_changed_requests_are_quoted_only_where_text_may_be_shown():
-    assert "system prompt (40 requests): Answer briefly, from the passages. → Answer at" in read(stories.costly())
+    assert "system prompt (40 requests): Answer briefly, from the passages. → Answer at" in read(
+        stories.costly()
+    )
     text = read(changed(stories.costly(), run=changed(stories.RUN, text="withheld")))
     assert "system prompt (40 requests)" in text
     assert "briefly" not in text
 
 
 def test_a_follow_up_is_shown_after_its_history():
-    assert "Follows: User: “Do you sell tents?” Application: “Yes, three kinds.”" in read(stories.conversation())
+    assert "Follows: User: “Do you sell tents?” Application: “Yes, three kinds.”" in read(
+        stories.conversation()
+    )
 
 
 @pytest.mark.parametrize("key", ["a b", "$(touch x); `y`", "it's", "--out", "é*"])
 def test_a_rows_commands_survive_the_shell(key):
     run = {"config": "my app/ragas.yml", "command": "ragas-action run --dataset 'a b.csv' --id other"}
     text = read(decided([row(0, "retrieval", id=key)], [row(0, id=key)], **run))
-    again, show = map(shlex.split, re.search("Run it with (.*), then read it with (.*?) Scores by", text).groups())
+    again, show = map(
+        shlex.split, re.search("Run it with (.*), then read it with (.*?) Scores by", text).groups()
+    )
     assert again[2:] == ["--config", "my app/ragas.yml", "--dataset", "a b.csv", "--id", key]
     assert show[2:] == ["--config", "my app/ragas.yml", *["--"] * key.startswith("-"), key]
 

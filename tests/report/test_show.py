@@ -41,7 +41,11 @@ def test_the_other_rows_are_not_parsed(show, tmp_path):
 
 @pytest.mark.parametrize("key", ['a "b"\\', "é😀", "-x", "a.*"])
 def test_an_awkward_id_is_found_also_where_other_rows_mention_it(show, key):
-    rows = [stories.row(0, extra={"id": key}), stories.row(1, id=key), stories.row(2, response=f'"id":"{key}"')]
+    rows = [
+        stories.row(0, extra={"id": key}),
+        stories.row(1, id=key),
+        stories.row(2, response=f'"id":"{key}"'),
+    ]
     assert show(stories.decided(rows), "--", key).stdout.startswith(f"Row {key} · line 2")
 
 

@@ -23,7 +23,8 @@ def ids(result):
 def test_a_worst_row_has_its_line_scores_and_cause():
     cause = (
         "Passage 1 is no longer retrieved, and the answer changed. "
-        "Reference fact no longer covered: “The tent can be returned within 30 days.” Judge: No passage says so."
+        "Reference fact no longer covered: “The tent can be returned within 30 days.” "
+        "Judge: No passage says so."
     )
     asked = "How long do I have to return a tent?"
     assert worst_rows(stories.failing(), 1) == [WorstRow("q0", 1, "context_recall", 1.0, 0.0, cause, asked)]

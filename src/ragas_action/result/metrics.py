@@ -26,6 +26,8 @@ class MetricDefinition(Record):
     lower_is_better: bool = False
     scale: tuple[float, float] = (0.0, 1.0)
     limits: Limits = Field(default_factory=Limits)
+    tags: list[str] = []
+    """It scores only the rows with one of these; without any, all rows."""
     gate: bool = True
     """False for a metric that is only reported."""
     check: bool = False

@@ -49,6 +49,8 @@ class RunInfo(Record):
     commit: str | None = None
     uncommitted: list[str] = []
     """In the baseline of a config with `paths`: the tracked files that were not as in `commit`."""
+    recorded_by: Literal["ci", "local"] | None = None
+    """Set in a stored baseline."""
     created: str = ""
     """ISO 8601, UTC."""
     seconds: float = 0.0

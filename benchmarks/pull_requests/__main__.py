@@ -1,4 +1,4 @@
-"""Real pull requests on a real application, with no stand-in. docs/local-judge.md says how to start the model.
+"""Real pull requests on a real application. docs/local-judge.md says how to start the model.
 
     python -m benchmarks.pull_requests truth  CLAPNQ.jsonl FOLDER
     python -m benchmarks.pull_requests run    CLAPNQ.jsonl FOLDER

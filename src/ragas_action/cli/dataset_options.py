@@ -1,5 +1,6 @@
 """For the commands that take a dataset and no config: the keys of the `dataset` section, as options."""
 
+import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -35,6 +36,12 @@ def dataset_settings(path: str, options: dict[str, Any]) -> DatasetSettings:
     except ValidationError as error:
         first = error.errors()[0]
         raise click.BadParameter(first["msg"], param_hint=str(first["loc"][0])) from None
+
+
+def json_line(record: dict[str, Any]) -> bytes:
+    """UTF-8, whatever the locale. Where the console would alter a character, JSON's escapes carry it."""
+    line = json.dumps(record, ensure_ascii=False)
+    return (line if console.plain(line) == line else json.dumps(record).replace("#", "\\u0023")).encode()
 
 
 def describe(dataset: Dataset) -> None:

@@ -3,10 +3,12 @@
 from ragas_action.dataset.answers import AnswerRecord, load_answers, parse_answer
 from ragas_action.dataset.column_names import gives_answer_away
 from ragas_action.dataset.load import Dataset, dataset_from, load_dataset, read_table, sendable_columns
+from ragas_action.dataset.write import check_writable, write_dataset
 
 __all__ = [
     "AnswerRecord",
     "Dataset",
+    "check_writable",
     "dataset_from",
     "gives_answer_away",
     "load_answers",
@@ -14,4 +16,5 @@ __all__ = [
     "parse_answer",
     "read_table",
     "sendable_columns",
+    "write_dataset",
 ]

@@ -69,9 +69,9 @@ def read_golden_table(settings: DatasetSettings, root: Path) -> tuple[Table, Pat
     return table, path
 
 
-def read_options(source: str, settings: DatasetSettings) -> ReadOptions:
+def read_options(source: str, settings: DatasetSettings, *, has_settings: bool = True) -> ReadOptions:
     mapped = mapped_columns(settings.columns)
-    return ReadOptions(source, settings, lambda name: _is_known(name) or fold(name) in mapped)
+    return ReadOptions(source, settings, lambda name: _is_known(name) or fold(name) in mapped, has_settings)
 
 
 def _is_known(name: str) -> bool:

@@ -63,5 +63,6 @@ def _open(column: str, cells: list[Any], table: Table) -> list[str]:
         for row in table.rows:
             row.cells.pop(column, None)
     table.columns.update(members)
+    table.opened.update(members)
     check_columns(len(table.columns), table.source)
     return list(members)

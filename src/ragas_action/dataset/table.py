@@ -93,6 +93,10 @@ class Table:
     """Of a CSV or a sheet: the name of the column at each position."""
     delimiter: str = ""
     sheet: str = ""
+    in_lines: bool = False
+    """Whether it is JSON with a row on each line."""
+    opened: set[str] = field(default_factory=set)
+    """The columns that are members of an object in the file."""
 
     def add(
         self,

@@ -1,6 +1,7 @@
 """Files, folders and Python objects, each read into a `Table`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -34,8 +35,14 @@ SUFFIXES = (*_TEXT, *_BINARY)
 
 def read_path(path: Path, options: ReadOptions) -> tuple[Table, Path]:
     """The table, and the file that it came from where a folder held it."""
-    try:
+    with _explaining(path, options):
         return _read_folder(path, options) if path.is_dir() else (_read_file(path, options), path)
+
+
+@contextmanager
+def _explaining(path: Path, options: ReadOptions) -> Iterator[None]:
+    try:
+        yield
     except FileNotFoundError:
         raise DataError("There is no such file.", where=options.source, fix=_where_to_look(path)) from None
     except OSError as error:
@@ -45,7 +52,6 @@ def read_path(path: Path, options: ReadOptions) -> tuple[Table, Path]:
 
 def _read_file(path: Path, options: ReadOptions) -> Table:
     size, suffix = path.stat().st_size, path.suffix.lower()
-    table.check_size(size, options.source)
     if suffix not in SUFFIXES or not path.is_file():
         fix = f"Save it as a file whose name ends in one of {', '.join(SUFFIXES)}."
         raise DataError("This kind of file cannot be read.", where=options.source, fix=fix)
@@ -53,6 +59,7 @@ def _read_file(path: Path, options: ReadOptions) -> Table:
         fix = "Run `git lfs pull`; in a workflow, give actions/checkout `lfs: true`."
         raise DataError("This is a Git LFS pointer, not the data.", where=options.source, fix=fix)
     if suffix in _BINARY:
+        table.check_size(size, options.source)
         return _BINARY[suffix](path, options)
     return _TEXT[suffix](read_text(path, options), options)
 
@@ -60,7 +67,9 @@ def _read_file(path: Path, options: ReadOptions) -> Table:
 def read_text(path: Path, options: ReadOptions) -> str:
     encoding = options.settings.encoding
     try:
-        return path.read_text(encoding).removeprefix("\ufeff")
+        with _explaining(path, options):
+            table.check_size(path.stat().st_size, options.source)
+            return path.read_text(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         setting = ", or set dataset.encoding, such as cp1252 or utf-16" if options.has_settings else ""
         raise DataError(

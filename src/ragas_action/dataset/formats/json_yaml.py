@@ -48,6 +48,7 @@ def _read(text: str, options: ReadOptions, *, may_be_a_document: bool) -> Table:
         if alone and may_be_a_document:
             add_rows(table, value, lines, options)
         else:
+            table.in_lines = True
             add_row(table, value, (), lines)
     return table
 

@@ -1,0 +1,191 @@
+"""Adds the questions of a log to the golden set."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unicodedata import category, normalize
+
+from ragas_action.config.dataset import DatasetSettings
+from ragas_action.dataset.append import cannot_append, has_fixed_columns, write_with_rows
+from ragas_action.dataset.ids import question_id
+from ragas_action.dataset.json_path import split_path
+from ragas_action.dataset.load import Dataset, dataset_of, read_golden_table
+from ragas_action.dataset.logs import LoggedQuestion
+from ragas_action.dataset.table import Table
+from ragas_action.dataset.write import replacing
+from ragas_action.errors import DataError
+from ragas_action.rows import Row
+from ragas_action.text import unguard_formula
+
+
+@dataclass(frozen=True)
+class Selection:
+    new: list[LoggedQuestion]
+    """The most often asked first."""
+    known: int
+    follow_ups: int
+    """Left out, since the file has no column for their earlier turns."""
+
+
+class GoldenFile:
+    """A golden set that rows can be added to."""
+
+    def __init__(self, settings: DatasetSettings, root: Path, *, has_target: bool) -> None:
+        self._settings = settings.model_copy(update={"limit": None})
+        self._root, self._has_target = root, has_target
+        if "://" in settings.path:
+            fix = "Keep the golden set in the repository. `ragas-action convert` writes it as JSONL."
+            raise DataError("Rows can be added only to a file.", where=settings.path, fix=fix)
+        self._table, self.dataset = self._load(self._settings)
+        self._path = self.dataset.path or root
+        self._columns = dict(self.dataset.columns)
+        if not has_fixed_columns(self._table, self._path):
+            self._columns = {"reference": "reference", "history": "history", "tags": "tags"} | self._columns
+        self._examples = {
+            name: next(filter(None, self._table.values(name)), None) for name in self._columns.values()
+        }
+
+    def _load(self, settings: DatasetSettings) -> tuple[Table, Dataset]:
+        table, path = read_golden_table(settings, self._root)
+        return table, dataset_of(table, path, settings, has_target=self._has_target)
+
+    def select(self, logged: Iterable[LoggedQuestion]) -> Selection:
+        known = set(map(_key_of_row, self.dataset.rows))
+        # The turns of a conversation in the golden set, with what was asked before each.
+        earlier: dict[str, tuple[str, ...]] = {}
+        for row in self.dataset.rows:
+            if row.conversation_id:
+                earlier[row.conversation_id] = earlier.get(row.conversation_id, ()) + _key_of_row(row)
+                known.add(earlier[row.conversation_id])
+        first: dict[tuple[str, ...], LoggedQuestion] = {}
+        counts: Counter[tuple[str, ...]] = Counter()
+        for asked in logged:
+            key = _key(
+                [*(turn["content"] for turn in asked.history if turn["role"] == "user"), asked.question]
+            )
+            counts[key] += 1
+            if key not in first or (asked.reference and not first[key].reference):
+                first[key] = asked
+        new = [first[key] for key, _ in counts.most_common() if key not in known]
+        fitting = [
+            asked for asked in new if not asked.history or "history" in self._columns or self._in_messages
+        ]
+        return Selection(fitting, len(first) - len(new), len(new) - len(fitting))
+
+    @property
+    def _in_messages(self) -> bool:
+        return isinstance(self.dataset.rows[0].user_input, list)
+
+    def records(self, new: Sequence[LoggedQuestion], tags: Sequence[str]) -> list[dict[str, Any]]:
+        """The rows as the file will hold them, under its own column names."""
+        for field, is_needed in (("user_input", True), ("tags", tags)):
+            if is_needed and field not in self._columns:
+                raise DataError(f"No column holds {field}.", where=self.dataset.source, fix="Add the column.")
+        records = []
+        for asked, row_id in zip(new, self._ids(new), strict=True):
+            fields = {"id": row_id, "user_input": asked.question, "reference": asked.reference}
+            turns = [*asked.history, {"role": "user", "content": asked.question}]
+            more = {"user_input": turns} if self._in_messages else {"history": asked.history or None}
+            record: dict[str, Any] = {}
+            for field, value in (fields | more | {"tags": list(tags) or None}).items():
+                if field in self._columns and (value is not None or self._shows_blank(field)):
+                    self._put(record, self._columns[field], value)
+            records.append(record)
+        return records
+
+    def _shows_blank(self, field: str) -> bool:
+        """A blank reference shows where to write one."""
+        return field == "reference" and field in self.dataset.columns and "." not in self._columns[field]
+
+    def _ids(self, new: Sequence[LoggedQuestion]) -> list[str | int]:
+        column = self._columns.get("id", "")
+        given = [cell for cell in self._table.values(column) if cell not in (None, "")]
+        if given and all(str(cell).isdecimal() for cell in given):
+            start, width = max(map(int, given)) + 1, min(len(str(cell)) for cell in given)
+            numbers = range(start, start + len(new))
+            return [number if isinstance(given[-1], int) else f"{number:0{width}}" for number in numbers]
+        ids: list[str | int] = []
+        taken = {row.id for row in self.dataset.rows}  # a reworded question keeps the id of its old words
+        for asked in new:
+            row_id = question_id("\n".join([*(turn["content"] for turn in asked.history), asked.question]))
+            while row_id in taken:
+                row_id = question_id(row_id)
+            taken.add(row_id)
+            ids.append(row_id)
+        return ids
+
+    def _put(self, record: dict[str, Any], column: str, value: Any) -> None:
+        """Under the column's name, or nested as the file nests it."""
+        example = self._examples.get(column)
+        if isinstance(value, str) and isinstance(example, list):
+            value = _shaped_like(example, value)
+        if column.startswith("assert."):
+            record["assert" if not self._table.header else "__expected"] = self._assertion(value)
+            return
+        is_flat = column not in self._table.opened and (column in self._table.columns or "." not in column)
+        steps = [column] if is_flat else split_path(column)
+        for step in steps[:-1]:
+            if isinstance(record.get(step), dict):
+                record = record[step]
+                steps = steps[1:]
+        for step in reversed(steps[1:]):
+            value = [value] if step.isdecimal() else {step: value}
+        record[steps[0]] = value
+
+    def _assertion(self, reference: Any) -> Any:
+        text = reference[0] if isinstance(reference, list) else reference
+        return f"factuality: {text}" if self._table.header else [{"type": "factuality", "value": text}]
+
+    def append(self, records: Sequence[dict[str, Any]], new: Sequence[LoggedQuestion]) -> list[Row]:
+        """The file is replaced only once a copy has been read back, with its old rows as they were."""
+        if not self._path.is_file():
+            raise cannot_append(self._table, "the golden set is a folder")
+        before = self.dataset.rows
+        with replacing(self._path) as draft:
+            write_with_rows(self._path, self._table, records, draft, self._settings.encoding)
+            split = None if (self._root / self._settings.path).is_dir() else self._settings.split
+            try:
+                after = self._load(self._settings.model_copy(update={"path": str(draft), "split": split}))[
+                    1
+                ].rows
+            except DataError:
+                after = []
+            added = after[len(before) :]
+            asked = [_key_of_row(row)[-1:] for row in added]
+            if after[: len(before)] != before or asked != [_key([q.question]) for q in new]:
+                raise cannot_append(
+                    self._table, "the file would not read back with the new rows after its own"
+                )
+        return added
+
+
+def _shaped_like(example: Any, text: str) -> Any:
+    """The text in the lists and objects that hold the file's own texts, such as [{"text": ...}]."""
+    if isinstance(example, list) and example:
+        return [_shaped_like(example[0], text)]
+    if isinstance(example, dict) and (key := next((k for k in ("content", "text") if k in example), None)):
+        return {key: _shaped_like(example[key], text)}
+    return text
+
+
+def _key_of_row(row: Row) -> tuple[str, ...]:
+    asked = row.user_input or ""
+    turns = [*(row.history or []), *(asked if isinstance(asked, list) else [])]
+    return _key(
+        [*(turn.content for turn in turns if turn.type == "human"), *[asked] * isinstance(asked, str)]
+    )
+
+
+def _key(questions: Iterable[Any]) -> tuple[str, ...]:
+    """Letter case, spaces and the punctuation around words do not make a question new."""
+    return tuple(" ".join(filter(None, map(_bare, _words(question)))) for question in questions)
+
+
+def _words(question: str) -> list[str]:
+    return normalize("NFKC", unguard_formula(question)).casefold().replace("’", "'").split()
+
+
+def _bare(word: str) -> str:
+    return word.strip("".join(mark for mark in word if category(mark).startswith("P") and mark not in "#%-"))

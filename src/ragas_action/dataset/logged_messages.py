@@ -1,0 +1,118 @@
+"""The question in a logged input: text, an object of arguments, or chat messages in any vendor's form."""
+
+import json
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ragas_action.dataset.cells import CellContext
+from ragas_action.dataset.column_names import fold, looseness, meaning
+from ragas_action.dataset.conversations import history
+from ragas_action.dataset.table import MAX_TEXT
+from ragas_action.errors import DataError
+from ragas_action.text import printable
+
+_ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "model": "assistant"}
+_ARGUMENTS = ("messages", "contents", "kwargs", "args", "body", "payload", "vars")
+_TEXTS = ("text", "content", "message", "q")
+_DEPTH = 10
+
+
+class Exchange(NamedTuple):
+    question: str
+    history: list[dict[str, str]]
+    """The turns before it, as `{role, content}`."""
+
+
+def exchange_in(value: Any, *, is_record: bool = False, depth: int = _DEPTH) -> Exchange | None:
+    """In a whole record, unlike in its input, `message` is the logger's own text."""
+    value = _decoded(value)
+    if not depth:
+        return None
+    if isinstance(value, str):
+        return Exchange(text, []) if (text := _clean(value)) and len(text) <= MAX_TEXT else None
+    if isinstance(value, list):
+        return _in_list(value, depth)
+    if not isinstance(value, dict):
+        return None
+    if not is_record and _role(value):
+        return _in_list([value], depth)
+    names = sorted((name for name in value if meaning(name) == "user_input"), key=looseness)
+    names += [
+        name for wanted in _ARGUMENTS + _TEXTS * (not is_record) for name in value if fold(name) == wanted
+    ]
+    for name in names:
+        # A web server logs `request` as a line of HTTP, and OpenTelemetry a log's own text as `body`.
+        if fold(name) in ("request", "body") and isinstance(_decoded(value[name]), str):
+            continue
+        if found := exchange_in(value[name], depth=depth - 1):
+            return Exchange(found.question, found.history or _history_beside(value))
+    return None
+
+
+def _history_beside(arguments: dict[str, Any]) -> list[dict[str, str]]:
+    given = next((turns for name, turns in arguments.items() if meaning(name) == "history"), None) or []
+    try:
+        return _turns([turn.model_dump() for turn in history(given, CellContext("history"))])
+    except DataError:
+        return _turns(_decoded(given))
+
+
+def _decoded(value: Any) -> Any:
+    """Exports hold inputs as JSON inside text."""
+    if isinstance(value, str) and value.startswith(('{"', "{\n", "{}", "[", '"')):
+        with suppress(ValueError, RecursionError):
+            return _decoded(json.loads(value))
+        if value.startswith(('{"', "[{")):  # cut off at the exporter's limit
+            return None
+    return None if value == "null" else value
+
+
+def _clean(text: str) -> str:
+    return printable(text.replace("\r\n", "\n")).strip()
+
+
+def _in_list(items: list[Any], depth: int) -> Exchange | None:
+    """Messages, whose last from the user is the question, or a function's arguments."""
+    if not any(map(_role, items)):
+        return next(filter(None, (exchange_in(item, depth=depth - 1) for item in items[:5])), None)
+    turns = _turns(items)
+    asked = [index for index, turn in enumerate(turns) if turn["role"] == "user"]
+    return Exchange(turns[asked[-1]]["content"], turns[: asked[-1]]) if asked else None
+
+
+def _turns(items: Any) -> list[dict[str, str]]:
+    """System prompts and tools are the application's own, and no part of the question."""
+    turns = [(_ROLES.get(_role(item)), _text(item)) for item in items] if isinstance(items, list) else []
+    return [{"role": role, "content": text} for role, text in turns if role and text]
+
+
+def _message(item: Any) -> dict[str, Any]:
+    """LangChain writes a message as a pair, or puts it under `kwargs` or `data`."""
+    if isinstance(item, list) and len(item) == 2 and isinstance(item[0], str):
+        return {"role": item[0], "content": item[1]}
+    if not isinstance(item, dict):
+        return {}
+    inner: dict[str, Any] = next(
+        (item[key] for key in ("kwargs", "data") if isinstance(item.get(key), dict)), {}
+    )
+    path = item.get("id")
+    named = {"type": str(path[-1]).removesuffix("Message")} if isinstance(path, list) and path else {}
+    return item | named | inner
+
+
+def _role(item: Any) -> str:
+    message = _message(item)
+    role = str(message.get("role") or message.get("type")).casefold()
+    is_message = role in (*_ROLES, "system", "developer", "tool") and message.keys() & {"content", "parts"}
+    return role if is_message else ""
+
+
+def _text(item: Any) -> str:
+    message = _message(item)
+    content = message.get("content") or message.get("parts")
+    texts = [
+        part.get("text") or part.get("content") if isinstance(part, dict) else part
+        for part in (content if isinstance(content, list) else [content])
+        if not isinstance(part, dict) or part.get("type", "text") in ("text", "input_text", "output_text")
+    ]
+    return _clean("\n".join(text for text in texts if isinstance(text, str)))

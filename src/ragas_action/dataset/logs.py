@@ -1,0 +1,192 @@
+"""The questions that users asked, from a log or an export of Langfuse, LangSmith or OpenTelemetry."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ragas_action.config.dataset import DatasetSettings
+from ragas_action.dataset.cells import CellContext, references, structure
+from ragas_action.dataset.column_names import fold, looseness, meaning
+from ragas_action.dataset.formats import read_path, read_text
+from ragas_action.dataset.formats.json_yaml import json_values
+from ragas_action.dataset.json_path import follow
+from ragas_action.dataset.load import read_options
+from ragas_action.dataset.logged_messages import Exchange, exchange_in
+from ragas_action.dataset.table import is_blank, json_value
+from ragas_action.errors import DataError
+
+_TRACE_IDS = ("traceid", "contexttraceid")
+_PARENT_IDS = ("parentspanid", "parentid", "parentrunid", "parentobservationid")
+_STARTS = ("starttimeunixnano", "starttime", "timestamp")
+# Where OpenInference, Langfuse, OpenLLMetry, Vercel's AI SDK and OpenTelemetry keep a span's input.
+_INPUT_ATTRIBUTES = (
+    "input.value",
+    "langfuse.trace.input",
+    "langfuse.observation.input",
+    "traceloop.entity.input",
+    "ai.prompt",
+    "gen_ai.retrieval.query.text",
+    "gen_ai.input.messages",
+    "gen_ai.prompt",
+)
+_NUMBERED_MESSAGE = re.compile(r"(?:gen_ai\.prompt|llm\.input_messages)\.(\d+)\.(?:message\.)?(role|content)")
+_DEPTH = 12
+
+
+@dataclass(frozen=True)
+class LoggedQuestion:
+    question: str
+    history: list[dict[str, str]] = field(default_factory=list)
+    reference: str | None = None
+    """Only from a field that names a right answer, such as `expected_output`. Never what was answered."""
+
+
+@dataclass(frozen=True)
+class Log:
+    questions: list[LoggedQuestion]
+    without_question: int
+    """Traces, records and lines in which none was found."""
+
+
+def read_log(path: Path, columns: Mapping[str, str]) -> Log:
+    """One question for each trace: that of its root, or else of the first span that has one."""
+    records = list(_records(path, columns))
+    traces: dict[object, list[dict[str, Any]]] = defaultdict(list)
+    known = {trace for record in records if (trace := _first(record, _TRACE_IDS))}
+    for index, record in enumerate(records):
+        own = _first(record, ("id",))  # a trace of Langfuse has the id that its observations name
+        traces[_first(record, _TRACE_IDS) or (own if own in known else index)].append(record)
+    asked = [_questions(spans, columns) for spans in traces.values()]
+    if not any(asked):
+        raise DataError(
+            "No question was found in this file.",
+            where=str(path),
+            fix="Name the field that holds it, like --columns user_input=request.body.text. "
+            "OpenTelemetry records prompts only when capturing message content is turned on.",
+        )
+    return Log([question for questions in asked for question in questions], asked.count([]))
+
+
+def _records(path: Path, columns: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+    options = read_options(
+        str(path), DatasetSettings(path=str(path), columns=dict(columns)), has_settings=False
+    )
+    suffix = path.suffix.lower()
+    if suffix not in (".json", ".jsonl", ".ndjson", ".log"):
+        yield from (row.cells for row in read_path(path, options)[0].rows)
+        return
+    text = read_text(path, options)
+    try:
+        values = list(json_values(text, options))
+    except DataError:
+        if suffix == ".json":
+            raise
+        values = [_logged_object(line) for line in text.split("\n") if line.strip()]
+    for value in values:
+        yield from list(_records_in(value, columns, _DEPTH)) or [{}]
+
+
+def _logged_object(line: str) -> Any:
+    """A log has lines of prose, a time before the JSON, and a last line that is cut off."""
+    with suppress(ValueError, RecursionError):
+        return json.JSONDecoder().raw_decode(line, line.index("{"))[0]
+    return None
+
+
+def _records_in(value: Any, columns: Mapping[str, str], depth: int) -> Iterator[dict[str, Any]]:
+    """The spans and the requests, through whatever wraps them, such as `resourceSpans` or `data`."""
+    if isinstance(value, dict) and depth:
+        record = _flattened(value)
+        if _exchange(record, columns):
+            yield record
+            return
+        if _first(record, _TRACE_IDS):
+            yield record
+        value = list(value.values())
+    if isinstance(value, list) and depth:
+        for item in value:
+            yield from _records_in(item, columns, depth - 1)
+
+
+def _flattened(span: dict[str, Any]) -> dict[str, Any]:
+    """With OpenTelemetry's attributes and context as fields, named as Phoenix's exports name them."""
+    flat = dict(span)
+    for name in ("attributes", "context"):
+        members = (
+            _from_otlp({"kvlistValue": {"values": span[name]}})
+            if _is_otlp(span.get(name))
+            else span.get(name)
+        )
+        if isinstance(members, dict):
+            flat |= {f"{name}.{key}": value for key, value in members.items()}
+    return flat
+
+
+def _is_otlp(attributes: Any) -> bool:
+    return isinstance(attributes, list) and all(isinstance(a, dict) and "key" in a for a in attributes)
+
+
+def _from_otlp(value: Any) -> Any:
+    """OTLP wraps each value in the name of its type: {"stringValue": "..."}."""
+    if not isinstance(value, dict) or len(value) != 1:
+        return None
+    [inner] = value.values()
+    items = inner.get("values") if isinstance(inner, dict) else None
+    if not isinstance(items, list):
+        return inner
+    if items and _is_otlp(items):
+        return {str(item["key"]): _from_otlp(item.get("value")) for item in items}
+    return [_from_otlp(item) for item in items]
+
+
+def _first(record: dict[str, Any], names: tuple[str, ...]) -> str:
+    found = [value for key, value in record.items() if fold(key) in names and not is_blank(value)]
+    return str(found[0]) if found else ""
+
+
+def _questions(spans: list[dict[str, Any]], columns: Mapping[str, str]) -> list[LoggedQuestion]:
+    """A later span holds a prompt that the application wrote, or a question that it rewrote."""
+    roots = [span for span in spans if not _first(span, _PARENT_IDS)]
+    whole = [span for span in roots if not _first(span, _TRACE_IDS)]
+    # The lines of a plain log have no parents, though several may share a trace.
+    has_kinds = any(_first(span, ("type", "runtype", "spanid", "contextspanid")) for span in roots)
+    for candidates, most in ((whole, 1), (roots, 1 if has_kinds else None), (spans, 1)):
+        in_order = sorted(candidates, key=lambda span: _first(span, _STARTS))
+        if found := [(span, exchange) for span in in_order if (exchange := _exchange(span, columns))]:
+            return [LoggedQuestion(*exchange, _reference(span, columns)) for span, exchange in found[:most]]
+    return []
+
+
+def _exchange(record: dict[str, Any], columns: Mapping[str, str]) -> Exchange | None:
+    if "user_input" in columns:
+        return exchange_in(_at(columns["user_input"], record))
+    attributes = {name.removeprefix("attributes."): value for name, value in record.items()}
+    numbered: dict[int, dict[str, Any]] = defaultdict(dict)
+    for name, value in attributes.items():
+        if match := _NUMBERED_MESSAGE.fullmatch(name):
+            numbered[int(match[1])][match[2]] = value
+    inputs = [*map(attributes.get, _INPUT_ATTRIBUTES), [numbered[number] for number in sorted(numbered)]]
+    found = (exchange_in(value) for value in inputs if value)
+    return next(filter(None, found), None) or exchange_in(attributes, is_record=True)
+
+
+def _at(path: str, record: dict[str, Any]) -> Any:
+    with suppress(LookupError, DataError):
+        return record[path] if path in record else follow(path, record, structure)
+    return None
+
+
+def _reference(record: dict[str, Any], columns: Mapping[str, str]) -> str | None:
+    named = sorted((name for name in record if meaning(name) == "reference"), key=looseness)
+    for name in [columns["reference"]] if "reference" in columns else named:
+        with suppress(DataError):
+            value = _at(name, record)
+            is_encoded = isinstance(value, str) and value.startswith(('{"', '"'))
+            if texts := references(json_value(structure(value) if is_encoded else value), CellContext(name)):
+                return texts[0]
+    return None

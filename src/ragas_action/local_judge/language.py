@@ -1,0 +1,52 @@
+"""Tells text that is not English, which the model would score with confidence and wrongly."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from ragas_action.local_judge.sentences import words
+
+_ONLY_ENGLISH = frozenset(
+    """the and that with this from which you your have has been were they their its it not can be are of
+    by when what there would should these those than""".split()  # noqa: SIM905
+)
+_NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|\w://\S+", re.DOTALL)
+_NO_OTHER_LANGUAGE = ("en", "zxx", "pcm", "la")
+"""What the detector says of English, of code, of terse English and of scientific terms."""
+_SAMPLE = 2000
+
+
+def are_foreign(passages: Sequence[str]) -> bool:
+    """Whether most of the text is. A stray passage in another language just supports nothing."""
+    return 2 * sum(len(passage) for passage in passages if _is_foreign(passage)) > sum(map(len, passages))
+
+
+def is_foreign(text: str, passages: Sequence[str]) -> bool:
+    """Words taken from English passages, such as a list of dishes, are not foreign."""
+    if not _is_foreign(text):
+        return False
+    known = {word for passage in passages if not _is_foreign(passage) for word in words(passage.lower())}
+    own = _common_words(text)
+    return 2 * sum(word in known for word in own) <= len(own)
+
+
+def _is_foreign(text: str) -> bool:
+    prose = _NOT_PROSE.sub(" ", text[:_SAMPLE])
+    common = _common_words(prose)
+    if not common or sum(word in _ONLY_ENGLISH for word in common) > 0.1 * len(common):
+        return False
+    chances = dict(_detector().rank(prose))
+    return bool(max(chances.values()) > 20 * max(chances[code] for code in _NO_OTHER_LANGUAGE))
+
+
+def _common_words(text: str) -> list[str]:
+    """Without names and numbers, which belong to no language."""
+    return [word for word in words(text) if word[0].isalpha() and not word[0].isupper()]
+
+
+@cache
+def _detector() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

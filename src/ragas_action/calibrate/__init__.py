@@ -1,0 +1,1 @@
+"""Measures metrics against labels that people gave."""

@@ -1,0 +1,131 @@
+"""Scores a sample's rows with the metrics and the judge of a config."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ragas_action.calibrate.sample import Sample, Scores
+from ragas_action.ci.context import Runner
+from ragas_action.config.metrics import MetricSettings
+from ragas_action.errors import ConfigError, DataError, suggest
+from ragas_action.metrics.catalog import NAMES, lookup
+from ragas_action.metrics.kind import CONVERSATION
+from ragas_action.metrics.resolve import Metric, plan_metrics
+from ragas_action.pipeline import open_project
+from ragas_action.project import Project, locate, project_from
+from ragas_action.score_tables.definitions import spelling
+from ragas_action.scoring.backend import Outcome
+from ragas_action.scoring.scorer import Scorer
+from ragas_action.scoring.setup import Setup
+from ragas_action.text import count, listing, money
+
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Judged:
+    scores: dict[str, Scores]
+    notes: list[str] = field(default_factory=list)
+
+
+def judge_sample(
+    sample: Sample, configs: Sequence[Path], wanted: Sequence[str], env: Mapping[str, str], progress: Progress
+) -> Judged:
+    """Each of `configs` scores the rows. With none, ragas.yml adds only the scores that the file lacks."""
+    judged = Judged(dict(sample.stored))
+    stored = {spelling(name) for name in sample.stored}
+    to_compute = [name for name in wanted if spelling(name) not in stored or (configs and lookup(name))]
+    if wanted and not to_compute and not configs:
+        return judged
+    plans = []
+    for project in _projects(configs, sample, to_compute, env):
+        metrics = _chosen(project, wanted)
+        metrics = [metric for metric in metrics if configs or spelling(metric.name) not in stored]
+        plans.append((project, [metric for metric in metrics if _fits(metric, sample, judged.notes)]))
+    _check_wanted(wanted, {*sample.stored, *(m.name for project, _ in plans for m in _chosen(project, ()))})
+    setups = [
+        Setup.of(project, env, may_be_public=Runner.from_env(env).may_be_public) for project, _ in plans
+    ]
+    for setup, (_, metrics) in zip(setups, plans, strict=True):
+        for endpoint in filter(None, map(setup.keyless, metrics)):
+            raise endpoint.missing_key()
+    for place, (setup, (_, metrics)) in enumerate(zip(setups, plans, strict=True)):
+        scores = asyncio.run(_score(setup, metrics, sample, judged.notes, progress)) if metrics else {}
+        for name, values in scores.items():
+            is_ambiguous = len(configs) > 1 or name in judged.scores
+            judged.scores[f"{name} ({configs[place]})" if is_ambiguous else name] = values
+    if not judged.scores:
+        raise DataError(
+            " ".join(["There are no scores to compare with the labels.", *judged.notes]),
+            where=sample.source,
+            fix="Name a column of scores, or a metric to compute, like --metric local_faithfulness.",
+        )
+    return judged
+
+
+def _projects(
+    configs: Sequence[Path], sample: Sample, names: Sequence[str], env: Mapping[str, str]
+) -> list[Project]:
+    """With no config at all, a metric that needs no judge can still be named."""
+    default = locate("ragas.yml")
+    if configs or default.path.exists():
+        projects = [
+            open_project(locate(path), env, Path(sample.source)) for path in configs or [default.path]
+        ]
+        return projects if configs else [_with_metrics(projects[0], names)]
+    known = list(filter(lookup, names))
+    return [project_from({"dataset": sample.source, "metrics": known}, default)] if known else []
+
+
+def _with_metrics(project: Project, names: Sequence[str]) -> Project:
+    planned = {spelling(metric.name) for metric in plan_metrics(project.config)}
+    more = {name: MetricSettings() for name in names if lookup(name) and spelling(name) not in planned}
+    return replace(
+        project, config=project.config.model_copy(update={"metrics": project.config.metrics | more})
+    )
+
+
+def _chosen(project: Project, wanted: Sequence[str]) -> list[Metric]:
+    metrics = plan_metrics(project.config)
+    return [metric for metric in metrics if not wanted or spelling(metric.name) in map(spelling, wanted)]
+
+
+def _check_wanted(wanted: Sequence[str], available: set[str]) -> None:
+    for name in wanted:
+        if spelling(name) not in map(spelling, available):
+            what = f"'{name}' is neither a column of the file nor a metric of the config."
+            fix = "Add it to the config." if lookup(name) else suggest(name, [*available, *NAMES])
+            raise ConfigError(what, where="--metric", fix=fix)
+
+
+def _fits(metric: Metric, sample: Sample, notes: list[str]) -> bool:
+    needs = [need for need in metric.kind.needs if need != CONVERSATION]
+    if lacking := [need for need in needs if not any(getattr(row, need) for row in sample.rows)]:
+        notes.append(f"{metric.name} was left out, since no row has {listing(lacking)}.")
+    return not lacking
+
+
+async def _score(
+    setup: Setup, metrics: list[Metric], sample: Sample, notes: list[str], progress: Progress
+) -> dict[str, Scores]:
+    draws = {metric.name: 0 for metric in metrics}
+    async with Scorer(setup, None) as scorer:
+        tasks = [asyncio.create_task(scorer.score(row, draws)) for row in sample.rows]
+        outcomes: list[dict[str, Outcome]] = []
+        for task in tasks:
+            outcomes.append(await task)
+            progress("Scoring", len(outcomes), len(tasks))
+    if scorer.meter.error:
+        raise scorer.meter.error
+    for name in draws:
+        causes = Counter(row[name].cell.cause for row in outcomes if row[name].value is None)
+        notes += [f"{name} has no score for {count(rows, 'row')}. {cause}" for cause, rows in causes.items()]
+    if (usage := scorer.meter.usage()).calls:
+        cost = f", for {money(usage.cost)}" if usage.cost else ""
+        notes.append(f"{setup.project.location.name} made {count(usage.calls, 'judge call')}{cost}.")
+    return {
+        metric.name: Scores([row[metric.name].value for row in outcomes], metric.lower_is_better)
+        for metric in metrics
+    }

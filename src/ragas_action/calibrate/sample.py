@@ -1,0 +1,144 @@
+"""Reads a file of labelled rows, with any scores that it already holds."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ragas_action.calibrate.labels import column_named, label_in, read_labels
+from ragas_action.config.dataset import DatasetSettings
+from ragas_action.dataset.column_names import fold, meaning
+from ragas_action.dataset.columns import find_layout
+from ragas_action.dataset.ids import assign_ids
+from ragas_action.dataset.load import read_golden_table
+from ragas_action.dataset.parsing import parse_rows
+from ragas_action.dataset.table import Table
+from ragas_action.errors import DataError
+from ragas_action.result.io import read_result
+from ragas_action.result.metrics import MetricDefinition
+from ragas_action.rows import Row
+from ragas_action.score_tables import ScoreOptions
+from ragas_action.score_tables.columns import is_our_spreadsheet, score_columns
+from ragas_action.score_tables.definitions import Definer, kind_of, spelling
+from ragas_action.text import count, unguard_formula
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One metric's, for each row of a sample."""
+
+    values: Sequence[float | None]
+    lower_is_better: bool
+
+
+@dataclass(frozen=True)
+class Sample:
+    source: str
+    rows: list[Row]
+    """Only those that have a label."""
+    column: str
+    labels: Scores
+    stored: dict[str, Scores]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the user has said about the file."""
+
+    label: str | None = None
+    metrics: Sequence[str] = ()
+    lower_is_better: Sequence[str] = ()
+    where: Sequence[tuple[str, Sequence[str]]] = ()
+
+
+def read_sample(settings: DatasetSettings, selection: Selection) -> Sample:
+    table, path = read_golden_table(settings, Path.cwd())
+    _keep_matching(table, selection.where)
+    own = _own_columns(table)
+    labels = read_labels(table, selection.label, own + _columns_of(selection.metrics, table))
+    labelled = [pair for pair in zip(table.rows, labels.values, strict=True) if pair[1] is not None]
+    if not labelled:
+        what = f"No row has a label in '{labels.column}'."
+        raise DataError(what, where=table.source, fix="Write pass, fail or a number there.")
+    if blank := len(table.rows) - len(labelled):
+        table.notes.append(f"Left out {count(blank, 'row')} with no label.")
+    table.rows, values = [list(side[: settings.limit]) for side in zip(*labelled, strict=True)]
+    is_harm = fold(labels.column) in map(fold, selection.lower_is_better)
+    stored = _stored_scores(table, labels.column, selection, path)
+    for column in [labels.column, *own]:
+        table.columns.pop(column, None)
+    return Sample(
+        table.source, _rows(table, settings), labels.column, Scores(values, is_harm), stored, table.notes
+    )
+
+
+def _keep_matching(table: Table, where: Sequence[tuple[str, Sequence[str]]]) -> None:
+    for name, values in where:
+        column, wanted = column_named(name, table, "--where"), {value.strip().casefold() for value in values}
+        table.rows = [row for row in table.rows if str(row.cells.get(column)).strip().casefold() in wanted]
+    if not table.rows:
+        what = "No row meets --where." if where else "The file has no rows."
+        raise DataError(what, where=table.source, fix="Give some rows, each with a label.")
+
+
+def _own_columns(table: Table) -> list[str]:
+    """What `run` wrote into rows.csv besides the rows' own fields."""
+    if not is_our_spreadsheet(table):
+        return [column for column in table.columns if kind_of(column) and not meaning(column)]
+    metrics = [column for column in table.columns if f"{column}_delta" in table.columns]
+    return ["line", "moved", "problem", "seconds"] + [
+        f"{name}{end}" for name in metrics for end in ("", "_baseline", "_delta")
+    ]
+
+
+def _columns_of(metrics: Sequence[str], table: Table) -> list[str]:
+    return [column for column in table.columns if spelling(column) in map(spelling, metrics)]
+
+
+def _stored_scores(table: Table, label: str, selection: Selection, path: Path | None) -> dict[str, Scores]:
+    ours = is_our_spreadsheet(table)
+    if selection.metrics:
+        columns = _columns_of(selection.metrics, table)
+    elif ours:
+        columns = [column for column in table.columns if f"{column}_delta" in table.columns]
+    else:
+        columns = [name for name in table.columns if not meaning(name) and _looks_like_scores(name, table)]
+    if not (columns := [column for column in columns if column != label]):
+        return {}
+    known = _metrics_beside(path) if ours and path else {}
+    higher = [column for column in columns if column not in known and not kind_of(column)]
+    found = score_columns(table, Definer(ScoreOptions(columns, selection.lower_is_better, higher), known))
+    return {name: Scores(scores.values, scores.metric.lower_is_better) for name, scores in found.items()}
+
+
+def _looks_like_scores(column: str, table: Table) -> bool:
+    """A metric by name, or fractions from 0 to 1. For any other column there is --metric."""
+    if kind_of(column):
+        return True
+    with suppress(ValueError):
+        numbers = {label_in(cell) or 0 for cell in table.values(column)}
+        return bool(numbers - {0, 1}) and min(numbers) >= 0 and max(numbers) <= 1
+    return False
+
+
+def _metrics_beside(path: Path) -> Mapping[str, MetricDefinition]:
+    with suppress(DataError):
+        return read_result(path.with_name("result.json")).metrics
+    return {}
+
+
+def _rows(table: Table, settings: DatasetSettings) -> list[Row]:
+    for raw in table.rows:
+        raw.cells.update(
+            {name: unguard_formula(cell) for name, cell in raw.cells.items() if isinstance(cell, str)}
+        )
+    layout = find_layout(table, settings.columns, "outputs")
+    parsed = parse_rows(table, layout, settings.passage_separator)
+    assign_ids(parsed)
+    table.notes += layout.notes
+    rows = []
+    for row in parsed:
+        conversation = row.fields.get("conversation_id") or row.raw.conversation
+        rows.append(Row(**{"group": conversation} | row.fields, line=row.raw.line, extra=row.extra))
+    return rows

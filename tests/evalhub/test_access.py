@@ -43,3 +43,23 @@ def test_a_separate_judge_never_sees_the_models_mounted_key(cli, tmp_path):
         assert cli("job", write_spec(tmp_path, spec), env=env).exit_code == 0
     assert (model.keys, model.chat_requests) == ({"the-models-key"}, [])
     assert (judge.keys, judge.embedding_requests) == ({"the-judges-key"}, [])
+
+
+@pytest.mark.parametrize(
+    ("metric", "has_judge", "exit_code"),
+    [
+        ("answer_relevancy", True, 0),
+        ("exact_match", False, 0),
+        ("faithfulness", False, 2),
+        ("answer_similarity", False, 2),
+    ],
+)
+def test_a_job_on_recorded_answers_needs_a_url_only_for_what_a_model_scores(
+    cli, tmp_path, judge, metric, has_judge, exit_code
+):
+    parameters = {"metrics": [metric]} | ({"judge_url": judge.url, "judge_model": "j"} if has_judge else {})
+
+    run = cli("job", write_spec(tmp_path, job_spec("", parameters)))
+
+    assert (run.exit_code, bool(judge.embedding_requests)) == (exit_code, has_judge), run.output
+    assert ("`model.url` is missing" in run.output) == bool(exit_code)

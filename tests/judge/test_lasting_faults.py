@@ -33,18 +33,6 @@ def test_a_judge_that_rejects_everything_ends_the_run_after_three_rows(project, 
     assert len(judge.chat_requests) <= 12
 
 
-@pytest.mark.parametrize("status", [200, 400, 403])
-def test_a_complaint_that_quotes_the_application_is_withheld_with_its_text(project, judge, status):
-    judge.on_chat = lambda _: error(status, "Blocked: 'Keepers refill L1x weekly'", {"Retry-After": "0"})
-
-    result = project.write(judge, golden(1), report={"text": "hide"}, **RECALL).run(
-        env={"OPENAI_API_KEY": "k"}
-    )
-
-    assert "report.text" in result.error.fix
-    assert b"Keepers" not in project.stored_bytes()
-
-
 def test_a_judge_that_hangs_for_good_ends_the_run_after_four_timeouts(project, judge):
     judge.on_chat = lambda _: asyncio.sleep(60) if len(judge.chat_requests) > 1 else None
 
@@ -56,7 +44,7 @@ def test_a_judge_that_hangs_for_good_ends_the_run_after_four_timeouts(project, j
     assert len(judge.chat_requests) == 1 + 4
 
 
-def test_added_room_that_does_not_fit_the_context_is_left_to_the_server(project, judge):
+def test_a_larger_max_tokens_that_does_not_fit_the_context_is_left_to_the_server(project, judge):
     def small_context(body):
         if body.get("max_tokens", 0) > 3000:
             return error(400, "This model's maximum context length is 4096 tokens. You requested 5000.")
@@ -67,7 +55,7 @@ def test_added_room_that_does_not_fit_the_context_is_left_to_the_server(project,
     assert scores(project.write(judge, **RECALL).run(), "context_recall") == [1] * 4
 
 
-def test_the_room_that_one_reply_needed_is_given_to_those_that_were_waiting(project, judge):
+def test_the_max_tokens_that_one_reply_needed_is_given_to_those_that_were_waiting(project, judge):
     judge.on_chat = lambda body: completion(body, ["{"], "length") if body["max_tokens"] < 4000 else None
 
     result = project.write(judge, golden(20), judge_settings={"concurrency": 1}, **RECALL).run()

@@ -66,10 +66,11 @@ class Judge:
         on_embed=None,
         dimensions=DIMENSIONS,
         port=0,
+        tls=None,
     ):
         self.latency, self.capacity, self.queue = latency, capacity, queue
         self.on_chat, self.on_embed = on_chat, on_embed
-        self.dimensions, self.port = dimensions, port
+        self.dimensions, self.port, self.tls = dimensions, port, tls
         self.keep_bodies = True
         self.active = 0
         self.reset()
@@ -103,9 +104,9 @@ class Judge:
         self._slots = asyncio.Semaphore(self.capacity or 1 << 20)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=2048).start()
+        await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=2048, ssl_context=self.tls).start()
         self.port = self._runner.addresses[0][1]
-        self.host = f"http://127.0.0.1:{self.port}"
+        self.host = f"{'https' if self.tls else 'http'}://127.0.0.1:{self.port}"
         self.url = f"{self.host}/v1"
 
     async def _handle(self, request):

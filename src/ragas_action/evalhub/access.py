@@ -42,7 +42,7 @@ def judge_access(spec: JobSpec, mounted: Mapping[str, str], env: Mapping[str, st
 def embeddings_access(
     spec: JobSpec, mounted: Mapping[str, str], env: Mapping[str, str], judge: Access
 ) -> Access:
-    url = spec.parameters.embedding_url or mounted.get("embedding_url") or spec.model.url
+    url = spec.parameters.embedding_url or mounted.get("embedding_url") or spec.model.url or judge.url
     if key := _mounted_key("embedding", url, spec, mounted):
         return Access(url, key)
     # Behind the proxy all addresses are alike, and the judge's placeholder would lead to the judge.

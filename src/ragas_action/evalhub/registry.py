@@ -15,6 +15,7 @@ from oras.auth import AuthenticationException
 from oras.layout import Layout
 from oras.provider import Registry
 
+from ragas_action import text
 from ragas_action.errors import PublishError
 from ragas_action.evalhub.destination import Destination
 
@@ -80,4 +81,4 @@ def _reason(error: Exception) -> str:
         return "no TLS connection could be made"
     if isinstance(error, requests.ConnectionError | requests.Timeout):
         return "the registry cannot be reached"
-    return _REFUSED if "unauthorized" in str(error).lower() else " ".join(str(error).split())[:300]
+    return _REFUSED if "unauthorized" in str(error).lower() else text.line(str(error), 300)

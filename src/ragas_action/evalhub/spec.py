@@ -36,9 +36,9 @@ class Auth(_Part):
     secret_ref: str = ""
 
 
-class Model(_Part):
+class ModelSpec(_Part):
     name: Text = Field(description="The model's name at its endpoint.")
-    url: Text = Field(description="An OpenAI-compatible endpoint.")
+    url: Text = Field("", description="An OpenAI-compatible endpoint; none for recorded answers.")
     auth: Auth = Field(default_factory=Auth)
 
 
@@ -88,7 +88,7 @@ class Identity(_Part):
 class JobSpec(Identity):
     provider_id: Text = Field(description="The provider's id, such as ragas.")
     benchmark_id: Text = Field(description="ragas_rag_default or ragas_rag_full.")
-    model: Model = Field(description="It holds the `name` and `url` of an OpenAI-compatible model.")
+    model: ModelSpec = Field(description="It holds the `name` and `url` of an OpenAI-compatible model.")
     num_examples: int = Field(0, ge=0, description="The most rows to score; 0 for all.")
     parameters: Parameters = Field(default_factory=Parameters)
     exports: Exports = Field(default_factory=Exports)

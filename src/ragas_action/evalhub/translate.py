@@ -8,6 +8,8 @@ from ragas_action.errors import ConfigError, DataError, suggest
 from ragas_action.evalhub.access import embeddings_access, judge_access, mounted_secrets
 from ragas_action.evalhub.spec import JobSpec
 from ragas_action.metrics.catalog import SUITES
+from ragas_action.metrics.resolve import plan_metrics
+from ragas_action.project import Location, project_from
 
 DATA_FOLDERS = (Path("/test_data"), Path("/data"))
 MOST_WORKERS = 10
@@ -33,13 +35,27 @@ def translate(spec: JobSpec, dataset: Path, env: Mapping[str, str]) -> tuple[dic
         }
         | given.model_dump(include={"temperature"}, exclude_none=True),
         "embeddings": {
-            "model": given.embedding_model or spec.model.name,
+            "model": given.embedding_model or (spec.model.name if spec.model.url else None),
             "url": embeddings.url,
             "api_key_env": _EMBEDDINGS_KEY,
             "concurrency": workers,
         },
     }
+    if not judge.url:
+        _refuse_metrics_that_need_a_url(config, has_embeddings=bool(embeddings.url))
     return config, {**env, _JUDGE_KEY: judge.key or _NO_KEY, _EMBEDDINGS_KEY: embeddings.key or _NO_KEY}
+
+
+def _refuse_metrics_that_need_a_url(config: Mapping[str, Any], *, has_embeddings: bool) -> None:
+    """A job on recorded answers has no `model.url`, and its rows must not go to OpenAI's by default."""
+    for metric in plan_metrics(project_from(config, Location(Path.cwd() / "job.json")).config):
+        if metric.kind.judge or (metric.embeddings and not has_embeddings):
+            key = "judge" if metric.kind.judge else "embedding"
+            raise ConfigError(
+                f"`model.url` is missing, and '{metric.name}' needs a model to score it.",
+                where="model.url",
+                fix=f"Set it, or set parameters.{key}_url and parameters.{key}_model.",
+            )
 
 
 def find_dataset(data_path: str | None, spec_path: Path, folders: Sequence[Path] = DATA_FOLDERS) -> Path:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from pydantic_core import to_json
@@ -10,32 +11,26 @@ from pydantic_core import to_json
 from ragas_action.cache import Store
 from ragas_action.config.judge import JudgeSettings
 from ragas_action.judge.connection import Body, Connection
-from ragas_action.judge.errors import FILTERED, TOO_LONG, Fault, Rejected, Unscored
+from ragas_action.judge.errors import Fault, Rejected
 from ragas_action.judge.parameters import RequestParameters
-from ragas_action.judge.replies import BadReply, read_reply
+from ragas_action.judge.replies import BadReply, CutOff, read_choices
 from ragas_action.judge.request import JudgeReply, JudgeRequest, cached_replies
 from ragas_action.judge.tasks import gather_all
-from ragas_action.judge.usage import Meter, tokens_in
+from ragas_action.judge.truncation import TruncationCheck
+from ragas_action.judge.usage import Meter, tokens_used
 
 _TRIES = 3
-_MORE_ROOM = 4
-_MOST_ROOM = 16_384
-
-
-class CutOff(BadReply):
-    pass
+_GROWTH, _MOST_TOKENS = 4, 16_384
+"""A reply that is cut off is asked for again with a `max_tokens` so many times larger, up to this."""
 
 
 class Chat:
-    def __init__(
-        self, settings: JudgeSettings, identity: str, connection: Connection, store: Store, meter: Meter
-    ) -> None:
-        self._identity = identity
-        self._connection = connection
-        self._store = store
-        self._meter = meter
+    def __init__(self, settings: JudgeSettings, connection: Connection, store: Store, meter: Meter) -> None:
+        self._identity = connection.endpoint.identity
+        self._connection, self._store, self._meter = connection, store, meter
         self._parameters = RequestParameters(settings)
-        self._room = self._least_room = settings.max_tokens
+        self._max_tokens = self._configured_max_tokens = settings.max_tokens
+        self._truncation = TruncationCheck()
         self._asking: dict[str, asyncio.Task[list[JudgeReply]]] = {}
         self._trying_n = asyncio.Lock()
         self._knows_n = False
@@ -48,7 +43,7 @@ class Chat:
         self._saved(list(known.values()))
         if len(known) == len(keys):
             return list(known.values())
-        # A task that failed stays, so that an equal question fails at no cost.
+        # A task that failed stays, so that an equal request fails at no cost.
         task = self._asking[keys[-1]] = asyncio.create_task(self._fill(request, keys, known))
         replies = await task
         del self._asking[keys[-1]]
@@ -83,84 +78,100 @@ class Chat:
 
     async def _obtain(self, request: JudgeRequest, keys: list[str], known: dict[str, JudgeReply]) -> None:
         """Get a good reply for at least one of `keys`."""
-        room, complaint, tries = self._room, "", 0
-        can_grow = True
-        problem: BadReply | None = None
+        limit, complaint, tries = self._max_tokens, "", 0
+        is_first, can_grow, too_large = True, True, None
 
-        def latest_room() -> int | None:
-            """A first try takes the room that others have needed while it waited its turn."""
-            nonlocal room
-            if can_grow and not problem:
-                room = self._room
-            return room
+        def max_tokens() -> int | None:
+            """A first try takes what others have needed while it waited its turn."""
+            nonlocal limit
+            limit = self._max_tokens if is_first else limit
+            return limit
 
         while tries < _TRIES:
             try:
-                choices, tokens = await self._call(
-                    request, len(keys), latest_room, complaint, again=bool(problem)
-                )
-            except Unscored as unscored:
-                if unscored.cause != TOO_LONG or room in (None, self._least_room):
-                    raise
-                # The room that was added does not fit beside the prompt. The server knows how much does.
-                room, can_grow = None, False
-                continue
-            good, problem = _read_choices(choices, request)
-            for index, (key, data) in enumerate(zip(keys, good, strict=False)):
-                known[key] = JudgeReply(data, calls=int(index == 0), tokens=0 if index else tokens)
-                self._store.put(key, to_json(known[key]))
-            if good:
-                self._connection.delivered()
-                # A reasoning model needs as much each time. None is all the room that there is.
-                self._room = self._room and room and max(self._room, room)
-                return
-            self._meter.counts["retries"] += 1
-            if not isinstance(problem, CutOff):
+                reply = await self._call(request, len(keys), max_tokens, complaint, again=not is_first)
+                tokens = self._count(request.prompt, reply)
+                await self._refuse_if_truncated(request, reply)
+                good = read_choices(reply["choices"], request)
+            except Rejected as rejected:
+                if rejected.fault.kind != "too_long" or limit is None:
+                    raise self._connection.give_up(rejected.fault) from None
+                # vLLM counts `max_tokens` as part of the prompt. Without it, the server uses what is left.
+                limit, can_grow, too_large = None, False, limit
+            except CutOff:
+                if not can_grow or (limit or 0) >= _MOST_TOKENS:
+                    fault = Fault("cut_off", "its reply was cut off, whatever `max_tokens` was")
+                    raise self._connection.give_up(fault) from None
+                limit, complaint = min((limit or _MOST_TOKENS) * _GROWTH, _MOST_TOKENS), ""
+            except BadReply as problem:
                 complaint, tries = str(problem), tries + 1
-            elif can_grow and (room or 0) < _MOST_ROOM:
-                room, complaint = min((room or _MOST_ROOM) * _MORE_ROOM, _MOST_ROOM), ""
             else:
-                raise self._connection.lose(
-                    Fault("cut_off", "its reply was cut off, however much room it had")
-                )
-        raise self._connection.lose(Fault("unusable", f"its reply was unusable each time, as {complaint}"))
+                for index, (key, data) in enumerate(zip(keys, good, strict=False)):
+                    known[key] = JudgeReply(data, calls=int(index == 0), tokens=0 if index else tokens)
+                    self._store.put(key, to_json(known[key]))
+                self._connection.health.delivered()
+                if can_grow or too_large != self._configured_max_tokens:
+                    # A reasoning model needs as much each time. None is no limit.
+                    self._max_tokens = self._max_tokens and limit and max(self._max_tokens, limit)
+                return
+            is_first = False
+            self._meter.counts["retries"] += 1
+        raise self._connection.give_up(Fault("unusable", f"its reply was unusable each time, as {complaint}"))
 
     async def _call(
         self,
         request: JudgeRequest,
         samples: int,
-        room: Callable[[], int | None],
+        max_tokens: Callable[[], int | None],
         complaint: str,
         *,
         again: bool,
-    ) -> tuple[list[Any], int]:
+    ) -> dict[str, Any]:
         messages = {"messages": _messages(request, complaint)}
         suspects: set[str] = set()
 
         def amend(fault: Fault, body: Body) -> bool:
-            if suspect := self._parameters.suspect(fault, body, guess=not self._connection.has_succeeded):
+            if suspect := self._parameters.suspect(
+                fault, body, guess=not self._connection.health.has_succeeded
+            ):
                 suspects.add(suspect)
             return bool(suspect)
 
         try:
             reply = await self._connection.post(
                 "/chat/completions",
-                lambda: self._parameters.parameters(request.schema, samples, room(), suspects) | messages,
+                lambda: self._parameters.build(request.schema, samples, max_tokens(), suspects) | messages,
                 expect="choices",
                 amend=amend,
                 again=again,
             )
         except Rejected as rejected:
-            raise self._connection.lose(rejected.fault) from None
+            if rejected.fault.kind not in ("cut_off", "unusable"):
+                raise
+            # The model ran, and the server has withheld what it wrote.
+            reason = "length" if rejected.fault.kind == "cut_off" else "stop"
+            reply = {"choices": [{"finish_reason": reason}] * samples}
         self._parameters.refused |= suspects
         if len(reply["choices"]) < samples:
             self._parameters.refused.add("n")
-        used = {
-            "input_tokens": tokens_in(reply, "prompt_tokens", len(request.prompt)),
-            "output_tokens": tokens_in(reply, "completion_tokens", len(str(reply["choices"]))),
-        }
-        self._meter.counts.update(used, calls=1)
-        return reply["choices"], sum(used.values())
+        return reply
+
+    def _count(self, prompt: str, reply: Body) -> int:
+        read, written = tokens_used(reply, len(prompt))
+        counts = self._meter.counts
+        counts["calls"] += 1
+        counts["input_tokens"] += read
+        counts["output_tokens"] += written
+        return read + written
+
+    async def _refuse_if_truncated(self, request: JudgeRequest, reply: Body) -> None:
+        async def ask(prompt: str) -> Body:
+            probe = await self._call(replace(request, prompt=prompt), 1, lambda: 16, "", again=True)
+            self._count(prompt, probe)
+            return probe
+
+        if kept := await self._truncation.tokens_kept(request.prompt, reply, ask):
+            raise Rejected(Fault("truncated", f"the server truncated the prompt to {kept:,} tokens"))
 
 
 def _messages(request: JudgeRequest, complaint: str) -> list[dict[str, str]]:
@@ -172,29 +183,3 @@ def _messages(request: JudgeRequest, complaint: str) -> list[dict[str, str]]:
         advice.append(f"An earlier reply was unusable, as {complaint}. Reply with one JSON object alone.")
     system = [{"role": "system", "content": "\n".join(advice)}] if advice else []
     return [*system, {"role": "user", "content": request.prompt}]
-
-
-def _read_choices(choices: list[Any], request: JudgeRequest) -> tuple[list[dict[str, Any]], BadReply | None]:
-    good, problem = [], None
-    for choice in choices:
-        try:
-            data = read_reply(_content(choice), request.schema)
-            request.check(data)
-            good.append(data)
-        except BadReply as error:
-            problem = error
-    return good, problem
-
-
-def _content(choice: Any) -> str:
-    message = choice.get("message") or {} if isinstance(choice, dict) else None
-    if not isinstance(message, dict):
-        raise BadReply("it held no message")
-    if choice.get("finish_reason") in ("content_filter", "refusal") or message.get("refusal"):
-        raise Unscored("refused", FILTERED)
-    if choice.get("finish_reason") in ("length", "max_tokens"):
-        raise CutOff("it was cut off")
-    content = message.get("content")
-    if isinstance(content, list):
-        return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-    return str(content or "")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ragas_action import text
 from ragas_action.cache import Store
@@ -38,8 +37,8 @@ class ModelClients:
         local = embeddings and embeddings.provider == "local" and _local_embeddings(embeddings, root)
         chat = None
         if judge and isinstance(judge.settings, JudgeSettings) and not judge.settings.is_local:
-            chat = self._connect(judge, None)
-            self.chat = Chat(judge.settings, judge.identity, chat, store, meter)
+            chat = self._connect(judge)
+            self.chat = Chat(judge.settings, chat, store, meter)
         if embeddings:
             # On one server, embeddings and chat compete for the same places.
             shared = chat.limiter if chat and chat.endpoint.origin == embeddings.origin else None
@@ -52,13 +51,12 @@ class ModelClients:
         for connection in self._connections:
             await connection.close()
 
-    def _connect(self, endpoint: Endpoint, shared: RateLimiter | None) -> Connection:
-        limiter = shared or RateLimiter(endpoint.settings.timeout, endpoint.settings.concurrency)
-        self._connections.append(Connection(endpoint, self._meter, limiter, self._quote, guest=bool(shared)))
+    def _connect(self, endpoint: Endpoint, shared: RateLimiter | None = None) -> Connection:
+        self._connections.append(Connection(endpoint, self._meter, self._quote, shared))
         return self._connections[-1]
 
     def _quote(self, fault: Fault) -> str:
-        if fault.may_quote_a_row and not self._keep_text:
+        if fault.status and not self._keep_text:
             return ""
         return text.line(self._redact(fault.message), _LONGEST_QUOTE)
 
@@ -67,10 +65,3 @@ def _local_embeddings(endpoint: Endpoint, root: Path) -> EmbeddingModel:
     from ragas_action.judge.onnx import LocalEmbeddings
 
     return LocalEmbeddings(endpoint.model, root)
-
-
-def Clients(setup: Any, store: Store, meter: Meter) -> ModelClients:
-    root, redact = setup.project.location.root, setup.redact
-    return ModelClients(
-        setup.judge, setup.embeddings, store, meter, root=root, redact=redact, keep_text=setup.keep_text
-    )

@@ -1,34 +1,31 @@
-"""One endpoint on the openai SDK: paced, retried, and with a deadline on every request."""
+"""Requests to one endpoint: within its rate limit and the budget, retried, and each with a deadline."""
 
 import asyncio
-import random
+import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext, suppress
+from itertools import count
 from typing import Any
 
-import httpx2
-import openai
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
-from ragas_action.errors import JudgeError, UserError
-from ragas_action.judge.errors import FILTERED, TOO_LONG, Fault, Rejected, Unscored, fatal_error, read_fault
-from ragas_action.judge.providers import NO_KEY, Endpoint
+from ragas_action.errors import UserError
+from ragas_action.judge.errors import Fault, Rejected, fatal_error, read_response
+from ragas_action.judge.health import STRIKES, Health
+from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.rate_limit import RateLimiter
+from ragas_action.judge.transport import HttpResponse, Transport
 from ragas_action.judge.usage import CHARACTERS_A_TOKEN, Meter
+from ragas_action.retry import Backoff, Transient, retry_async
 
 Body = Mapping[str, Any]
 
-_STRIKES = {"passing": 1, "overloaded": 1, "unreachable": 1, "timeout": 2, "throttled": 0}
+_BACKOFF = Backoff(attempts=math.inf)
 _STRIKES_A_REQUEST = 6
-_STRIKES_AT_THE_START = 7
-"""Over all requests, while none has succeeded. Nothing listening counts threefold."""
-_LOST_IN_A_ROW = 20
-_LOST_AT_THE_START = 3
-_SILENT_ROUNDS = 4
-"""Timeouts, one after another with no reply between, that end the run: more than one request can cause."""
-_PATIENCE = 120.0
-"""Seconds of nothing but 429s after which the run ends."""
+_ABOUT_THE_REQUEST = ("rejected", "filtered", "too_long", "cut_off", "unusable")
+_SECONDS_TO_REFUSE, _SECONDS_TO_REFUSE_LOCALLY = 1.0, 0.1
+"""A wrong key or parameter is refused without running the model, in little more than a round trip."""
 
 
 class Connection:
@@ -36,28 +33,25 @@ class Connection:
         self,
         endpoint: Endpoint,
         meter: Meter,
-        limiter: RateLimiter,
         quote: Callable[[Fault], str],
-        *,
-        guest: bool = False,
+        shared: RateLimiter | None = None,
     ) -> None:
-        """`quote` makes a server's message safe to show. A `guest` shares the judge's limiter."""
+        """`quote` makes a server's message safe to show. `shared` is the judge's limiter, on its server."""
         self.endpoint = endpoint
-        self.limiter = limiter
-        self.has_succeeded = False
-        self._meter = meter
-        self._quote = quote
-        self._guest = guest
-        self._early_strikes = 0
-        self._lost = 0
-        self._silent_rounds = 0
-        self._round_ended = 0.0
-        self._throttled_since: float | None = None
-        self._client = open_client(endpoint)
-        meter.on_stop.append(limiter.release_all)
+        self.limiter = shared or RateLimiter(endpoint.settings.timeout, endpoint.settings.concurrency)
+        self.health = Health(self.limiter, owns_limiter=not shared)
+        self._meter, self._quote, self._owns_limiter = meter, quote, not shared
+        self._transport = Transport(endpoint)
+        self._numbers = count()
+        self._pending = 0
+        self._watcher: asyncio.Task[None] | None = None
+        self._early_deadlines: set[asyncio.Timeout] = set()
+        meter.on_stop.append(self.limiter.release_all)
 
     async def close(self) -> None:
-        await self._client.close()
+        if self._watcher:
+            self._watcher.cancel()
+        await self._transport.close()
 
     async def post(
         self,
@@ -70,135 +64,119 @@ class Connection:
     ) -> dict[str, Any]:
         """A reply that holds the list `expect`. The body is built late, to use what has been learnt.
 
-        A rejected request keeps its place for as long as `amend` says that its next body will differ.
+        A rejected request is sent again at once for as long as `amend` says that its next body will differ.
         """
-        strikes = tries = 0
-        while True:
-            # Second tries go first, so that a lasting fault shows before every row has met it.
-            await self.limiter.enter(urgent=self._guest or (self.has_succeeded and (again or tries > 0)))
+        number, strikes, failures = next(self._numbers), 0, 0
+
+        async def attempt() -> dict[str, Any]:
+            nonlocal strikes, failures
+            # Retries go first, so that a lasting fault shows before every row has met it.
+            is_retry = (again or failures > 0) and self.health.has_succeeded and not self.health.in_outage
+            await self.limiter.enter(urgent=is_retry or not self._owns_limiter)
             try:
-                while True:
-                    if self._meter.error:
-                        raise self._meter.error
-                    body = build()
-                    outcome = await self._send(path, body, expect)
-                    if not isinstance(outcome, Fault):
-                        return outcome
-                    if not (outcome.kind == "rejected" and amend and amend(outcome, body)):
-                        break
-                backoff = min(0.25 * 2**tries, 8) * random.uniform(0.8, 1.2)
-                wait = backoff if outcome.wait is None else outcome.wait
-                self._weigh(outcome, wait)
+                started = time.monotonic()
+                outcome = await self._send_amending(path, build, expect, amend)
+                if not isinstance(outcome, Fault):
+                    return outcome
+                failures += 1
+                wait = _BACKOFF.pause(failures) if outcome.wait is None else outcome.wait
+                self._raise_unless_transient(outcome, number, started, wait)
             finally:
                 self.limiter.leave()
-            strikes, tries = strikes + _STRIKES[outcome.kind], min(tries + 1, 8)
+            strikes += 0 if self.health.in_outage else STRIKES[outcome.kind]
             if strikes >= _STRIKES_A_REQUEST:
-                raise self.lose(outcome)
+                raise self.give_up(outcome)
             self._meter.counts["retries"] += 1
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._meter.stopped.wait(), max(wait, 0.05))
+            raise Transient(Rejected(outcome), wait=max(wait, 0.05))
 
-    def lose(self, fault: Fault) -> Exception:
-        """Give up on one request, and on the run when nothing comes through any more."""
-        self._lost += 1
-        if self.has_succeeded:
-            is_hopeless = self._lost >= _LOST_IN_A_ROW
-        else:
-            is_hopeless = self._lost >= _LOST_AT_THE_START or self._guest or not self.limiter.has_queue
-        if is_hopeless:
-            return self.end_run(fault)
-        return Unscored("failed", f"The {self.endpoint.section} failed: {fault.summary}.")
+        self._watcher = self._watcher or asyncio.create_task(
+            self.health.explain_waits(self.endpoint.section, lambda: self._pending > 0)
+        )
+        self._pending += 1
+        try:
+            return await retry_async(attempt, _BACKOFF, self._sleep)
+        finally:
+            self._pending -= 1
 
-    def delivered(self) -> None:
-        """A reply was usable."""
-        self._lost = 0
+    def give_up(self, fault: Fault) -> Exception:
+        """What to raise for one request: its row is unscored, or the run ends when nothing comes through."""
+        is_the_rows_fault = fault.kind in ("filtered", "too_long")
+        if not is_the_rows_fault and self.health.is_hopeless_after_loss():
+            return self._end_run(fault)
+        return fault.unscored(self.endpoint.section)
 
-    def end_run(self, fault: Fault) -> UserError:
+    def _end_run(self, fault: Fault) -> UserError:
         return self._meter.stop(fatal_error(fault, self.endpoint, self._quote(fault)))
 
-    async def _send(self, path: str, body: Body, expect: str) -> dict[str, Any] | Fault:
-        timeout = self.endpoint.settings.timeout
-        content = to_json(body)
-        started = time.monotonic()
-        try:
-            with self._meter.paying() if self.endpoint.section == "judge" else nullcontext():
-                async with asyncio.timeout(timeout):
-                    response = await self._client.post(path, content=content, cast_to=httpx2.Response)
-        except TimeoutError:
-            if started >= self._round_ended:
-                self._silent_rounds, self._round_ended = self._silent_rounds + 1, time.monotonic()
-            return Fault("timeout", f"it did not answer within {timeout:g} s")
-        except openai.APIStatusError as error:
-            return read_fault(error.status_code, error.response.headers, error.response.text)
-        except openai.APIConnectionError as error:
-            reason = str(error.__cause__ or "")
-            if "Cannot connect" in reason or "Connection timeout" in reason:
-                return Fault("unreachable", "no connection could be made", reason)
-            return Fault("passing", "the connection was dropped")
-        try:
-            reply: dict[str, Any] = from_json(response.content)
-        except ValueError:
-            reply = {}
-        if not (isinstance(reply, dict) and isinstance(reply.get(expect), list) and reply[expect]):
-            return Fault("passing", f"its reply held no `{expect}`", response.text)
-        self.has_succeeded, self._throttled_since, self._silent_rounds = True, None, 0
-        if not self._guest:
-            self.limiter.succeeded(time.monotonic() - started)
-            room = body.get("max_tokens") or body.get("max_completion_tokens") or 0
-            self.limiter.heed(response.headers, len(content) // CHARACTERS_A_TOKEN + room)
-        return reply
+    async def _sleep(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._meter.stopped.wait(), seconds)
 
-    def _weigh(self, fault: Fault, wait: float) -> None:
-        """Raise unless the request is worth sending again, and tell the limiter."""
+    def _raise_unless_transient(self, fault: Fault, number: int, started: float, wait: float) -> None:
         if self._meter.error:
             raise self._meter.error
-        match fault.kind:
-            case "fatal":
-                raise self.end_run(fault)
-            case "filtered" | "too_long":
-                raise Unscored("refused", FILTERED if fault.kind == "filtered" else TOO_LONG)
-            case "rejected":
-                if not self._guest:
-                    self.limiter.failed(0)
-                raise Rejected(fault)
-            case "throttled":
-                self._throttled_since = self._throttled_since or time.monotonic()
-                if time.monotonic() + wait - self._throttled_since > _PATIENCE:
-                    raise self.end_run(fault)
-                self.limiter.throttled(wait)
-                return
-            case "timeout" if self._silent_rounds >= _SILENT_ROUNDS:
-                raise self.end_run(fault)
-            case "timeout":
-                self.limiter.timed_out()
-            case "overloaded" if self.has_succeeded:
-                self.limiter.overloaded()
-        if not self.has_succeeded:
-            self._early_strikes += 3 if fault.kind == "unreachable" else _STRIKES[fault.kind]
-            if self._early_strikes >= _STRIKES_AT_THE_START:
-                raise self.end_run(fault)
-            self.limiter.failed(max(wait, 0.2 * self._early_strikes))
+        if fault.kind in _ABOUT_THE_REQUEST:
+            if fault.kind == "rejected" and self._owns_limiter and not self.health.has_succeeded:
+                self.limiter.suspend(0)
+            raise Rejected(fault)
+        if fault.kind not in STRIKES or self.health.is_hopeless_after(fault, number, started, wait):
+            raise self._end_run(fault)
 
+    async def _send_amending(
+        self, path: str, build: Callable[[], Body], expect: str, amend: Callable[[Fault, Body], bool] | None
+    ) -> dict[str, Any] | Fault:
+        while not self._meter.error:
+            body = build()
+            outcome = await self._send(path, body, expect)
+            if not (
+                isinstance(outcome, Fault) and outcome.kind == "rejected" and amend and amend(outcome, body)
+            ):
+                return outcome
+        raise self._meter.error
 
-def open_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
-    try:
-        # aiohttp costs a fraction of the default transport's time for each request.
-        transport = openai.DefaultAioHttpClient(
-            limits=httpx2.Limits(max_connections=0, keepalive_expiry=4), follow_redirects=False
-        )
-    except (ValueError, ImportError, httpx2.InvalidURL):
-        raise JudgeError(
-            "A proxy in the environment is not an http or https address.",
-            where=endpoint.section,
-            fix="Correct or unset HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY.",
-        ) from None
-    withheld: dict[str, Any] = dict.fromkeys(endpoint.withheld_headers, openai.omit)
-    return openai.AsyncOpenAI(
-        base_url=endpoint.url,
-        api_key=endpoint.key or NO_KEY,
-        default_headers=withheld | endpoint.headers,
-        default_query=endpoint.query,
-        max_retries=0,
-        timeout=httpx2.Timeout(None, connect=10),
-        http_client=transport,
-    )
+    async def _send(self, path: str, body: Body, expect: str) -> dict[str, Any] | Fault:
+        content, timeout, started = to_json(body), self.endpoint.settings.timeout, time.monotonic()
+        is_early = self._owns_limiter and not self.health.has_succeeded
+        try:
+            with self._meter.paying() if self.endpoint.section == "judge" else nullcontext():
+                async with asyncio.timeout(timeout) as deadline:
+                    sending = self._transport.post(path, content)
+                    response = await (self._before_any_reply(sending, deadline) if is_early else sending)
+        except TimeoutError:
+            return Fault("timeout", f"it did not answer within {timeout:g} s")
+        outcome = response if isinstance(response, Fault) else read_response(*response, expect)
+        if isinstance(response, Fault) or isinstance(outcome, Fault):
+            return outcome
+        if self._owns_limiter:
+            if not (is_early and self.health.has_succeeded):  # its time may be that of the others' queue
+                self.limiter.succeeded(time.monotonic() - started)
+            max_tokens = body.get("max_tokens") or body.get("max_completion_tokens") or 0
+            self.limiter.obey(response.headers, len(content) // CHARACTERS_A_TOKEN + max_tokens)
+        self.health.answered()
+        return outcome
+
+    async def _before_any_reply(
+        self, sending: Awaitable[HttpResponse | Fault], deadline: asyncio.Timeout
+    ) -> HttpResponse | Fault:
+        """Others follow a first request that is not refused, before the server's speed is known.
+
+        It may take them one by one, so each reply renews the deadlines of the rest.
+        """
+        opening = asyncio.create_task(self._open_unless_refused())
+        self._early_deadlines.add(deadline)
+        try:
+            response = await sending
+        finally:
+            opening.cancel()
+            self._early_deadlines.remove(deadline)
+        for other in self._early_deadlines:
+            if not other.expired():
+                other.reschedule(asyncio.get_running_loop().time() + self.endpoint.settings.timeout)
+        return response
+
+    async def _open_unless_refused(self) -> None:
+        seconds = _SECONDS_TO_REFUSE_LOCALLY if self.endpoint.is_loopback else _SECONDS_TO_REFUSE
+        for _ in range(10):  # in steps, so that time in which this process is busy does not count
+            await asyncio.sleep(seconds / 10)
+        if self._meter.budget.max_cost is None:  # else the cost of a call must be known first
+            self.limiter.open_early()

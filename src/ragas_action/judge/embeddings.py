@@ -11,7 +11,7 @@ from ragas_action.cache import Store
 from ragas_action.digest import digest
 from ragas_action.judge.connection import Body, Connection
 from ragas_action.judge.errors import Fault, Rejected, Unscored
-from ragas_action.judge.usage import Meter, tokens_in
+from ragas_action.judge.usage import Meter, tokens_used
 
 _LINGER = 0.02
 _BATCH_CHARACTERS = 200_000
@@ -107,16 +107,16 @@ class RemoteEmbeddings:
             return [*await self._request(texts)]
         except Rejected as rejected:
             if len(texts) == 1:
-                return [self._connection.lose(rejected.fault)]
-            self.batch_size = min(self.batch_size, (len(texts) + 1) // 2)
+                return [self._connection.give_up(rejected.fault)]
+            if rejected.fault.kind == "rejected":
+                self.batch_size = min(self.batch_size, (len(texts) + 1) // 2)
         except Unscored as unscored:
-            if len(texts) == 1 or unscored.state != "refused":
-                return [unscored] * len(texts)
+            return [unscored] * len(texts)
         return await self._in_halves(texts)
 
     async def _in_halves(self, texts: list[str]) -> list[bytes | Exception]:
         middle = (len(texts) + 1) // 2
-        if len(texts) > self.batch_size * 2 or not self._connection.has_succeeded:
+        if len(texts) > self.batch_size * 2 or not self._connection.health.has_succeeded:
             return await self.vectors(texts[:middle]) + await self.vectors(texts[middle:])
         first, second = await asyncio.gather(self.vectors(texts[:middle]), self.vectors(texts[middle:]))
         return first + second
@@ -134,15 +134,15 @@ class RemoteEmbeddings:
             expect="data",
             amend=self._without_base64,
         )
-        tokens = tokens_in(reply, "prompt_tokens", sum(map(len, texts)))
+        tokens, _ = tokens_used(reply, sum(map(len, texts)))
         self._meter.counts.update(embedding_calls=1, embedding_tokens=tokens)
         try:
             vectors = _in_order(reply["data"], len(texts))
         except (AttributeError, KeyError, TypeError, ValueError):
-            raise self._connection.lose(
-                Fault("passing", "it did not give one vector for each text")
+            raise self._connection.give_up(
+                Fault("transient", "it did not give one vector for each text")
             ) from None
-        self._connection.delivered()
+        self._connection.health.delivered()
         return vectors
 
 

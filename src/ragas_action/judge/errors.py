@@ -1,29 +1,52 @@
-"""What an endpoint's complaint means for the request, the row or the run."""
+"""What an endpoint's error means for the request, the row or the run."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from pydantic_core import from_json
 
 from ragas_action.errors import JudgeError, UserError
 from ragas_action.judge.providers import Endpoint
 from ragas_action.result.rows import State
 from ragas_action.retry import retry_after
 
-FILTERED = "The judge's content filter refused this row."
-TOO_LONG = "This row does not fit the model's context window."
+FaultKind = Literal[
+    # The request is sent again.
+    "throttled", "overloaded", "transient", "timeout", "unreachable",
+    # The request must change, or its row goes unscored.
+    "rejected", "filtered", "too_long", "truncated", "cut_off", "unusable",
+    # The run ends.
+    "bad_key", "no_quota", "daily_limit", "untrusted", "wrong_address",
+]  # fmt: skip
+
 _FILTER = re.compile(r"content.?filter|content management policy|content.policy|ResponsibleAI|flagged", re.I)
 _LENGTH = re.compile(
     r"context.(length|window|size)|(prompt|input) is too (long|large)|request too large|too many tokens"
-    r"|input token count|maximum model length",
+    r"|input token count|maximum model length|tokens \+ `max_new_tokens`",
     re.I,
 )
 _CROWDED = "Context size has been exceeded"
 """llama.cpp's words when the requests in flight, together, fill the memory that its slots share."""
-_OVERLOADED = (503, 529)
-_QUOTA = re.compile(r"insufficient_quota|credit balance is too low|billing_hard_limit", re.I)
-_BAD_KEY = re.compile(r"api.key.(not.valid|invalid)|(invalid|valid).api.key", re.I)
+_QUOTA = re.compile(
+    r"insufficient_quota|credit balance is too low|billing_hard_limit|enforced_spend_limit"
+    r"|reached your specified (workspace )?API usage limits|budget has been exceeded",
+    re.I,
+)
+_DAILY = re.compile(r"\((RPD|TPD)\)|(requests|tokens|models)[ _-]?per[ _-]?(model[ _-]?per[ _-]?)?day", re.I)
+_BAD_KEY = re.compile(r"api.key.(not.valid|invalid|expired)|(invalid|valid).api.key", re.I)
+_FIXES: dict[FaultKind, str] = {
+    "bad_key": "Check that {key_env} holds a valid key that may use '{model}'.",
+    "no_quota": "Check the account's quota, spending limit and billing, then run again. {kept}",
+    "throttled": "Check the account's rate limit, quota and billing, then run again. {kept}",
+    "daily_limit": "Run again when the daily quota is renewed, or have the provider raise it. {kept}",
+    "untrusted": "Check `{section}.url`. For a private certificate authority, set SSL_CERT_FILE.",
+    "truncated": "Give the model a longer context; for Ollama, set OLLAMA_CONTEXT_LENGTH on the server.",
+    "cut_off": "Use a `{section}.model` that answers in fewer tokens, or give the server a longer context.",
+    "unusable": "Use a `{section}.model` that can follow the instructions for JSON.",
+    "timeout": "Check the server, or raise `{section}.timeout`.",
+}
 
 
 class Unscored(Exception):
@@ -35,66 +58,86 @@ class Unscored(Exception):
         self.cause = cause
 
 
-class Rejected(Exception):
-    """The endpoint will not take the request as it was put."""
+@dataclass(frozen=True)
+class Fault:
+    kind: FaultKind
+    summary: str
+    """In our own words, so that it can be stored and published."""
+    message: str = ""
+    """The server's words, which may quote the row whatever the status, or else the HTTP library's."""
+    param: str = ""
+    status: int = 0
+    """Zero where no server answered."""
+    wait: float | None = None
 
-    def __init__(self, fault: "Fault") -> None:
+    def unscored(self, section: str) -> Unscored:
+        if self.kind == "filtered":
+            return Unscored("refused", "The judge's content filter refused this row.")
+        if self.kind == "too_long":
+            return Unscored("refused", "This row does not fit the model's context window.")
+        advice = f" {_FIXES[self.kind]}" if self.kind == "truncated" else ""
+        return Unscored("failed", f"The {section} failed: {self.summary}.{advice}")
+
+
+class Rejected(Exception):
+    """Sending the same request again would not help."""
+
+    def __init__(self, fault: Fault) -> None:
         super().__init__(fault.summary)
         self.fault = fault
 
 
-@dataclass(frozen=True)
-class Fault:
-    kind: Literal[
-        "throttled",
-        "overloaded",
-        "passing",
-        "timeout",
-        "unreachable",
-        "rejected",
-        "filtered",
-        "too_long",
-        "cut_off",
-        "unusable",
-        "fatal",
-    ]
-    summary: str
-    """In our own words, so that it can be stored and published."""
-    message: str = ""
-    """The server's words, which may quote the row."""
-    param: str = ""
-    status: int = 0
-    wait: float | None = None
-
-    @property
-    def may_quote_a_row(self) -> bool:
-        """All may but the complaints about the account, the model's name or the connection."""
-        if self.kind == "unreachable" or self.status in (401, 402, 404, 429):
-            return False
-        return not (self.kind == "fatal" and self.status == 400)
+def read_response(
+    status: int, headers: Mapping[str, str], content: bytes, expect: str
+) -> dict[str, Any] | Fault:
+    """The body of a good response, which holds the list `expect`, or what is wrong with it."""
+    try:
+        body = from_json(content)
+    except ValueError:
+        body = None
+    body = body[0] if isinstance(body, list) and body else body  # Gemini wraps its error in an array
+    body = body if isinstance(body, dict) else {}
+    items = body.get(expect) if isinstance(body.get(expect), list) else None
+    error = body.get("error") or (items and isinstance(items[0], dict) and items[0].get("error"))
+    if status < 300 and items and not error:
+        return body
+    text = content.decode(errors="replace")
+    details = {"message": error} if error and not isinstance(error, dict) else error or body
+    if status < 300 and re.fullmatch(r"[45]\d\d", code := str(details.get("code"))):
+        status = int(code)  # OpenRouter has sent its 200 before it hears from the model's host
+    message = str(details.get("message") or details.get("detail") or text)
+    if isinstance(metadata := details.get("metadata"), dict) and metadata.get("raw"):
+        message += f": {metadata['raw']}"
+    kind = _kind(status, text, message, details)
+    summary = {
+        "no_quota": f"the account's quota or spending limit is used up (HTTP {status})",
+        "daily_limit": f"the account's limit per day is used up (HTTP {status})",
+    }.get(kind, f"its reply held no `{expect}`" if status < 300 else f"it answered HTTP {status}")
+    return Fault(kind, summary, message, str(details.get("param") or ""), status, retry_after(headers))
 
 
-def read_fault(status: int, headers: Mapping[str, str], text: str) -> Fault:
-    message, param = _message(text)
-
-    def fault(kind: Any) -> Fault:
-        return Fault(kind, f"it answered HTTP {status}", message, param, status, retry_after(headers))
-
-    if status == 401 or _QUOTA.search(text) or (status == 400 and _BAD_KEY.search(message)):
-        return fault("fatal")
+def _kind(status: int, text: str, message: str, details: Mapping[str, Any]) -> FaultKind:
+    if details.get("code") == "json_validate_failed":  # Groq's 400 for a reply that is cut off or not JSON
+        return "cut_off" if "max completion tokens reached" in text else "unusable"
+    if status == 402 or _QUOTA.search(text):
+        return "no_quota"
+    if status == 401 or (status == 400 and _BAD_KEY.search(message)):
+        return "bad_key"
     if status in (400, 403, 422) and _FILTER.search(text):
-        return fault("filtered")
-    if status in _OVERLOADED or (status == 500 and _CROWDED in message):
-        return fault("overloaded")
+        return "filtered"
+    if status in (503, 529) or (status == 500 and _CROWDED in message):
+        return "overloaded"
     if _LENGTH.search(text) and (status != 429 or "too large" in text):
-        return fault("too_long")
+        return "too_long"
     if status == 429:
-        return fault("throttled")
+        return "daily_limit" if _DAILY.search(text) else "throttled"
     if status in (400, 413, 415, 422, 501) or (
         status == 500 and re.search("response_format|batch size", text)
     ):
-        return fault("rejected")
-    return fault("passing" if status >= 500 or status in (200, 408, 409) else "fatal")
+        return "rejected"
+    if status >= 500 or status < 300 or status in (408, 409):
+        return "transient"
+    return "bad_key" if status == 403 else "wrong_address"
 
 
 def fatal_error(fault: Fault, endpoint: Endpoint, said: str) -> UserError:
@@ -102,20 +145,12 @@ def fatal_error(fault: Fault, endpoint: Endpoint, said: str) -> UserError:
     section = endpoint.section
     if fault.status in (401, 403) and not endpoint.key and not endpoint.login:
         return endpoint.missing_key()
-    if fault.status in (402, 429) or _QUOTA.search(fault.message):
-        fix = "Check the account's quota and billing, then run again. What was paid for is kept."
-    elif fault.status in (401, 403) or _BAD_KEY.search(fault.message):
-        fix = f"Check that {endpoint.key_env} holds a valid key that may use '{endpoint.model}'."
-    elif fault.status == 404 or fault.kind == "rejected":
+    if fault.kind in _FIXES:
+        fix = _FIXES[fault.kind].format(**vars(endpoint), kept="What was paid for is kept.")
+    elif fault.kind in ("wrong_address", "rejected"):
         fix = f"Check `{section}.model` ('{endpoint.model}') and `{section}.url`."
         if section == "embeddings":
             fix += " `embeddings: {provider: local}` needs no endpoint."
-    elif fault.kind == "cut_off":
-        fix = f"Use a `{section}.model` that answers in fewer tokens, or give the server a longer context."
-    elif fault.kind == "unusable":
-        fix = f"Use a `{section}.model` that can follow the instructions for JSON."
-    elif fault.kind == "timeout":
-        fix = f"Check the server, or raise `{section}.timeout`."
     else:
         fix = "Check that the server is up and can be reached from here"
         fix += f", and that `{section}.url` is right." if endpoint.settings.url else "."
@@ -123,16 +158,3 @@ def fatal_error(fault: Fault, endpoint: Endpoint, said: str) -> UserError:
         fix += " The server's message may quote the application, so it takes `report.text: show` to see it."
     what = f"{endpoint.url} cannot be used: {fault.summary}" + (f' ("{said}").' if said else ".")
     return JudgeError(what, where=section, fix=fix)
-
-
-def _message(text: str) -> tuple[str, str]:
-    """The message and the parameter that it blames. Gemini wraps its error in an array."""
-    try:
-        body = json.loads(text)
-    except (ValueError, RecursionError):
-        return text, ""
-    body = body[0] if isinstance(body, list) and body else body
-    error = body.get("error") or body if isinstance(body, dict) else body
-    if not isinstance(error, dict):
-        return str(error), ""
-    return str(error.get("message") or error.get("detail") or text), str(error.get("param") or "")

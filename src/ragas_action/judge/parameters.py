@@ -37,8 +37,8 @@ class RequestParameters:
     def takes_n(self) -> bool:
         return "n" not in self.refused
 
-    def parameters(
-        self, schema: type[BaseModel], samples: int, room: int | None, suspects: set[str]
+    def build(
+        self, schema: type[BaseModel], samples: int, max_tokens: int | None, suspects: set[str]
     ) -> dict[str, Any]:
         left_out = self.refused | suspects
         form = next((form for form in _FORMATS if form not in left_out), None)
@@ -46,7 +46,7 @@ class RequestParameters:
             "model": self._settings.model,
             "temperature": self._settings.temperature,
             "top_p": RAGAS_TOP_P,
-            "max_completion_tokens" if "max_tokens" in left_out else "max_tokens": room,
+            "max_completion_tokens" if "max_tokens" in left_out else "max_tokens": max_tokens,
             "n": samples if samples > 1 else None,
             "response_format": form and _response_format(form, schema),
         }

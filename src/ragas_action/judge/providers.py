@@ -15,6 +15,7 @@ DEFAULT_LOCAL_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2"
 NO_KEY = "no-key"
 _CREDENTIAL = re.compile("auth|key|token|secret|password|cookie", re.IGNORECASE)
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
+_ENTRA_TOKEN = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]+")
 _INHERITED = ("provider", "url", "api_key_env", "api_version", "timeout", "concurrency")
 """What embeddings take from the judge unless they name an endpoint of their own."""
 
@@ -44,6 +45,10 @@ class Endpoint:
         return urlsplit(self.url)[:2]
 
     @property
+    def is_loopback(self) -> bool:
+        return bool(_LOOPBACK.fullmatch(urlsplit(self.url).hostname or ""))
+
+    @property
     def identity(self) -> str:
         """All that can change a whole reply. `max_tokens` cannot, since a cut-off reply is never kept."""
         return self._identity_at(self.url)
@@ -51,9 +56,8 @@ class Endpoint:
     @property
     def portless_identity(self) -> str:
         """The same at every address and port of this machine, where servers take any free port."""
-        address = urlsplit(self.url)
-        is_loopback = _LOOPBACK.fullmatch(address.hostname or "")
-        return self._identity_at(address._replace(netloc="localhost").geturl() if is_loopback else self.url)
+        uniform = urlsplit(self.url)._replace(netloc="localhost").geturl()
+        return self._identity_at(uniform if self.is_loopback else self.url)
 
     def _identity_at(self, url: str) -> str:
         settings = self.settings
@@ -71,7 +75,8 @@ class Endpoint:
             return {"Authorization": f"Basic {b64encode(self.login.encode()).decode()}"}
         # Named outright, so that it wins over an ambient one.
         bearer = {} if self.takes_ambient else {"Authorization": f"Bearer {self.key or NO_KEY}"}
-        return bearer | ({"api-key": self.key} if self.provider == "azure" else {})
+        is_azure_key = self.provider == "azure" and not _ENTRA_TOKEN.fullmatch(self.key)
+        return bearer | ({"api-key": self.key} if is_azure_key else {})
 
     @property
     def withheld_headers(self) -> list[str]:
@@ -159,8 +164,7 @@ def _endpoint(
         query["api-version"] = settings.api_version
     path = address.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
     if provider == "azure" and not path.endswith("/v1"):
-        path = path.partition("/openai")[0]
-        path += f"/openai/deployments/{model}" if "api-version" in query else "/openai/v1"
+        path = _azure_root(path) + (f"/deployments/{model}" if "api-version" in query else "/v1")
     credentials, _, host = address.netloc.rpartition("@")
     url = f"{address.scheme}://{host.lower()}{path or '/v1'}"
     # A server of the user's own may take no key. An empty variable is a secret that did not arrive.
@@ -185,6 +189,12 @@ def _endpoint(
         takes_ambient=key_env == PROVIDERS["openai"].key_env
         or bool(key_env and provider == "openai" and not settings.url),
     )
+
+
+def _azure_root(path: str) -> str:
+    """Up to the last `/openai`, after any prefix of a gateway, or up to a deployment that the path names."""
+    found = re.match(r"(.*)/deployments/[^/]+$", path) or re.match(r"(.*/openai)(/|$)", path)
+    return found[1] if found else f"{path}/openai"
 
 
 def _ambient_headers(env: Mapping[str, str]) -> dict[str, str]:

@@ -18,18 +18,19 @@ _UNITS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "": 1.0}
 
 
 class RateLimiter:
-    """A window of requests. One goes alone first, so that a wrong key or parameter costs one request.
+    """A window of requests in flight. One goes alone first, so that a wrong key costs one request.
 
     The window then doubles with each round of replies until the server objects or slows down,
     and from there is widened in small, doubling steps.
     """
 
     def __init__(self, timeout: float, concurrency: int | None) -> None:
+        self.active = 0
         self._timeout = timeout
-        self._opening = concurrency or _OPENING
         self._most = min(concurrency or MOST_AT_ONCE, _sockets_allowed())
+        self._opening = concurrency or _OPENING
         self._window = 1
-        self._open = False
+        self._open = self._suspended = False
         self._doubling = True
         self._on_edge = True
         """The window has grown, or a request was turned away, since the last reply."""
@@ -39,16 +40,19 @@ class RateLimiter:
         self._allowance = math.inf
         self._refill: asyncio.TimerHandle | None = None
         self._waiting: deque[asyncio.Future[None]] = deque()
-        self._active = 0
 
     @property
     def has_queue(self) -> bool:
         return bool(self._waiting)
 
+    @property
+    def is_paused(self) -> bool:
+        return self._allowance < 1
+
     async def enter(self, *, urgent: bool = False) -> None:
         """Wait for a place. An urgent request goes first, and need not wait for the window to open."""
-        if urgent and not self._open and self._active < min(2, self._most) and self._allowance >= 1:
-            self._active += 1
+        if urgent and not self._open and self.active < min(2, self._most) and not self.is_paused:
+            self.active += 1
             return
         turn = asyncio.get_running_loop().create_future()
         (self._waiting.appendleft if urgent else self._waiting.append)(turn)
@@ -56,14 +60,24 @@ class RateLimiter:
         await turn
 
     def leave(self) -> None:
-        self._active -= 1
+        self.active -= 1
         self._admit()
 
+    def open_early(self) -> None:
+        """The first request has not been refused, though its reply is still to come."""
+        if not self._open and self._doubling and self._refill is None:
+            self._window = min(_OPENING, self._most)
+            self._admit()
+
     def succeeded(self, seconds: float) -> None:
+        if self._suspended:
+            self._suspended, self._allowance = False, math.inf
         if not self._open:
             # No more than would finish in time even if the server took them one by one.
+            in_time = int(self._timeout / 2 / max(seconds, 1e-3))
             self._open, self._typical = True, seconds
-            self._window = max(1, min(self._opening, self._most, int(self._timeout / 2 / max(seconds, 1e-3))))
+            wanted = max(self._opening, 2 * self._window) if self._doubling else self._window
+            self._window = max(1, min(wanted, self._most, in_time))
             return
         self._on_edge = self._doubling
         self._typical += (seconds - self._typical) / 10
@@ -76,35 +90,36 @@ class RateLimiter:
     def throttled(self, wait: float) -> None:
         """The server took the others in flight and no more. If it took none, everything waits."""
         self.overloaded()
-        if self._active == 1:
+        if self.active == 1:
             self._doubling = True
             self._allow(0, wait)
 
     def overloaded(self) -> None:
         """A full server turns away the next request too. A lone refusal says nothing of its capacity."""
         if self._on_edge:
-            self._narrow(self._active - 1)
+            self._narrow(self.active - 1)
         self._on_edge = True
 
     def timed_out(self) -> None:
-        self._narrow(self._active // 2)
+        if self._open:
+            self._narrow(self.active // 2)
 
-    def failed(self, wait: float) -> None:
-        """Until a request has succeeded, go slowly, and try another row: this one may be at fault."""
-        if not self._open:
-            self._allow(0, wait)
-            self._waiting.rotate(len(self._waiting) // 3)
+    def suspend(self, wait: float) -> None:
+        """Until a request succeeds, send one at a time, and try another row: this one may be at fault."""
+        self._suspended = True
+        self._allow(0, wait)
+        self._waiting.rotate(len(self._waiting) // 3)
 
-    def heed(self, headers: Mapping[str, str], tokens_each: int) -> None:
-        """Send no more than the rate-limit headers leave room for."""
-        rooms = []
+    def obey(self, headers: Mapping[str, str], tokens_each: int) -> None:
+        """Send no more than the rate-limit headers allow."""
+        allowances = []
         for unit, cost in (("requests", 1), ("tokens", tokens_each)):
             remaining = headers.get(f"x-ratelimit-remaining-{unit}", "")
             reset = duration(headers.get(f"x-ratelimit-reset-{unit}", ""))
             if remaining.isdecimal() and reset:
-                rooms.append((int(remaining) // cost - (self._active - 1), reset))
-        if rooms:
-            self._allow(*min(rooms))
+                allowances.append((int(remaining) // cost - (self.active - 1), reset))
+        if allowances:
+            self._allow(*min(allowances))
         if (limit := headers.get("x-ratelimit-limit-requests", "")).isdecimal() and int(limit):
             self._most = min(self._most, int(limit))
             self._window = min(self._window, self._most)
@@ -112,6 +127,7 @@ class RateLimiter:
     def release_all(self) -> None:
         """Let every waiting request through, to learn that the run has stopped."""
         self._window = self._most = 1 << 30
+        self._suspended = False
         self._refilled()
 
     def _widen(self) -> None:
@@ -140,11 +156,12 @@ class RateLimiter:
         self._admit()
 
     def _admit(self) -> None:
-        while self._waiting and self._active < self._window and self._allowance >= 1:
+        window = 1 if self._suspended else self._window
+        while self._waiting and self.active < window and self._allowance >= 1:
             turn = self._waiting.popleft()
             if not turn.cancelled():
                 turn.set_result(None)
-                self._active += 1
+                self.active += 1
                 self._allowance -= 1
 
 

@@ -6,15 +6,55 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ragas_action.embedded_json import objects_in
+from ragas_action.judge.errors import Fault, Rejected
+from ragas_action.judge.request import JudgeRequest
 
 _THOUGHT = re.compile(
     r"\A(?:(?!```)[^{].*?)?</(?:think|thinking|thought|reasoning)>", re.DOTALL | re.IGNORECASE
 )
 _UNFINISHED_THOUGHT = re.compile(r"<(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
+_FILTERED = ("content_filter", "refusal", "safety", "prohibited_content", "recitation")
+"""How a `finish_reason` begins. Gemini adds its cause, as in `content_filter: PROHIBITED_CONTENT`."""
 
 
 class BadReply(Exception):
     """The reply cannot be scored. The message never quotes it."""
+
+
+class CutOff(BadReply):
+    pass
+
+
+def read_choices(choices: list[Any], request: JudgeRequest) -> list[dict[str, Any]]:
+    """The data of each usable choice. With none, the last one's problem is raised."""
+    good, problem = [], BadReply("it held no message")
+    for choice in choices:
+        try:
+            data = read_reply(_content(choice), request.schema)
+            request.check(data)
+            good.append(data)
+        except BadReply as error:
+            problem = error
+    if not good:
+        raise problem
+    return good
+
+
+def _content(choice: Any) -> str:
+    message = choice.get("message") or {} if isinstance(choice, dict) else None
+    if not isinstance(message, dict):
+        raise BadReply("it held no message")
+    reason = str(choice.get("finish_reason")).lower()
+    if reason.startswith(_FILTERED) or message.get("refusal"):
+        raise Rejected(Fault("filtered", "its content filter refused the prompt"))
+    if reason in ("length", "max_tokens", "model_length"):
+        raise CutOff("it was cut off")
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    # LM Studio may hold a model's thoughts to the schema, and leave the content empty.
+    thought = str(message.get("reasoning_content") or message.get("reasoning") or "").strip()
+    return str(content).strip() or (thought if thought.startswith("{") and thought.endswith("}") else "")
 
 
 def read_reply(text: str, schema: type[BaseModel]) -> dict[str, Any]:

@@ -69,11 +69,24 @@ class Meter:
         return Usage(**self.counts, cost=self.cost())
 
 
-def tokens_in(reply: Mapping[str, Any], field: str, characters: int) -> int:
-    """The count that a reply states, else an estimate."""
+def stated_tokens(reply: Mapping[str, Any], field: str) -> int:
+    """Zero where the reply does not say."""
     usage = reply.get("usage")
     stated = usage.get(field) if isinstance(usage, dict) else None
-    return stated if isinstance(stated, int) and stated > 0 else characters // CHARACTERS_A_TOKEN
+    return max(stated, 0) if isinstance(stated, int) else 0
+
+
+def tokens_used(reply: Mapping[str, Any], prompt_characters: int) -> tuple[int, int]:
+    """The input and output tokens that a reply states, else estimates."""
+    read = stated_tokens(reply, "prompt_tokens")
+    # Gemini bills its thinking as output, but shows it only in the total.
+    written = max(
+        stated_tokens(reply, "completion_tokens"), read and stated_tokens(reply, "total_tokens") - read
+    )
+    return (
+        read or prompt_characters // CHARACTERS_A_TOKEN,
+        written or len(str(reply.get("choices", ""))) // CHARACTERS_A_TOKEN,
+    )
 
 
 def price_of(endpoint: Endpoint) -> Price | None:

@@ -1,0 +1,54 @@
+"""Notices a server that cuts a long prompt and answers as if it had read it all, as Ollama does.
+
+The only sign is the number of prompt tokens that it reports.
+"""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from ragas_action.judge.usage import stated_tokens
+
+_SHORTEST_CUT, _SHORTEST_CUT_BY_OLLAMA = 1024, 500
+_BYTES_A_TOKEN = 5.5
+"""More than usual text has. A prompt that is cut in half seems to have twice its own."""
+_PIECE = re.compile(r"[A-Za-z]+|\d{1,3}|[^\sA-Za-z\d]{1,4}")
+"""No tokenizer makes much fewer tokens of a text than it has of these."""
+_PADDING = "\n" + " ok" * 8
+
+
+class TruncationCheck:
+    """A suspect count is put to the test: if a longer prompt gets the same count, the server is cutting."""
+
+    def __init__(self) -> None:
+        self._cuts: set[int] = set()
+        self._counts_all = True
+        """False for a server that leaves cached tokens out, whose low counts mean nothing."""
+        self._testing = asyncio.Lock()
+
+    async def tokens_kept(
+        self, prompt: str, reply: Mapping[str, Any], ask: Callable[[str], Awaitable[Mapping[str, Any]]]
+    ) -> int | None:
+        """The number of tokens that the prompt was cut to; None where it was read whole."""
+        stated, is_ollama = (
+            stated_tokens(reply, "prompt_tokens"),
+            reply.get("system_fingerprint") == "fp_ollama",
+        )
+        if stated < (_SHORTEST_CUT_BY_OLLAMA if is_ollama else _SHORTEST_CUT):
+            return None
+        is_low = stated < len(prompt.encode(errors="replace")) / _BYTES_A_TOKEN
+        is_too_low = is_low and self._counts_all and stated < 0.8 * len(_PIECE.findall(prompt))
+        if is_too_low or ((is_ollama or is_low) and _is_a_context_size(stated)):
+            async with self._testing:
+                if stated not in self._cuts:
+                    if stated_tokens(await ask(prompt + _PADDING), "prompt_tokens") == stated:
+                        self._cuts.add(stated)
+                    elif is_too_low:
+                        self._counts_all = False
+        return stated if stated in self._cuts else None
+
+
+def _is_a_context_size(tokens: int) -> bool:
+    """Ollama keeps a whole context or half of one, give or take the few tokens at the prompt's start."""
+    return any((tokens + 1) % size <= 4 for size in (500, 512))

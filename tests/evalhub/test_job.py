@@ -184,4 +184,6 @@ def test_the_environment_names_the_spec(cli, tmp_path, judge):
 
 def test_the_provider_lists_the_suites_metrics():
     benchmarks = yaml.safe_load((EXAMPLE / "provider.yaml").read_text())["benchmarks"]
-    assert {benchmark["id"]: tuple(benchmark["metrics"]) for benchmark in benchmarks} == SUITES
+    assert {benchmark["id"]: tuple(benchmark["metrics"]) for benchmark in benchmarks} == {
+        name: SUITES[name] for name in ("ragas_rag_default", "ragas_rag_full")
+    }

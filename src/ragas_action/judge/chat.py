@@ -32,8 +32,9 @@ class Chat:
         self._max_tokens = self._configured_max_tokens = settings.max_tokens
         self._truncation = TruncationCheck()
         self._asking: dict[str, asyncio.Task[list[JudgeReply]]] = {}
-        self._trying_n = asyncio.Lock()
-        self._knows_n = False
+        self._n_is_tried: asyncio.Event | None = None
+        """The first request with `n` goes alone, until it is answered or could have been refused."""
+        self._n_timer: asyncio.Task[None] | None = None
 
     async def ask(self, request: JudgeRequest) -> list[JudgeReply]:
         keys = request.keys(self._identity)
@@ -63,18 +64,23 @@ class Chat:
         def missing() -> list[str]:
             return [key for key in keys if key not in known]
 
-        if len(missing()) > 1 and not self._knows_n:
-            async with self._trying_n:
-                if not self._knows_n and self._parameters.takes_n:
-                    await self._obtain(request, missing(), known)
-                self._knows_n = True
+        if len(missing()) > 1 and self._n_is_tried:
+            await self._n_is_tried.wait()
         if len(missing()) > 1 and self._parameters.takes_n:
-            await self._obtain(request, missing(), known)
+            self._n_is_tried = self._n_is_tried or asyncio.Event()
+            try:
+                await self._obtain(request, missing(), known)
+            finally:
+                self._n_is_tried.set()
         if len(missing()) == 1:
             await self._obtain(request, missing(), known)
         elif missing():
             await gather_all(self._obtain(request, [key], known) for key in missing())
         return [known[key] for key in keys]
+
+    async def _release_n_unless_refused(self, tried: asyncio.Event) -> None:
+        await self._connection.allow_time_to_refuse()
+        tried.set()
 
     async def _obtain(self, request: JudgeRequest, keys: list[str], known: dict[str, JudgeReply]) -> None:
         """Get a good reply for at least one of `keys`."""
@@ -137,10 +143,15 @@ class Chat:
                 suspects.add(suspect)
             return bool(suspect)
 
+        def build() -> Body:
+            if samples > 1 and self._n_is_tried and not self._n_timer:
+                self._n_timer = asyncio.create_task(self._release_n_unless_refused(self._n_is_tried))
+            return self._parameters.build(request.schema, samples, max_tokens(), suspects) | messages
+
         try:
             reply = await self._connection.post(
                 "/chat/completions",
-                lambda: self._parameters.build(request.schema, samples, max_tokens(), suspects) | messages,
+                build,
                 expect="choices",
                 amend=amend,
                 again=again,

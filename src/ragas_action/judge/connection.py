@@ -105,6 +105,11 @@ class Connection:
             return self._end_run(fault)
         return fault.unscored(self.endpoint.section)
 
+    async def allow_time_to_refuse(self) -> None:
+        seconds = _SECONDS_TO_REFUSE_LOCALLY if self.endpoint.is_loopback else _SECONDS_TO_REFUSE
+        for _ in range(10):  # in steps, so that time in which this process is busy does not count
+            await asyncio.sleep(seconds / 10)
+
     def _end_run(self, fault: Fault) -> UserError:
         return self._meter.stop(fatal_error(fault, self.endpoint, self._quote(fault)))
 
@@ -175,8 +180,6 @@ class Connection:
         return response
 
     async def _open_unless_refused(self) -> None:
-        seconds = _SECONDS_TO_REFUSE_LOCALLY if self.endpoint.is_loopback else _SECONDS_TO_REFUSE
-        for _ in range(10):  # in steps, so that time in which this process is busy does not count
-            await asyncio.sleep(seconds / 10)
+        await self.allow_time_to_refuse()
         if self._meter.budget.max_cost is None:  # else the cost of a call must be known first
             self.limiter.open_early()

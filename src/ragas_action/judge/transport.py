@@ -17,7 +17,7 @@ from ragas_action.judge.errors import Fault
 from ragas_action.judge.providers import NO_KEY, Endpoint
 
 _SECONDS_TO_CONNECT = 10
-_NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
+_NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
 
 class HttpResponse(NamedTuple):
@@ -45,12 +45,10 @@ class Transport:
         self._headers = _headers(sdk, endpoint)
         route: Any = http._transport_for_url(sdk.base_url)  # httpx2 has no public way to ask for this
         self._certificates = route.ssl_context
-        self._proxy: dict[str, Any] = {}
+        self._proxy = None
         if proxy := route.proxy:
-            self._proxy = {
-                "proxy": str(proxy.url),
-                "proxy_auth": proxy.auth and aiohttp.BasicAuth(*proxy.auth),
-            }
+            user, password = proxy.auth or (None, None)
+            self._proxy = str(proxy.url.copy_with(username=user, password=password))
         self._session: aiohttp.ClientSession | None = None
 
     async def post(self, path: str, content: bytes) -> HttpResponse | Fault:
@@ -62,12 +60,14 @@ class Transport:
         url = self._endpoint.url + path + self._query
         try:
             async with self._session.post(
-                url, data=content, headers=self._headers, allow_redirects=False, **self._proxy
+                url, data=content, headers=self._headers, allow_redirects=False, proxy=self._proxy
             ) as response:
                 return HttpResponse(response.status, response.headers, await response.read())
         except aiohttp.ClientSSLError as error:
             return Fault("untrusted", "no TLS connection could be made", str(error))
-        except (*_NO_CONNECTION, aiohttp.InvalidURL) as error:
+        except (aiohttp.ClientHttpProxyError, aiohttp.InvalidURL):  # their words may hold the proxy's login
+            return Fault("unreachable", "the address is not valid, or the proxy refuses it")
+        except _NO_CONNECTION as error:
             return Fault("unreachable", "no connection could be made", str(error))
         except (aiohttp.ClientError, OSError):
             return Fault("transient", "the connection was dropped")

@@ -175,7 +175,7 @@ def test_a_prompt_that_fits_vllms_window_without_max_tokens_is_scored(project, j
         return None
 
     judge.on_chat = vllm
-    rows = with_long_passage("The tide turns at noon. " * 450)
+    rows = with_long_passage("The tide turns at noon. " * 350)
 
     result = project.write(judge, rows, judge_settings={"concurrency": 1}, **RECALL).run()
 

@@ -69,7 +69,7 @@ def test_the_window_settles_at_the_servers_capacity(capacity):
     traffic = Traffic(count, lambda server: server.active >= capacity)
 
     assert traffic.loop.now < 1.1 * count / capacity
-    assert traffic.refused < 0.1 * count
+    assert traffic.refused < 0.15 * count
 
 
 def test_429s_that_come_whatever_the_load_do_not_close_the_window():

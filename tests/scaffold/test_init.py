@@ -12,6 +12,7 @@ from tests.standins.judge import Judge
 
 WORKFLOW = Path(".github/workflows/ragas.yml")
 DEFAULT = ["faithfulness", "answer_relevancy", "context_precision", "context_recall"]
+CORRECT = "factual_correctness"
 TALK = [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}]
 
 
@@ -37,7 +38,7 @@ def test_in_an_empty_folder_init_writes_a_starter_that_runs(cli):
     assert jobs["baseline"]["permissions"] == {"contents": "write"}
     assert jobs["check"]["steps"] == jobs["baseline"]["steps"]
     assert run(cli).exit_code == 0
-    assert list(json.loads(Path(".ragas/out/result.json").read_text())["metrics"]) == DEFAULT
+    assert list(json.loads(Path(".ragas/out/result.json").read_text())["metrics"]) == [*DEFAULT, CORRECT]
 
 
 def test_a_set_with_no_answers_is_never_green_until_its_target_is_filled_in(cli):
@@ -55,7 +56,17 @@ def test_a_set_with_no_answers_is_never_green_until_its_target_is_filled_in(cli)
     ("row", "metrics", "has_target"),
     [
         ({"question": "q"}, DEFAULT[:2], True),
-        ({"question": "q", "reference": "g", "response": "", "contexts": []}, DEFAULT, True),
+        ({"question": "q", "reference": "g", "response": "", "contexts": []}, [*DEFAULT, CORRECT], True),
+        (
+            {"question": "q", "contexts": ["p"], "ground_truth": "g", "evolution_type": "simple"},
+            [*DEFAULT, CORRECT, "mrr", "ndcg", "passage_recall"],
+            True,
+        ),
+        (
+            {"query": "q", "relevant_ids": [1], "retrieved_ids": [2]},
+            ["mrr", "ndcg", "id_based_context_recall"],
+            False,
+        ),
         ({"question": "q", "answer": "r", "context": "p"}, DEFAULT[:2], False),
         (
             {"question": "q", "response": "r", "truth": "g"},
@@ -117,3 +128,29 @@ def test_in_a_folder_of_a_repository_the_workflow_names_the_config_the_branch_an
     assert workflow[True]["push"] == {"branches": ["trunk"]}  # YAML 1.1 reads `on` as true
     assert install == {"run": "pip install -r requirements.txt", "working-directory": "bot"}
     assert action["with"] == {"config": "bot/ragas.yml"}
+
+
+def test_with_the_local_judge_nothing_asks_for_a_key(cli):
+    write("qa.csv", "question,reference\nq,g\n")
+    assert "--judge local" in cli("init").stdout
+    assert "OPENAI" not in cli("init", "--force", "--judge", "local").stdout + WORKFLOW.read_text()
+    assert config().judge.provider == "local"
+    assert list(config().metrics) == ["local_faithfulness", "local_context_recall", "rouge_score"]
+
+
+def test_a_target_is_replayed_and_a_command_is_kept_running(cli):
+    write("qa.csv", "question\nq\n")
+    write("package.json", "{}")
+    cli("init")
+    assert (config().target.replay, config().target.line_by_line) == (True, True)
+
+
+def test_with_documents_and_no_golden_set_init_points_to_generate(cli):
+    write("docs/shop.md", "The shop is in Oslo.")
+    assert "ragas-action generate docs" in cli("init").stdout
+
+
+def test_the_columns_that_init_spells_out_do_not_hide_the_others(cli):
+    write("qa.yml", "- vars: {query: q, context: p}\n")
+    cli("init")
+    assert load_dataset(config().dataset, Path(), has_target=True).rows[0].user_input == "q"

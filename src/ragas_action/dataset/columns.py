@@ -25,6 +25,8 @@ class Layout:
     """Each field that the table has, and where."""
     extras: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    guessed: set[str] = field(default_factory=set)
+    """The fields that a column such as `answer` was taken for, where it could as well hold another."""
     deepeval: bool = False
 
 
@@ -130,6 +132,7 @@ def _place_answer(
         )
     taken, other = ("response", "reference") if was_said else ("reference", "response")
     sources[taken] = ref
+    layout.guessed.add(taken)
     hint = f" If it is the {other}, set columns: {{{other}: {ref.name}}}." if other in free else ""
     layout.notes.append(f"The column '{ref.name}' was taken as the {taken}.{hint}")
     return None
@@ -192,6 +195,7 @@ def _place_context(columns: list[str], table: Table, layout: Layout, purpose: Pu
         return
     sources[taken] = ref = _surest(columns, taken, table)
     if not (layout.deepeval and other in sources) and purpose != "outputs":
+        layout.guessed.add(taken)
         hint = f"{other}: {ref.name}" if other not in sources else f"{ref.name}: extra"
         layout.notes.append(
             f"The column '{ref.name}' was taken as {taken}. If it is not, set columns: {{{hint}}}."

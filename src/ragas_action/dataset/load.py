@@ -31,6 +31,8 @@ class Dataset:
     """Each field that a column feeds, and that column as written."""
     notes: list[str]
     """The readings that are not obvious, as sentences for the report."""
+    guessed: frozenset[str] = frozenset()
+    """The fields whose column could be taken for another field once the file or the config changes."""
 
 
 def load_dataset(settings: DatasetSettings, root: Path, *, has_target: bool) -> Dataset:
@@ -100,7 +102,7 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
     rows = [_row(row) for row in parsed[: settings.limit]]
     columns = {name: layout.sources[name].name for name in FIELDS if name in layout.sources}
     notes = [*table.notes, *layout.notes, *_near_misses(layout), *_unread_references(layout, has_target)]
-    return Dataset(rows, table.source, path, columns, notes)
+    return Dataset(rows, table.source, path, columns, notes, frozenset(layout.guessed))
 
 
 def _row(row: ParsedRow) -> Row:

@@ -61,12 +61,17 @@ def mapped_columns(columns: dict[str, str]) -> set[str]:
 
 
 def whole_columns(columns: dict[str, str]) -> set[str]:
-    """Those that stay whole: named as they are, or with a remainder that is an extra column."""
-    paths = [
-        right if fold(left) in _TARGETS else left if fold(right) in _TARGETS else right
-        for left, right in columns.items()
+    """The folded names of the object columns that must not be opened into their members.
+
+    They are those that are mapped as they are, and one such as `vars` in which the question is mapped:
+    it stays an extra column, which the application may read.
+    """
+    pairs = [
+        pair if fold(pair[1]) not in _TARGETS or fold(pair[0]) in _TARGETS else pair[::-1]
+        for pair in columns.items()
     ]
-    return {fold(path) for path in paths} | {name for name in mapped_columns(columns) if not meaning(name)}
+    asked = [name for field, path in pairs if meaning(field) == "user_input" for name in split_path(path)[:1]]
+    return {fold(path) for _, path in pairs} | {fold(name) for name in asked if not meaning(name)}
 
 
 def read_mapping(columns: dict[str, str], table: Table) -> tuple[dict[str, ColumnRef], set[str]]:

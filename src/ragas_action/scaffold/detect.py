@@ -1,4 +1,4 @@
-"""What a project shows: its golden set, the metrics that fit it, its installer and its default branch."""
+"""What a project shows: its golden set, its documents, its installer and its default branch."""
 
 import os
 import re
@@ -7,19 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from ragas_action.config.dataset import DatasetSettings
-from ragas_action.dataset import Dataset, load_dataset
+from ragas_action.dataset import load_dataset
 from ragas_action.dataset.formats import SUFFIXES
 from ragas_action.dataset.table import quoted
 from ragas_action.errors import DataError, UserError
 from ragas_action.git.command import Git
-from ragas_action.metrics.catalog import CONVERSATION, NAMES, QUESTION, SUITES
-from ragas_action.rows import ANSWER_FIELDS, Row
 
 _MANIFESTS = ("uv.lock", "requirements.txt", "pyproject.toml", "package.json")
 _LIKELY = re.compile(r"golden|eval|test_?set|ground_?truth|dataset|question|(\b|_)qn?a(\b|_)", re.IGNORECASE)
 _UNLIKELY = re.compile(r"result|score|baseline|report|output|experiment", re.IGNORECASE)
 _SKIPPED = ("node_modules", "venv", "site-packages", "build", "dist")
 _DEPTH = 3
+_DOCUMENT_FOLDERS = ("docs", "documents", "doc", "knowledge", "corpus", "content", "data")
+_DOCUMENTS = (".md", ".txt", ".html", ".pdf")
 
 
 def find_dataset(root: Path, settings: DatasetSettings) -> str | None:
@@ -72,44 +72,9 @@ def default_branch(top: Path, env: Mapping[str, str]) -> str:
     return "main"
 
 
-_FOR_RAG = (*SUITES["ragas_rag_default"], "id_based_context_recall")
-_LAST_RESORTS = (
-    "agent_goal_accuracy_without_reference",
-    "nv_context_relevance",
-    "nv_response_groundedness",
-    "non_llm_context_recall",
-)
-
-
-def has_answers(dataset: Dataset) -> bool:
-    """Blank answer columns are placeholders for a run to fill."""
-    return any(_fields(row) & {*ANSWER_FIELDS, CONVERSATION} for row in dataset.rows)
-
-
-def fitting_metrics(dataset: Dataset) -> list[str]:
-    """For the dataset's own answers, or else for those that a target will give."""
-    fields = set().union(*map(_fields, dataset.rows))
-    if not has_answers(dataset):
-        is_agent = "reference_tool_calls" in fields or QUESTION not in fields
-        fields |= {CONVERSATION} if is_agent else {"response", "retrieved_contexts"}
-
-    def fit(*names: str) -> list[str]:
-        return [name for name in names if fields.issuperset(NAMES[name].needs)]
-
-    metrics = fit(*_FOR_RAG)
-    if "faithfulness" not in metrics:
-        metrics += fit("factual_correctness")
-    if not metrics:
-        metrics = fit("agent_goal_accuracy")
-    metrics += fit("tool_call_accuracy", "topic_adherence", "instance_specific_rubrics")
-    return metrics or fit(*_LAST_RESORTS)
-
-
-def _fields(row: Row) -> set[str]:
-    """The fields that have a value, as the catalogue names them."""
-    fields = {name for name, value in row if value}
-    if isinstance(row.user_input, list):
-        fields.remove(QUESTION)
-        if any(message.type == "ai" for message in row.user_input):
-            fields.add(CONVERSATION)
-    return fields | {CONVERSATION} if row.messages or row.tool_calls else fields
+def find_documents(root: Path) -> str | None:
+    """A folder that holds documents to draft questions from."""
+    folders = (root / name for name in _DOCUMENT_FOLDERS)
+    return next(
+        (f.name for f in folders if f.is_dir() and any(p.suffix in _DOCUMENTS for p in f.rglob("*"))), None
+    )

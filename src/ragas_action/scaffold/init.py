@@ -13,18 +13,12 @@ import yaml
 
 from ragas_action.config.dataset import DatasetSettings
 from ragas_action.dataset import Dataset, load_dataset
-from ragas_action.dataset.column_names import FIELDS, meaning
 from ragas_action.dataset.table import quoted
 from ragas_action.errors import ConfigError, DataError
-from ragas_action.metrics.catalog import NAMES
+from ragas_action.metrics.catalog import CONVERSATION, NAMES
 from ragas_action.project import Location
-from ragas_action.scaffold.detect import (
-    default_branch,
-    find_dataset,
-    find_manifest,
-    fitting_metrics,
-    has_answers,
-)
+from ragas_action.scaffold.detect import default_branch, find_dataset, find_documents, find_manifest
+from ragas_action.scaffold.metric_choice import fitting_metrics, has_answers, scored_fields
 
 STARTER = "evals/golden.jsonl"
 _FILES = Path(__file__).with_name("files")
@@ -39,7 +33,7 @@ class Scaffold:
 
 
 def plan_scaffold(
-    location: Location, settings: DatasetSettings, env: Mapping[str, str], *, search: bool
+    location: Location, settings: DatasetSettings, env: Mapping[str, str], *, search: bool, local_judge: bool
 ) -> Scaffold:
     """With `search`, the settings' path is replaced by that of a golden set found here, or of a starter."""
     root, top = location.root, location.repository or location.root
@@ -49,10 +43,15 @@ def plan_scaffold(
     settings = settings.model_copy(update={"path": path or STARTER})
     if path is None:
         files[root / STARTER] = (_FILES / "golden.jsonl").read_text("utf-8")
-        advice.append(f"Replace the sample rows of {STARTER} with questions of your own.")
+        advice.append(
+            f"No golden set was found, so {STARTER} holds three sample rows. Replace them with your own "
+            f"questions, or draft some from your documents: "
+            f"`ragas-action generate {find_documents(root) or 'DOCS'} --force`, "
+            "then `ragas-action init --force`."
+        )
     dataset = load_dataset(settings, root, has_target=False) if path else _starter()
     manifest = find_manifest(root, top)
-    facts = _facts(dataset, settings, manifest, root, top)
+    facts = _dataset_facts(dataset, settings, local_judge) | _project_facts(manifest, root, top)
     files[location.path] = _render("ragas.yml", facts)
     if facts["has_answers"]:
         advice.append("Set `target` in ragas.yml, so that a pull request's own code gives the answers.")
@@ -63,8 +62,11 @@ def plan_scaffold(
     suffix = "".join(f"-{part}" for part in root.relative_to(top).parts)
     facts |= {"branch": default_branch(top, env), "config": location.name, "suffix": suffix}
     files[top / ".github" / "workflows" / f"ragas{suffix}.yml"] = _render("workflow.yml", facts)
-    if facts["judge"]:
-        advice.append("Set OPENAI_API_KEY here and as a secret of the repository, or name another judge.")
+    if facts["needs_key"]:
+        advice.append(
+            "Set OPENAI_API_KEY here and as a secret of the repository. "
+            "With no key, `ragas-action init --force --judge local` scores English text on the CPU."
+        )
     advice.append("Try `ragas-action check`, which calls no judge, then `ragas-action run`.")
     advice.append(f"Commit the files. The next push to {facts['branch']} records the first baseline.")
     return Scaffold(files, dataset, advice)
@@ -100,22 +102,30 @@ def _portable(path: str, root: Path, top: Path, advice: list[str]) -> str:
     return path
 
 
-def _facts(
-    dataset: Dataset, settings: DatasetSettings, manifest: Path | None, root: Path, top: Path
-) -> dict[str, Any]:
-    metrics = fitting_metrics(dataset)
+def _dataset_facts(dataset: Dataset, settings: DatasetSettings, local_judge: bool) -> dict[str, Any]:
+    fields = scored_fields(dataset)
+    metrics = fitting_metrics(fields, local_judge=local_judge)
     if not metrics:
         what = f"No metric can be computed from the fields {quoted(dataset.columns)}."
+        fix = "Name the other columns, like --columns reference=COLUMN"
         raise DataError(
-            what, where=dataset.source, fix="Name the other columns, like --columns reference=COLUMN."
+            what, where=dataset.source, fix=f"{fix}{', or leave out --judge local' * local_judge}."
         )
-    folder = manifest.parent if manifest else root
     return {
         "dataset": _dataset_section(dataset, settings),
         "metrics": metrics,
-        "judge": any(NAMES[name].judge for name in metrics),
+        "local_judge": any(NAMES[name].backend == "local" for name in metrics),
+        "needs_key": any(NAMES[name].judge for name in metrics),
         "has_answers": has_answers(dataset),
-        "is_agent": any("conversation" in NAMES[name].needs for name in metrics),
+        "is_agent": CONVERSATION in fields,
+        "by_id": "retrieved_context_ids" in fields,
+        "has_history": bool(fields & {"history", "conversation_id"}),
+    }
+
+
+def _project_facts(manifest: Path | None, root: Path, top: Path) -> dict[str, Any]:
+    folder = manifest.parent if manifest else root
+    return {
         "manifest": manifest and manifest.name,
         "folder": folder.relative_to(top).as_posix(),
         "interpreter": os.path.relpath(folder / ".venv/bin/python", root),
@@ -126,12 +136,8 @@ def _facts(
 def _dataset_section(dataset: Dataset, settings: DatasetSettings) -> str:
     """`answer` and `context` are spelled out, so that adding a target does not change what they mean."""
     section = settings.model_dump(exclude_defaults=True)
-    mapped = {side for pair in settings.columns.items() for side in pair}
     for field, column in dataset.columns.items():
-        in_doubt = meaning(column) not in (*FIELDS, None) and any(
-            f"'{column}'" in note for note in dataset.notes
-        )
-        if in_doubt and column not in mapped:
+        if field in dataset.guessed:
             section.setdefault("columns", {})[field] = column
     section = section if len(section) > 1 else section["path"]
     return yaml.safe_dump({"dataset": section}, sort_keys=False, allow_unicode=True, width=1000).rstrip()

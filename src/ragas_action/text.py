@@ -11,10 +11,6 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u20
 _FORMULA = r"\s*[=+\-@＝＋－＠]"
 
 
-class Advice(str):
-    """A sentence in which `backticks` mark code."""
-
-
 def printable(text: str) -> str:
     """The text with a space for each control character but the tab and the line feed."""
     return _UNPRINTABLE.sub(" ", text)

@@ -7,7 +7,7 @@ import pytest
 from junitparser import JUnitXml
 
 from ragas_action.config.gate import GateSettings
-from ragas_action.report import write_reports
+from ragas_action.report import REPORT_FILES, write_reports
 from ragas_action.report.junit import junit_xml
 from ragas_action.result.io import read_result
 from ragas_action.result.metrics import MetricResult, Verdict
@@ -30,7 +30,7 @@ def test_an_error_replaces_every_file_of_the_run_before(tmp_path):
     assert read_result(out / "result.json") == stories.failing()
     write_reports(stories.error(), out)
     files = {path.name: path.read_text() for path in out.iterdir()}
-    assert files.keys() == {"result.json", "report.md", "report.html", "junit.xml", "rows.csv"}
+    assert files.keys() == set(REPORT_FILES)
     assert not [name for name, text in files.items() if "faithfulness" in text]
 
 

@@ -57,7 +57,7 @@ def questions(page):
 
 
 CUT_OFF = """() => [document.documentElement, ...document.querySelectorAll("header, article, .detail *")]
-    .filter((node) => node.getBoundingClientRect().right > innerWidth + 1 || node.scrollWidth > innerWidth + 1)
+    .filter((node) => Math.max(node.getBoundingClientRect().right, node.scrollWidth) > innerWidth + 1)
     .map((node) => node.outerHTML.slice(0, 80))"""
 
 
@@ -119,6 +119,13 @@ def test_a_link_to_a_row_on_a_later_page_opens_it(show):
     page.reload()
     expect(page.locator(".detail")).to_contain_text("q39 · line 40")
     expect(page.locator("[aria-expanded=true]")).to_be_in_viewport()
+
+
+def test_the_header_leads_to_the_questions_that_broke(show):
+    page = show(stories.failing())
+    page.get_by_role("link", name="return a stove").click()
+    expect(page.locator(".detail")).to_contain_text("q4 · line 5")
+    expect(page.locator(".detail")).to_be_in_viewport()
 
 
 def test_next_shows_the_top_of_the_new_rows(show):

@@ -7,9 +7,10 @@ from ragas_action.report.svg import badge_svg, trend_svg
 from ragas_action.report.templates import check_template
 from ragas_action.report.terminal import print_summary
 from ragas_action.report.worst_rows import WorstRow, worst_rows
-from ragas_action.report.write import write_page, write_reports
+from ragas_action.report.write import REPORT_FILES, write_page, write_reports
 
 __all__ = [
+    "REPORT_FILES",
     "Links",
     "WorstRow",
     "badge_svg",

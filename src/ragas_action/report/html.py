@@ -20,7 +20,9 @@ from ragas_action.text import line
 
 _ASSETS = TEMPLATES / "page"
 _SCRIPTS = ["dom.js", "diff.js", "charts.js", "detail.js", "filters.js", "rows.js"]
-_DETAIL = Detail(rows=0, quote=600, names=20, lines=500)
+_POOR = 0.25
+"""How far from the best, as a share of the scale, a low score is marked."""
+_DETAIL = Detail(rows=3, quote=600, names=20, lines=500)
 
 
 def render_page(result: Result, accepted: str | None = None) -> Iterator[bytes]:
@@ -61,7 +63,9 @@ def _inert(value: object) -> bytes:
 def _index(result: Result, ranking: Ranking, rows: list[ScoredRow]) -> dict[str, object]:
     """What the script needs to draw the charts, and to filter and sort the rows."""
     places = {ranked.row.id: at for at, ranked in reversed(list(enumerate(ranking.worst + ranking.lower)))}
-    weakest = {ranked.row.id: ranked.shifts[0].metric for ranked in ranking.lowest}
+    weakest = {
+        ranked.row.id: ranked.shifts[0].metric for ranked in ranking.lowest if ranked.shifts[0].size >= _POOR
+    }
     findings = result.findings
     marked = {
         "broke": {ranked.row.id for ranked in ranking.broken},
@@ -73,7 +77,7 @@ def _index(result: Result, ranking: Ranking, rows: list[ScoredRow]) -> dict[str,
         "removed": {row.id for row in rows[len(result.rows) :]},
         "flaky": {move.row for move in findings.flaky},
     }
-    named = marked["worse"] | marked["better"] | marked["lowest"]
+    named = marked["worse"] | marked["better"] | set(weakest)
     scored = [name for name, metric in result.metrics.items() if not metric.check]
 
     def entry(row: ScoredRow) -> dict[str, object]:

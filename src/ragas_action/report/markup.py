@@ -1,10 +1,13 @@
 """Strings that say how a report is to set them. Any other string is prose."""
 
-from ragas_action.text import Advice as Advice
 from ragas_action.text import line
 
 ICONS = {"pass": "✅", "inconclusive": "⚠️", "fail": "❌", "error": "🛑"}
 _LONGEST_NAME = 80
+
+
+class Advice(str):
+    """A sentence in which `backticks` mark code."""
 
 
 class Code(str):

@@ -104,9 +104,8 @@ class Ranking:
         failing = [name for name, metric in metrics.items() if metric.verdict == "fail"]
         if dropped.intersection(failing) or not (failing or self._result.baseline is None):
             return []
-        least = VISIBLE if failing else NOTABLE
         rows = ((row, self._distances(row, failing or metrics)) for row in self._except(self.broken))
-        return self._ranked(RankedRow(row, [s for s in shifts if s.size >= least]) for row, shifts in rows)
+        return self._ranked(RankedRow(row, [s for s in shifts if s.size >= VISIBLE]) for row, shifts in rows)
 
     @property
     def worst(self) -> list[RankedRow]:

@@ -74,7 +74,7 @@ class RowList(NamedTuple):
 
 def worst_title(result: Result, ranking: Ranking) -> str:
     if not ranking.broken:
-        return "Lowest scores" if ranking.lowest else f"{count(len(ranking.lower), 'question')} scored lower"
+        return "Lowest scores" if ranking.lowest else f"{count(len(ranking.lower), 'question')} scored worse"
     if result.verdict != "fail":
         return f"{count(len(ranking.broken), 'question')} got worse"
     checks = all(result.metrics[ranked.shifts[0].metric].check for ranked in ranking.broken)
@@ -84,7 +84,7 @@ def worst_title(result: Result, ranking: Ranking) -> str:
 def better_title(result: Result, ranking: Ranking) -> str:
     fixed = "was fixed" if len(ranking.better) == 1 else "were fixed"
     what = (
-        "scored higher" if not result.findings.fixed else "got better" if result.verdict == "pass" else fixed
+        "scored better" if not result.findings.fixed else "got better" if result.verdict == "pass" else fixed
     )
     return f"{count(len(ranking.better), 'question')} {what}"
 

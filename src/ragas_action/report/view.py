@@ -28,7 +28,7 @@ class Detail(NamedTuple):
 class View(NamedTuple):
     verdict: str
     icon: str
-    headline: str
+    headline: Advice
     title: str
     name: Code
     reason: str
@@ -79,7 +79,7 @@ def build_view(
     return View(
         verdict=result.verdict,
         icon=summary.icon(result),
-        headline=line(verdict.headline(result)),
+        headline=Advice(line(verdict.headline(result), 200 if result.verdict == "error" else 600)),
         title=line(verdict.title(result)),
         name=summary.label(result),
         reason=line(result.reason),
@@ -97,7 +97,7 @@ def build_view(
         worst=row_list(worst_title(result, ranking), worst, detail.quote),
         moved="" if worst is ranking.lowest else common_change([ranked.row for ranked in worst]),
         better=row_list(better_title(result, ranking), ranking.better),
-        lower=row_list("{} also scored lower", lower),
+        lower=row_list("{} also scored worse", lower),
         added=row_list("Scores of {} that this change adds", ranking.added),
         known=row_list("{} with a check that fails on the baseline too", ranking.known_failures),
         withheld=result.run.text == "withheld",

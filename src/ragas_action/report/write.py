@@ -9,6 +9,8 @@ from ragas_action.report.spreadsheet import write_rows
 from ragas_action.result.io import write_result
 from ragas_action.result.models import Result
 
+REPORT_FILES = ("result.json", "report.md", "report.html", "junit.xml", "rows.csv")
+
 
 def write_reports(result: Result, out: Path, *, template: Path | None = None) -> None:
     """Write the record first, so that no fault in a report can lose it."""

@@ -3,7 +3,7 @@
   <testsuite name="ragas-action" time="41.200" tests="4" failures="0" errors="0" skipped="2">
     <testcase classname="ragas-action" name="verdict">
       <skipped message="Inconclusive: context_recall dropped by 0.15, which could be chance.">This does not block the merge.
-4 questions scored lower. Retrieval changed in each.
+4 questions scored worse. Retrieval changed in each.
   q0 How long do I have to return a tent?
     context_recall 1.00 → 0.00. Passage 1 is no longer retrieved, and the answer changed.
     Lost passage (was rank 1): “The tent can be returned within 30 days. Keep your receipt.”

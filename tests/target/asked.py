@@ -8,9 +8,10 @@ import textwrap
 import time
 from pathlib import Path
 
-from ragas_action.config.target import TargetSettings
+from ragas_action.config.settings import Config
+from ragas_action.project import Location, Project
 from ragas_action.rows import Row
-from ragas_action.target import ask
+from ragas_action.target import open_application
 
 ENV = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"}
 
@@ -19,15 +20,36 @@ def rows(count):
     return [Row(id=f"q{number}", user_input=f"Question {number}?") for number in range(1, count + 1)]
 
 
-def replies(root, asked, env=None, **settings):
-    """The replies by id, having checked that each row got exactly one."""
+def project(root, resources=None, **target):
+    config = {"dataset": "golden.jsonl", "target": target, "resources": resources or {}}
+    return Project(Location(root / "ragas.yml"), Config.model_validate(config))
+
+
+def opened(root, env=None, *, keep_text=True, recording=False, **settings):
+    environment = ENV | (env or {})
+    return open_application(project(root, **settings), environment, keep_text=keep_text, recording=recording)
+
+
+def run(root, first, *reruns, **options):
+    """A first sample, then each re-run. Gives the closed application and each sample's replies."""
 
     async def collect():
-        return [reply async for reply in ask(TargetSettings(**settings), asked, root, ENV | (env or {}))]
+        async with opened(root, **options) as app:
+            samples = [[reply async for reply in app.ask(first)]]
+            for again in reruns:
+                samples.append([reply async for reply in app.ask(again, rerun=True)])
+        return app, samples
 
-    got = asyncio.run(collect())
-    assert sorted(reply.id for reply in got) == sorted(row.id for row in asked)
-    assert all((reply.answer is None) == bool(reply.failure) for reply in got)
+    app, samples = asyncio.run(collect())
+    for asked, got in zip([first, *reruns], samples, strict=True):
+        assert sorted(reply.id for reply in got) == sorted(row.id for row in asked)
+        assert all((reply.answer is None) == bool(reply.failure) for reply in got)
+    return app, *samples
+
+
+def replies(root, asked, env=None, **settings):
+    """The replies by id."""
+    _, got = run(root, asked, env=env, **settings)
     return {reply.id: reply for reply in got}
 
 

@@ -7,8 +7,8 @@ import pytest
 from ragas_action.config.target import TargetSettings
 from ragas_action.errors import TargetError
 from ragas_action.rows import Row
-from ragas_action.target import ask, check_target
-from tests.target.asked import ENV, ends, replies, responses, rows, write_app
+from ragas_action.target import check_target
+from tests.target.asked import ENV, ends, opened, replies, responses, rows, write_app
 
 COMMAND = "python app.py"
 ANSWER = """
@@ -81,12 +81,17 @@ def test_a_retriever_needs_no_response(run):
 
 
 def test_passages_that_were_logged_before_a_crash_are_no_answer(run):
-    source = """answer(json.loads(input())); print('{"id": "q2", "retrieved_contexts": ["p"]}'); 1 / 0"""
+    source = """for row in map(json.loads, sys.stdin):
+    if row["id"] == "q2": print('{"id": "q2", "retrieved_contexts": ["p"]}'); 1 / 0
+    answer(row)"""
     assert "exited with code 1" in run(source, rows(2))["q2"].failure
 
 
 def test_a_crash_keeps_earlier_answers_and_shows_the_last_output(run):
-    got = run("answer(json.loads(input())); print('x ' * 99999); raise KeyError('private')", rows(3))
+    source = """for row in map(json.loads, sys.stdin):
+    if row["id"] == "q2": print('x ' * 99999); raise KeyError('private')
+    answer(row)"""
+    got = run(source, rows(3))
     assert responses(got) == {"q1": "Question 1?", "q2": None, "q3": None}
     assert got["q2"].failure == "the application exited with code 1 before answering"
     assert "KeyError: 'private'" in got["q2"].output
@@ -112,7 +117,7 @@ def test_a_hang_ends_the_application_and_its_children(run, tmp_path):
     source = """
 import subprocess
 open("pid", "w").write(str(subprocess.Popen(["sleep", "600"]).pid))
-answer(json.loads(input()))
+if (row := json.loads(input()))["id"] == "q1": answer(row)
 while True: print("still here"); time.sleep(0.05)
 """
     got = run(source, rows(2), timeout=1.5)
@@ -127,14 +132,16 @@ def test_neither_a_queue_of_rows_nor_a_busy_loop_causes_a_timeout(tmp_path):
 
     async def busy():
         got = []
-        async for reply in ask(TargetSettings(command=COMMAND, timeout=1.5), rows(17), tmp_path, ENV):
-            got.append(reply)
-            time.sleep(1.6 if len(got) == 1 else 0)
+        async with opened(tmp_path, command=COMMAND, timeout=1.5) as app:
+            async for reply in app.ask(rows(17)):
+                got.append(reply)
+                time.sleep(1.6 if len(got) == 1 else 0)
         return got
 
     got = asyncio.run(busy())
     assert [reply.failure for reply in got] == [None] * 17
-    assert all(reply.seconds for reply in got)
+    assert got[0].seconds is None, "it would hold the start-up"
+    assert all(reply.seconds for reply in got[1:])
 
 
 def test_latency_is_the_applications_own_figure_or_unknown_when_it_works_out_of_order(run):
@@ -147,16 +154,17 @@ def test_answers_come_as_they_arrive_and_stopping_kills_the_application(tmp_path
     write_app(tmp_path, ANSWER + "answer(json.loads(input()), response=str(os.getpid())); time.sleep(600)")
 
     async def first():
-        stream = ask(TargetSettings(command=f"{COMMAND}; true"), rows(2), tmp_path, ENV)
-        reply = await anext(stream)
-        if how == "close":
-            await stream.aclose()
-        else:
-            with pytest.raises(TimeoutError):
-                await asyncio.wait_for(anext(stream), 0.01)
-        return reply
+        async with opened(tmp_path, command=f"{COMMAND}; true") as app:
+            stream = app.ask(rows(2))
+            reply = await anext(stream)
+            if how == "close":
+                await stream.aclose()
+            else:
+                with pytest.raises(TimeoutError):
+                    await asyncio.wait_for(anext(stream), 0.01)
+            return ends(reply.answer.response)
 
-    assert ends(asyncio.run(first()).answer.response)
+    assert asyncio.run(first())
 
 
 def test_the_application_does_not_inherit_the_runners_tokens(run):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ragas_action.target.reply import last
-from ragas_action.target.subprocess import Output, objects_in
+from ragas_action.target.process import Output
 
 
 @given(st.binary().filter(lambda noise: b"{" not in noise), st.text(), st.integers(1, 50))
@@ -18,8 +18,10 @@ def test_an_answer_is_found_after_any_print_and_in_any_pieces(noise, text, size)
     assert found == [record]
 
 
-def test_deep_nesting_is_passed_over():
-    assert list(objects_in('{"a":' * 50_000)) == []
+def test_deep_nesting_is_ignored():
+    found = []
+    Output(found.append).add(b'{"a":' * 50_000 + b"\n")
+    assert found == []
 
 
 def test_the_last_output_never_starts_inside_a_key():

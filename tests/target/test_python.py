@@ -111,7 +111,7 @@ def test_an_exception_a_hang_and_no_value_each_cost_only_their_row(run):
             if id == "q2": print("waiting for the index"); time.sleep(600)
             if id != "q3": return "A"
     """
-    got = run(source, rows(5), concurrency=2, timeout=1.5)
+    got = run(source, rows(5), concurrency=3, timeout=1.5)
     assert responses(got) == {"q1": None, "q2": None, "q3": None, "q4": "A", "q5": "A"}
     assert got["q1"].failure == "the function raised KeyError"
     assert 'app.py", line 4' in got["q1"].output

@@ -51,6 +51,8 @@ class HttpSettings(Settings):
     retrieved_context_ids: ReplyPath | None = Field(None, description="Where it holds the passages' ids.")
     tool_calls: ReplyPath | None = Field(None, description="Where it holds an agent's tool calls.")
     messages: ReplyPath | None = Field(None, description="Where it holds the turns that an agent added.")
+    usage: ReplyPath | None = Field(None, description="Where it holds the application's token counts.")
+    cost: ReplyPath | None = Field(None, description="Where it holds the row's cost in US dollars.")
 
 
 class TargetSettings(Settings):

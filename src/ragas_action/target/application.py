@@ -1,42 +1,156 @@
 """The user's application for the length of one run."""
 
-from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from importlib import import_module
+from pathlib import Path
 
+from ragas_action.config.target import TargetSettings
 from ragas_action.project import Project
 from ragas_action.result.replay import ReplayInfo
 from ragas_action.rows import Row
+from ragas_action.target.base import Payload, Target
+from ragas_action.target.caller import Caller, Deliver
+from ragas_action.target.control import Control, key_of
+from ragas_action.target.conversation import Conversation, conversations_in
+from ragas_action.target.environment import without_tokens
 from ragas_action.target.reply import Reply
-from ragas_action.target.run import ask
+from ragas_action.target.thread import LoopThread, loop_thread
+
+_RESTARTED = (
+    "The application repeats its answers inside a process but not from one process to the next, "
+    "as with a cache or a seed drawn at start-up, so it was started again for each sample."
+)
+
+
+def check_target(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> None:
+    """Raise for what is known to be wrong without running the application."""
+    _build(settings, root, without_tokens(env))
+
+
+def _build(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> Target:
+    """Only the module of this kind is imported, since `http` brings requests with it."""
+    module = import_module(f"{__package__}.{settings.kind}")
+    target: Target = getattr(module, f"{settings.kind.title()}Target")(settings, root, env)
+    return target
 
 
 class Application:
-    def __init__(self, project: Project, env: Mapping[str, str]) -> None:
-        assert project.config.target
-        self._settings, self._root, self._env = project.config.target, project.location.root, env
+    """One process gives the first samples and a second all the re-runs, unless that one repeats itself."""
+
+    def __init__(self, target: Target, thread: LoopThread) -> None:
+        self._target, self._thread = target, thread
+        self._caller = Caller(target, self._call)
+        self._control = Control()
+        self._busy = asyncio.Lock()
+        self._has_rerun = False
+        self._asked: set[str] = set()
+        """The conversations that the running process has answered, once re-runs have begun."""
 
     async def ask(self, rows: Sequence[Row], *, rerun: bool = False) -> AsyncGenerator[Reply, None]:
-        """One reply for each entry of `rows`, as they arrive. A row may be named several times."""
-        seen: Counter[str] = Counter()
-        samples: dict[int, list[Row]] = {}
-        for row in rows:
-            seen[row.id] += 1
-            samples.setdefault(seen[row.id], []).append(row)
-        for sample in samples.values():
-            async with aclosing(ask(self._settings, sample, self._root, self._env)) as replies:
-                async for reply in replies:
-                    yield reply
+        """One reply for each entry of `rows`, as they arrive. Closing or cancelling it stops the work.
+
+        A re-run is a fresh, live and independent sample. It may name a row several times.
+        """
+        if not rows:
+            return
+        loop = asyncio.get_running_loop()
+        arrived: asyncio.Queue[Reply | None] = asyncio.Queue()
+
+        def emit(reply: Reply) -> None:
+            loop.call_soon_threadsafe(arrived.put_nowait, reply)
+
+        work = self._thread.run(self._sample(rows, rerun, emit))
+        work.add_done_callback(lambda _: arrived.put_nowait(None))
+        owed = len(rows)
+        try:
+            while reply := await arrived.get():
+                owed -= 1
+                yield reply
+            await work
+        except BaseException:
+            if owed:
+                work.cancel()
+                await asyncio.shield(self._thread.run(self._stop(kill=True)))
+            raise
 
     def replay_info(self) -> ReplayInfo | None:
         return None
 
     def notes(self) -> list[str]:
-        return []
+        """One-line notes for the report."""
+        notes = [
+            self._target.history_note if self._caller.has_sent_history else "",
+            _RESTARTED if self._control.must_restart else "",
+        ]
+        return list(filter(None, notes))
+
+    async def _sample(self, rows: Sequence[Row], rerun: bool, emit: Callable[[Reply], None]) -> None:
+        def deliver(conversation: Conversation, replies: list[Reply]) -> None:
+            for reply in replies:
+                emit(reply)
+            if self._target.stays_alive:
+                (self._note_later if rerun else self._control.note_first)(conversation, replies)
+
+        async with self._busy:
+            self._target.expect(rows)
+            if rerun and self._target.stays_alive:
+                await self._rerun(conversations_in(rows), deliver)
+            else:
+                await self._caller.ask(conversations_in(rows), deliver)
+
+    async def _rerun(self, conversations: list[Conversation], deliver: Deliver) -> None:
+        if not self._has_rerun:
+            self._has_rerun = True
+            await self._target.stop()
+        while True:
+            # One sample of each conversation that this process has not seen is independent in any case.
+            fresh: dict[str, Conversation] = {}
+            repeated = []
+            for conversation in conversations:
+                key = key_of(conversation[0])
+                if key in self._asked or key in fresh:
+                    repeated.append(conversation)
+                else:
+                    fresh[key] = conversation
+            await self._caller.ask(list(fresh.values()), deliver)
+            if not repeated:
+                return
+            await self._control.decide(self._probe)
+            if not self._control.must_restart:
+                return await self._caller.ask(repeated, deliver)
+            await self._target.stop()
+            self._asked.clear()
+            conversations = repeated
+
+    async def _probe(self, conversations: Sequence[Conversation]) -> list[tuple[Conversation, list[Reply]]]:
+        answered: list[tuple[Conversation, list[Reply]]] = []
+        await self._caller.ask(conversations, lambda *pair: answered.append(pair))
+        for conversation, replies in answered:
+            self._note_later(conversation, replies)
+        return answered
+
+    def _note_later(self, conversation: Conversation, replies: list[Reply]) -> None:
+        self._asked.add(key_of(conversation[0]))
+        self._control.note_later(conversation, replies)
+
+    async def _call(self, row: Row, payload: Payload) -> Reply:
+        return await self._target.call(payload)
+
+    async def _stop(self, *, kill: bool) -> None:
+        async with self._busy:
+            await self._target.stop(kill=kill)
 
 
 @asynccontextmanager
 async def open_application(
     project: Project, env: Mapping[str, str], *, keep_text: bool, recording: bool
 ) -> AsyncIterator[Application]:
-    yield Application(project, env)
+    """`recording` says that the run records a baseline. Nothing starts before the first row is asked."""
+    assert project.config.target
+    async with loop_thread() as thread:
+        target = _build(project.config.target, project.location.root, without_tokens(env))
+        application = Application(target, thread)
+        yield application
+        await thread.run(application._stop(kill=False))

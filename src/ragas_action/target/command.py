@@ -1,28 +1,146 @@
 """The `command` target: a shell command that reads rows and writes answers."""
 
+import asyncio
 import re
 import shutil
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ragas_action.config.target import TargetSettings
 from ragas_action.errors import TargetError
 from ragas_action.rows import Row
-from ragas_action.target.reply import Reply
-from ragas_action.target.subprocess import Ledger, Output, Program
+from ragas_action.target.base import Payload, Target
+from ragas_action.target.process import KeptAlive, Process
+from ragas_action.target.reply import CallFailed, Reply, read_answer
 
 _PLAIN_PROGRAM = re.compile(r"\s*([\w./-]+)(?:[ \t]+(?![ \t(])|\s*$)")
 _NO_JSON_LINE = re.compile(r"""^(?:\{'id':| +"id":)""", re.MULTILINE)  # a printed dict, or indented JSON
 _LOG_KEYS = {"level", "levelname", "log.level", "severity", "logger", "msg", "event"}
+_SECONDS_OF_DOUBT = 10
 
 
-def prepare(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> Program:
-    assert settings.command
+class CommandProcess(Process[Reply]):
+    """Tells answers from logs. A command does not say when it starts on a row, so no row times out alone."""
+
+    def __init__(
+        self, argv: Sequence[str], root: Path, env: Mapping[str, str], settings: TargetSettings
+    ) -> None:
+        super().__init__(argv, root, env, settings.timeout)
+        self._line_by_line = settings.line_by_line
+        self._sent: dict[str, Payload] = {}
+        self._held: dict[str, Reply | CallFailed] = {}
+        """Replies without a response. They may be logs, so they count only if nothing better follows."""
+        self._in_order = True
+        self._due: deque[str] = deque()
+        self._hint = ""
+        """Why something that looked like an answer was ignored."""
+
+    async def call(self, payload: Payload) -> Reply:
+        self._sent[payload["id"]] = payload
+        self._due.append(payload["id"])
+        answered = self.expect(payload["id"])
+        self.send(payload)
+        return await answered
+
+    def take(self, record: dict[str, Any]) -> bool:
+        if not self._line_by_line:
+            self.close_input()  # or the turn that follows this answer would join the same batch
+        row_id = _id_of(record)
+        if row_id not in self.waiting:
+            if "response" in record and row_id not in self._sent:
+                self._hint = ", and wrote an answer that has no row's id"
+            return False
+        payload = self._sent[row_id]
+        if logged := _LOG_KEYS.intersection(record).difference(payload):
+            if "response" in record:
+                self._hint = f", and wrote an answer whose key `{min(logged)}` marks it as a log"
+            return False
+        seconds = self._seconds(row_id, None if "seconds" in payload else record.pop("seconds", None))
+        try:
+            answer = read_answer(record, payload)
+        except CallFailed as failed:
+            is_final = self._line_by_line and bool(record.get("error") or "response" in record)
+            self._enter(row_id, failed, is_final)
+            return False
+        responds = answer.response is not None or answer.messages is not None
+        self._enter(row_id, Reply(row_id, answer, seconds), responds or self._line_by_line)
+        return True
+
+    def at_work_on(self, key: Hashable) -> bool:
+        return key == next(iter(self.waiting))
+
+    def tick(self, now: float) -> None:
+        # Logs, or answers in the wrong shape? The end of its input will show which.
+        is_in_doubt = self._held and len(self._held) == len(self.waiting) and not self.has_answered
+        if not self._line_by_line or (is_in_doubt and now - self.last_progress > _SECONDS_OF_DOUBT):
+            self.close_input()
+
+    def give_up(self, failure: str, output: str, *, timed_out: bool = False) -> None:
+        held, self._held = self._held, {}
+        for row_id, reply in held.items():
+            # From an application that gives responses, passages alone were a log on the way to one.
+            is_log = isinstance(reply, Reply) and reply.answer and reply.answer.tool_calls is None
+            if not (self.has_answered and is_log):
+                self.settle(row_id, reply)
+        if not (self._hint or self.has_answered):
+            if _NO_JSON_LINE.search(output):
+                self._hint = ", and wrote an answer that is not JSON on one line"
+            elif timed_out and self._line_by_line:
+                self._hint = "; with `line_by_line` it must answer and flush each line before it reads on"
+        super().give_up(failure + self._hint, output, timed_out=timed_out)
+
+    def _enter(self, row_id: str, outcome: Reply | CallFailed, is_final: bool) -> None:
+        if is_final or row_id not in self._held:
+            self.last_progress = time.monotonic()
+        if is_final:
+            self.has_answered = True
+            self._held.pop(row_id, None)
+            self.settle(row_id, outcome)
+        elif isinstance(outcome, Reply) or not isinstance(self._held.get(row_id), Reply):
+            self._held[row_id] = outcome
+
+    def _seconds(self, row_id: str, own: Any) -> float | None:
+        """Its own figure; else, while it works through the rows in order, the time since the last one."""
+        self._in_order &= row_id in self._held or row_id == self._due.popleft()
+        if isinstance(own, int | float) and 0 <= own < 1e9:
+            return float(own)
+        # The time to the first answer holds the start-up.
+        is_warm = self.has_answered or any(other != row_id for other in self._held)
+        return time.monotonic() - self.last_progress if self._in_order and is_warm else None
+
+
+class CommandTarget(Target):
+    def __init__(self, settings: TargetSettings, root: Path, env: Mapping[str, str]) -> None:
+        assert settings.command
+        argv = [_shell_for(settings.command, root, env), "-c", settings.command]
+        self.stays_alive = settings.line_by_line
+        self._process = KeptAlive(lambda: CommandProcess(argv, root, env, settings))
+        self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """An answer names only its row, so a row's samples cannot be asked at once."""
+
+    def expect(self, rows: Sequence[Row]) -> None:
+        turns = {row.id: row.conversation_id for row in rows if row.conversation_id}
+        if not self.stays_alive and len(set(turns.values())) < len(turns):
+            self.history_note = (
+                "The command was started again for each turn of the conversations, so it must read `history`. "
+                "If it remembers them itself, set `target.line_by_line: true`."
+            )
+
+    async def call(self, payload: Payload) -> Reply:
+        async with self._one_at_a_time[payload["id"]]:
+            return await (await self._process.get()).call(payload)
+
+    async def stop(self, *, kill: bool = False) -> None:
+        await self._process.stop(kill=kill)
+
+
+def _shell_for(command: str, root: Path, env: Mapping[str, str]) -> str:
     shell = shutil.which("bash", path=env.get("PATH", "")) or "/bin/sh"
-    if program := _PLAIN_PROGRAM.match(settings.command):
+    if program := _PLAIN_PROGRAM.match(command):
         lookup = [shell, "-c", 'command -v -- "$0"', program[1]]
         if subprocess.run(lookup, cwd=root, env=env, capture_output=True).returncode:
             raise TargetError(
@@ -30,72 +148,7 @@ def prepare(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> Pro
                 where="target.command",
                 fix="Install it in an earlier step. Paths start at the config; a script must be executable.",
             )
-    return Program([shell, "-c", settings.command], root, env, settings.timeout, CommandLedger)
-
-
-class CommandLedger(Ledger):
-    """Tells answers from logs. A command does not say when it starts on a row, so no single row expires."""
-
-    def __init__(self, rows: Sequence[Row], timeout: float) -> None:
-        super().__init__(rows, timeout)
-        self._places = {row.id: place for place, row in enumerate(rows)}
-        self._last_place = -1
-        self._in_order = True
-        self._held: dict[str, Reply] = {}
-        """Replies without a response. They may be logs, so they count only if nothing better follows."""
-        self._responds = False
-        self._hint = ""
-        """Why something that looked like an answer was passed over."""
-
-    def take(self, record: dict[str, Any]) -> bool:
-        row = self.waiting.get(_id_of(record))
-        if row is None:
-            if "response" in record and _id_of(record) not in self._places:
-                self._hint = ", and wrote an answer that has no row's id"
-            return False
-        if logged := _LOG_KEYS.intersection(record).difference(row.extra):
-            if "response" in record:
-                self._hint = f", and wrote an answer whose key `{min(logged)}` marks it as a log"
-            return False
-        now = time.monotonic()
-        reply = Reply.of(row, record, self._seconds(record, now))
-        answer = reply.answer
-        final = answer is not None and (answer.response is not None or answer.messages is not None)
-        if final or row.id not in self._held:
-            self.last_progress = now
-        if final:
-            self._responds = True
-            self._held.pop(row.id, None)
-            self.settle(reply)
-        elif answer or not (row.id in self._held and self._held[row.id].answer):
-            self._held[row.id] = reply
-        return answer is not None
-
-    def expire(self, now: float, output: Output) -> None:
-        pass
-
-    def give_up(self, failure: str, output: str) -> None:
-        for reply in self._held.values():
-            # From an application that gives responses, passages alone were a log on the way to one.
-            if not (self._responds and reply.answer and reply.answer.tool_calls is None):
-                self.settle(reply)
-        if not (self._hint or self._responds) and _NO_JSON_LINE.search(output):
-            self._hint = ", and wrote an answer that is not JSON on one line"
-        super().give_up(failure + self._hint, output)
-
-    def _seconds(self, record: Mapping[str, Any], now: float) -> float | None:
-        """Its own figure; else, while it works through the rows in order, the time since the last one."""
-        place = self._places[_id_of(record)]
-        self._in_order &= place - self._last_place in (0, 1)
-        self._last_place = place
-        own = record.get("seconds")
-        if (
-            isinstance(own, int | float)
-            and 0 <= own < 1e9
-            and "seconds" not in self.waiting[_id_of(record)].extra
-        ):
-            return float(own)
-        return now - self.last_progress if self._in_order else None
+    return shell
 
 
 def _id_of(record: Mapping[str, Any]) -> str:

@@ -1,48 +1,45 @@
 """The `file` target: answers that an earlier step wrote."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from threading import Event
 
 from ragas_action.config.target import TargetSettings
 from ragas_action.dataset import load_answers
 from ragas_action.errors import TargetError
 from ragas_action.rows import Answer, Message, Row
-from ragas_action.target.reply import Reply
+from ragas_action.target.base import Payload, Target
+from ragas_action.target.reply import CallFailed, Reply
 
 
-def prepare(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> "AnswerFile":
-    assert settings.file
-    path = root / settings.file
-    if not path.exists():
-        fix = "Write it in an earlier step. Its path is relative to the config."
-        raise TargetError(f"There is no file '{settings.file}'.", where="target.file", fix=fix)
-    return AnswerFile(path)
+class FileTarget(Target):
+    def __init__(self, settings: TargetSettings, root: Path, env: Mapping[str, str]) -> None:
+        assert settings.file
+        self._path = root / settings.file
+        self._answers: dict[str, Answer] = {}
+        if not self._path.exists():
+            fix = "Write it in an earlier step. Its path is relative to the config."
+            raise TargetError(f"There is no file '{settings.file}'.", where="target.file", fix=fix)
 
-
-@dataclass(frozen=True)
-class AnswerFile:
-    path: Path
-
-    def replies(self, rows: Sequence[Row], stop: Event) -> Iterator[Reply]:
+    def expect(self, rows: Sequence[Row]) -> None:
         """Match by id; then by question, a repeated question taking its answers in order."""
         wanted = {row.id for row in rows}
-        by_id: dict[str, Answer] = {}
+        self._answers = {}
         by_question: defaultdict[str, deque[Answer]] = defaultdict(deque)
-        for record in load_answers(self.path):
+        for record in load_answers(self._path):
             if record.id is not None and record.id in wanted:
-                by_id[record.id] = record.answer
+                self._answers[record.id] = record.answer
             elif record.user_input:
                 by_question[_key(record.user_input)].append(record.answer)
         for row in rows:
-            if row.id not in by_id and (answers := by_question.get(_key(row.user_input or ""))):
-                by_id[row.id] = answers.popleft()
-            if by_id.get(row.id, Answer()) == Answer():
-                yield Reply.failed(row.id, "the file holds no answer with this row's id or question")
-            else:
-                yield Reply(row.id, by_id[row.id])
+            if row.id not in self._answers and (answers := by_question.get(_key(row.user_input or ""))):
+                self._answers[row.id] = answers.popleft()
+
+    async def call(self, payload: Payload) -> Reply:
+        answer = self._answers.get(payload["id"])
+        if not (answer and answer.has_output):
+            raise CallFailed("the file holds no answer with this row's id or question", attempts=1)
+        return Reply(payload["id"], answer)
 
 
 def _key(question: str | list[Message]) -> str:

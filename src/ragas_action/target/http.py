@@ -1,105 +1,92 @@
 """The `http` target: a running service."""
 
+import asyncio
 import json
 import re
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Event, Thread
 from typing import Any
 from urllib.parse import quote
+from uuid import uuid4
 
 from urllib3.util import parse_url
 
 from ragas_action.config.target import TargetSettings
+from ragas_action.dataset.json_path import follow
 from ragas_action.errors import ConfigError, suggest
-from ragas_action.rows import ANSWER_FIELDS, Row
-from ragas_action.target.http_client import Endpoint, NoReply, Received
-from ragas_action.target.reply import Reply, request_for
-from ragas_action.target.template import expand, fields_in, fill, fill_text, follow
+from ragas_action.rows import ANSWER_FIELDS, Message, Row
+from ragas_action.target.base import Payload, Target
+from ragas_action.target.conversation import Transcript, chat_messages
+from ragas_action.target.http_client import HttpClient, HttpResponse
+from ragas_action.target.reply import ATTEMPTS, CallFailed, Reply, read_answer
+from ragas_action.target.stream import read_stream
+from ragas_action.target.template import expand, fields_in, fill, fill_text
 
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [ -~]*", re.ASCII)
+_CONVERSATION_FIELDS = {"history", "messages", "conversation_id"}
 _FEWEST_TO_GIVE_UP = 3
 
 
-def prepare(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> "Service":
-    return Service(settings, env)
-
-
-class Service:
-    def __init__(self, settings: TargetSettings, env: Mapping[str, str]) -> None:
+class HttpTarget(Target):
+    def __init__(self, settings: TargetSettings, root: Path, env: Mapping[str, str]) -> None:
         assert settings.http
-        self._settings, self._http = settings, settings.http
-        self._url = _checked_url(expand(self._http.url, env, "target.http.url"))
-        self._headers = {name: _header(name, value, env) for name, value in self._http.headers.items()}
-        self._fields = fields_in([self._url, self._http.body])
-        self._paths = {name: path for name in ANSWER_FIELDS if (path := getattr(self._http, name))}
-        self._lost_in_a_row = 0
+        self._http = http = settings.http
+        self._url = _checked_url(expand(http.url, env, "target.http.url"))
+        headers = {name: _header(name, value, env) for name, value in http.headers.items()}
+        self._client = HttpClient(http.method, headers, settings.timeout)
+        self._fields = fields_in([self._url, http.body])
+        self._known = {"id", "user_input", "question", "tags", "group", *_CONVERSATION_FIELDS}
+        self._paths = {
+            name: path for name in (*ANSWER_FIELDS, "usage", "cost") if (path := getattr(http, name))
+        }
+        self.concurrency = settings.concurrency
+        self._lost_in_succession = 0
+        self._most_lost = max(settings.concurrency, _FEWEST_TO_GIVE_UP)
+        if (http.body is not None or http.method == "GET") and not self._fields & _CONVERSATION_FIELDS:
+            self.history_note = (
+                "Some rows follow earlier turns, which the service is not sent: "
+                "use `{{history}}`, `{{messages}}` or `{{conversation_id}}` in `target.http.body`."
+            )
 
-    def replies(self, rows: Sequence[Row], stop: Event) -> Iterator[Reply]:
-        self._check_fields(rows)
-        waiting = deque(rows)
-        arrived: SimpleQueue[Reply | Exception] = SimpleQueue()
-        for _ in range(min(self._settings.concurrency, len(rows))):
-            Thread(target=self._work, args=(waiting, arrived, stop), daemon=True).start()
-        owed = len(rows)
-        while owed and not stop.is_set():
-            with suppress(Empty):
-                reply = arrived.get(timeout=0.05)
-                if isinstance(reply, Exception):
-                    raise reply
-                owed -= 1
-                yield reply
-
-    def _check_fields(self, rows: Sequence[Row]) -> None:
-        known = {"id", "user_input", "question", "tags", "group"}
-        known.update(name for row in rows for name in request_for(row))
-        if unknown := sorted(self._fields - known):
+    def expect(self, rows: Sequence[Row]) -> None:
+        self._lost_in_succession = 0
+        self._known.update(name for row in rows for name in Transcript([row]).payload(row))
+        if unknown := sorted(self._fields - self._known):
             what = f"The request uses {{{{{unknown[0]}}}}}, which is no field that a target is sent."
-            raise ConfigError(what, where="target.http", fix=suggest(unknown[0], sorted(known)))
+            raise ConfigError(what, where="target.http", fix=suggest(unknown[0], sorted(self._known)))
 
-    def _work(self, waiting: deque[Row], arrived: SimpleQueue[Reply | Exception], stop: Event) -> None:
-        endpoint = Endpoint(self._http.method, self._headers, self._settings.timeout, stop)
-        with endpoint.session:
-            while not stop.is_set():
-                try:
-                    row = waiting.popleft()
-                except IndexError:
-                    return
-                try:
-                    arrived.put(self._ask(endpoint, row))
-                except Exception as bug:
-                    arrived.put(bug)
-
-    def _ask(self, endpoint: Endpoint, row: Row) -> Reply:
-        if self._lost_in_a_row >= max(self._settings.concurrency, _FEWEST_TO_GIVE_UP):
-            return Reply.failed(row.id, "the service had stopped answering, so the row was not sent")
-        sent = request_for(row)
-        fields = dict.fromkeys(self._fields) | {"question": sent.get("user_input")} | sent
-        default = None if self._http.method == "GET" else sent
+    async def call(self, payload: Payload) -> Reply:
+        if self._lost_in_succession >= self._most_lost:
+            raise CallFailed("the service had stopped answering, so the row was not sent", attempts=1)
+        fields = dict.fromkeys(self._fields) | _derived_fields(payload) | payload
+        default = None if self._http.method == "GET" else payload
         body = default if self._http.body is None else fill(self._http.body, fields)
         try:
-            received = endpoint.request(fill_text(self._url, fields, partial(quote, safe="")), body)
-        except NoReply as lost:
-            self._lost_in_a_row += 1
-            return Reply.failed(row.id, lost.failure, lost.output)
-        self._lost_in_a_row = self._lost_in_a_row + 1 if received.busy else 0
-        return self._read(row, received)
+            response = await self._client.request(fill_text(self._url, fields, partial(quote, safe="")), body)
+        except CallFailed:
+            self._lost_in_succession += 1
+            raise
+        self._lost_in_succession = 0
+        return Reply(payload["id"], read_answer(self._record_in(response), payload), response.seconds)
 
-    def _read(self, row: Row, received: Received) -> Reply:
-        text = received.body.decode("utf-8-sig", errors="replace")
-        if 300 <= received.status < 400:
-            failure = f"the service redirects with HTTP {received.status}: put the new address in the config"
-            return Reply.failed(row.id, failure, f"Location: {received.headers.get('Location')}")
-        if received.status >= 400:
-            return Reply.failed(row.id, f"the service answered HTTP {received.status}", text)
+    async def stop(self, *, kill: bool = False) -> None:
+        self._client.close()
+
+    def _record_in(self, response: HttpResponse) -> dict[str, Any]:
+        status, text = response.status, response.body.decode("utf-8-sig", errors="replace")
+        if 300 <= status < 400:
+            failure = f"the service redirects with HTTP {status}: put the new address in the config"
+            raise CallFailed(failure, f"Location: {response.headers.get('Location')}", attempts=1)
+        if status >= 400:
+            raise CallFailed(f"the service answered HTTP {status}", text)
+        if response.is_stream:
+            return read_stream(text, self._paths)
         try:
-            reply = _parse(text, received.headers.get("Content-Type", ""))
+            reply = _parse(text, response.headers.get("Content-Type", ""))
         except (ValueError, RecursionError):
-            return Reply.failed(row.id, "the service's reply is neither JSON nor plain text", text)
+            raise CallFailed("the service's reply is neither JSON nor plain text", text) from None
         record = (
             dict(reply) if isinstance(reply, dict) else {"response": reply} if isinstance(reply, str) else {}
         )
@@ -107,8 +94,20 @@ class Service:
             try:
                 record[name] = follow(path, reply)
             except LookupError:
-                return Reply.failed(row.id, f"the reply has nothing at {path} (target.http.{name})", text)
-        return Reply.of(row, record, received.seconds)
+                raise CallFailed(f"the reply has nothing at {path} (target.http.{name})", text) from None
+        return record
+
+
+def _derived_fields(payload: Payload) -> Payload:
+    """What a template may name beside the row's own fields."""
+    question = payload.get("user_input") or []
+    turns = [{"type": "human", "content": question}] if isinstance(question, str) else question
+    return {
+        "question": payload.get("user_input"),
+        "history": [],
+        "messages": [*payload.get("history", ()), *chat_messages([Message(**turn) for turn in turns])],
+        "conversation_id": str(uuid4()),
+    }
 
 
 def _parse(text: str, content_type: str) -> Any:

@@ -1,72 +1,133 @@
 """The `python` target: a function, called by `shim.py` in the user's own interpreter."""
 
+import asyncio
 import shlex
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ragas_action.config.target import TargetSettings
 from ragas_action.errors import TargetError
-from ragas_action.rows import Row
-from ragas_action.target.reply import Reply
-from ragas_action.target.subprocess import Ledger, Output, Program
+from ragas_action.target.base import Payload, Target
+from ragas_action.target.process import KeptAlive, Process
+from ragas_action.target.reply import CallFailed, Interrupted, Reply, read_answer
+
+_READY = "ready"
 
 
-def prepare(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> Program:
-    assert settings.python
-    module = settings.python.rpartition(":")[0]
-    if module.endswith(".py") and not (root / module).is_file():
-        fix = "Give its path relative to the config."
-        raise TargetError(f"There is no file '{module}'.", where="target.python", fix=fix)
-    shim = Path(__file__).with_name("shim.py").read_text(encoding="utf-8")
-    argv = [*_interpreter(settings, root, env), "-c", shim, settings.python, str(settings.concurrency)]
-    return Program(argv, root, env, settings.timeout, ShimLedger)
-
-
-def _interpreter(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> list[str]:
+def find_interpreter(interpreter: str | None, root: Path, env: Mapping[str, str]) -> list[str]:
     where, fix = "target.interpreter", "Install Python in an earlier step, or give its path here."
     try:
-        choices = [shlex.split(settings.interpreter)] if settings.interpreter else [["python"], ["python3"]]
+        choices = [shlex.split(interpreter)] if interpreter else [["python"], ["python3"]]
     except ValueError as error:
         raise TargetError(f"{error}.", where=where, fix="Write it as you would in a shell.") from None
     for name, *options in filter(None, choices):
         if found := shutil.which(root / name if "/" in name else name, path=env.get("PATH")):
             return [str(found), *options]
-    raise TargetError(f"There is no '{settings.interpreter or 'python'}' to run.", where=where, fix=fix)
+    raise TargetError(f"There is no '{interpreter or 'python'}' to run.", where=where, fix=fix)
 
 
-class ShimLedger(Ledger):
-    """The shim says when each call starts, so each row has a clock of its own."""
+def shim_command(
+    interpreter: Sequence[str], function: str, concurrency: int, ending: str = "main()"
+) -> list[str]:
+    """`ending` is Python source that is run after the shim's own, and calls its `main`."""
+    shim = Path(__file__).with_name("shim.py").read_text(encoding="utf-8")
+    return [*interpreter, "-c", f"{shim}\n{ending}", function, str(concurrency)]
 
-    def __init__(self, rows: Sequence[Row], timeout: float) -> None:
-        super().__init__(rows, timeout)
-        self._started: dict[str, float] = {}
+
+class FunctionProcess(Process[dict[str, Any]]):
+    """A running shim. It says when each call starts, so each call has a clock of its own."""
+
+    def __init__(self, argv: Sequence[str], root: Path, env: Mapping[str, str], timeout: float) -> None:
+        super().__init__(argv, root, env, timeout)
+        self._free_threads = int(argv[-1])
+        """Those that no hung call holds."""
+        self._numbers = count()
+        self._started: dict[Hashable, float] = {}
+        self._ready = self.expect(_READY)
+        self._ready.add_done_callback(lambda ready: ready.exception())  # no caller may be left to hear it
+
+    async def ready(self) -> bool:
+        """Wait until the function is loaded, and say whether it can see a conversation. Raises CallFailed."""
+        return bool((await asyncio.shield(self._ready))["sees_history"])
+
+    async def call(self, row: Mapping[str, Any]) -> tuple[Any, float]:
+        """What the function returned, as JSON, and its seconds. Raises CallFailed."""
+        number = next(self._numbers)
+        answered = self.expect(number)
+        self.send({"call": number, "row": row})
+        record = await answered
+        return record["value"], record["seconds"]
 
     def take(self, record: dict[str, Any]) -> bool:
-        event, row_id = record.get("shim"), record.get("id", "")
+        event, number = record.get("shim"), record.get("call")
         if event is None:
             return False
         self.last_progress = time.monotonic()
         if event == "unusable":
             self.give_up(record["failure"], record["output"])
+        elif event == _READY and _READY in self.waiting:
+            self.settle(_READY, record)
+        elif number not in self.waiting:
+            self._free_threads += 1  # a call that had timed out
         elif event == "started":
-            self._started[row_id] = self.last_progress
-        elif self._started.pop(row_id, None) is None:
-            pass  # too late: the row has expired
-        elif event == "answered":
-            self.settle(Reply.of(self.waiting[row_id], record["answer"], record["seconds"]))
+            self._started[number] = self.last_progress
         else:
-            self.settle(Reply.failed(row_id, record["failure"], record["output"]))
+            del self._started[number]
+            self.has_answered = True
+            self.settle(
+                number, record if event == "answered" else CallFailed(record["failure"], record["output"])
+            )
         return True
 
-    def expire(self, now: float, output: Output) -> None:
-        for row_id in [row_id for row_id, start in self._started.items() if now - start > self.timeout]:
-            del self._started[row_id]
-            failure = f"the function did not return within {self.timeout:g} s (target.timeout)"
-            self.settle(Reply.failed(row_id, failure, output.printed))
+    def at_work_on(self, key: Hashable) -> bool:
+        return key in self._started
 
-    def give_up(self, failure: str, output: str) -> None:
-        self._started.clear()
-        super().give_up(failure, output)
+    def tick(self, now: float) -> None:
+        for number in [number for number, start in self._started.items() if now - start > self.timeout]:
+            del self._started[number]
+            self._free_threads -= 1
+            self.last_progress = now
+            if number in self.waiting:
+                failure = f"the function did not return within {self.timeout:g} s (target.timeout)"
+                hung = not self._free_threads
+                error = CallFailed(
+                    failure, self.output.printed, attempts=2, timed_out=True, ended_process=hung
+                )
+                self.settle(number, error)
+        if not self._free_threads:
+            for number in list(self.waiting):
+                self.settle(number, Interrupted("the function's earlier calls never returned"))
+            self.give_up("", "")
+
+
+class PythonTarget(Target):
+    stays_alive = True
+
+    def __init__(self, settings: TargetSettings, root: Path, env: Mapping[str, str]) -> None:
+        assert settings.python
+        module = settings.python.rpartition(":")[0]
+        if module.endswith(".py") and not (root / module).is_file():
+            fix = "Give its path relative to the config."
+            raise TargetError(f"There is no file '{module}'.", where="target.python", fix=fix)
+        self.concurrency = settings.concurrency
+        interpreter = find_interpreter(settings.interpreter, root, env)
+        argv = shim_command(interpreter, settings.python, settings.concurrency)
+        self._process = KeptAlive(lambda: FunctionProcess(argv, root, env, settings.timeout))
+
+    async def start(self) -> None:
+        if not await (await self._process.get()).ready():
+            self.history_note = (
+                "Some rows follow earlier turns, which the target's function is not given: "
+                "add a `history` parameter to it."
+            )
+
+    async def call(self, payload: Payload) -> Reply:
+        value, seconds = await (await self._process.get()).call(payload)
+        return Reply(payload["id"], read_answer(value, payload), seconds)
+
+    async def stop(self, *, kill: bool = False) -> None:
+        await self._process.stop(kill=kill)

@@ -1,5 +1,6 @@
-"""Calls the user's function on each row of stdin. Run as `python -c SOURCE module:function CONCURRENCY`.
+"""Calls the user's function on each row of stdin.
 
+It is run as `python -c SOURCE module:function CONCURRENCY`, with a call of `main` added to the source.
 This runs in the user's interpreter, so it keeps to the standard library of Python 3.7.
 """
 
@@ -16,12 +17,15 @@ import sys
 import threading
 import time
 import traceback
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 QUESTION = {"question", "user_input", "query", "q", "prompt", "input", "text", "message", "user_query"}
 LIKE_A_QUESTION = re.compile(r"(\w+_)?(question|query|prompt|message|msg|text|str)")
+HISTORY = {"history", "chat_history", "conversation_history", "message_history", "previous_messages"}
+CONVERSATION = {"conversation_id", "session_id", "thread_id"}
 
 
 class Channel:
@@ -33,7 +37,7 @@ class Channel:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
 
-    def next_row(self) -> Any:
+    def next_call(self) -> Any:
         with self._reading:
             return json.loads(self._in.readline() or "null")
 
@@ -55,9 +59,21 @@ def load(name: str) -> Any:
     return functools.reduce(getattr, function.split("."), importlib.import_module(module))
 
 
-def call(function: Callable[..., Any], signature: inspect.Signature, row: dict[str, Any]) -> Any:
+def arguments(signature: inspect.Signature, row: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
     """Give each parameter what its name asks for; a first one with any other name gets the row."""
-    named = {**dict.fromkeys(QUESTION, row.get("user_input")), **row, "row": row}
+    given = {**row, "row": row}
+    if "conversation_id" in row:
+        given = {
+            **dict.fromkeys(HISTORY, row.get("history")),
+            **dict.fromkeys(CONVERSATION, row["conversation_id"]),
+            **given,
+        }
+    named = {
+        **dict.fromkeys(QUESTION, row.get("user_input")),
+        **{name: [] for name in HISTORY},
+        **dict.fromkeys(CONVERSATION, str(uuid.uuid4())),
+        **given,
+    }
     positional: list[Any] = []
     keywords: dict[str, Any] = {}
     for place, (name, parameter) in enumerate(signature.parameters.items()):
@@ -67,9 +83,20 @@ def call(function: Callable[..., Any], signature: inspect.Signature, row: dict[s
             is_text = parameter.annotation in (str, "str") or LIKE_A_QUESTION.fullmatch(name)
             is_row = str(parameter.annotation).lower().startswith(("dict", "<class 'dict", "typing.dict"))
             positional.append(row if is_row else named.get(name, row.get("user_input") if is_text else row))
-        elif name in named and (name in row or name == "row" or parameter.default is parameter.empty):
+        elif name in given or (name in named and parameter.default is parameter.empty):
             keywords[name] = named[name]
+    return positional, keywords
+
+
+def call(function: Callable[..., Any], signature: inspect.Signature, row: dict[str, Any]) -> Any:
+    positional, keywords = arguments(signature, row)
     return function(*positional, **keywords)
+
+
+def sees_history(signature: inspect.Signature) -> bool:
+    """Whether any argument would tell the function of a conversation."""
+    mark = uuid.uuid4().hex
+    return mark in repr(arguments(signature, {"history": mark, "conversation_id": mark}))
 
 
 def as_answer(value: Any) -> Any:
@@ -87,7 +114,8 @@ def as_answer(value: Any) -> Any:
         text = value.response if hasattr(value, "response") else str(value)  # the latter when streamed
         return {"response": text, "retrieved_contexts": [node.text for node in value.source_nodes]}
     if isinstance(getattr(value, "content", None), str):  # a chat message
-        return {"response": value.content}
+        usage = getattr(value, "usage_metadata", None) or getattr(value, "usage", None)
+        return {"response": value.content, **({"usage": usage} if usage else {})}
     fields = value._asdict() if hasattr(value, "_asdict") else as_json(value)
     if not isinstance(fields, dict):
         raise TypeError(f"Return a dict, an object, a string or a pair, not {type(value).__name__}.")
@@ -116,48 +144,58 @@ def trace() -> str:
     return "".join(line for line in lines if not line.startswith(('  File "<string>"', '  File "<frozen')))
 
 
-def work(function: Callable[..., Any], channel: Channel, loop: asyncio.AbstractEventLoop) -> None:
+def work(
+    run: Callable[[Any], Any],
+    convert: Callable[[Any], Any],
+    channel: Channel,
+    loop: asyncio.AbstractEventLoop,
+) -> None:
     asyncio.set_event_loop(asyncio.new_event_loop())  # for sync code that runs a loop of its own
-    signature = inspect.signature(function)
-    for row in iter(channel.next_row, None):
-        row_id, start = row["id"], time.monotonic()
-        channel.send("started", id=row_id)
+    for message in iter(channel.next_call, None):
+        number, start = message["call"], time.monotonic()
+        channel.send("started", call=number)
         try:
-            value = call(function, signature, row)
+            value = run(message["row"])
             if inspect.isawaitable(value) or inspect.isasyncgen(value):
                 value = asyncio.run_coroutine_threadsafe(awaited(value), loop).result()
-            channel.send("answered", id=row_id, answer=as_answer(value), seconds=time.monotonic() - start)
+            channel.send("answered", call=number, value=convert(value), seconds=time.monotonic() - start)
         except BaseException as error:
             failure = f"the function raised {type(error).__name__}"
-            channel.send("raised", id=row_id, failure=failure, output=trace())
+            channel.send("raised", call=number, failure=failure, output=trace())
 
 
 def serve(
-    function: Callable[..., Any], channel: Channel, concurrency: int, first_loop: asyncio.AbstractEventLoop
+    worker: Callable[[asyncio.AbstractEventLoop], None],
+    is_async: bool,
+    concurrency: int,
+    first_loop: asyncio.AbstractEventLoop,
 ) -> None:
     """The thread that imported the function also runs it, for objects that are tied to a thread."""
-    is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
     loop = first_loop if is_async else asyncio.new_event_loop()
-    workers = [
-        threading.Thread(target=work, args=(function, channel, loop), daemon=True)
+    threads = [
+        threading.Thread(target=worker, args=(loop,), daemon=True)
         for _ in range(concurrency if is_async else concurrency - 1)
     ]
-    for worker in workers:
-        worker.start()
+    for thread in threads:
+        thread.start()
     if is_async:
-        loop.run_until_complete(loop.run_in_executor(None, join, workers))
+        loop.run_until_complete(loop.run_in_executor(None, join, threads))
     else:
         threading.Thread(target=loop.run_forever, daemon=True).start()
-        work(function, channel, loop)
-        join(workers)
+        worker(loop)
+        join(threads)
 
 
-def join(workers: list[threading.Thread]) -> None:
-    for worker in workers:
-        worker.join()
+def join(threads: list[threading.Thread]) -> None:
+    for thread in threads:
+        thread.join()
 
 
-def main() -> None:
+def main(
+    load: Callable[[str], Any] = load,
+    call: Callable[..., Any] = call,
+    convert: Callable[[Any], Any] = as_answer,
+) -> None:
     name, concurrency = sys.argv[1:]
     sys.argv = [name]
     channel = Channel()
@@ -165,13 +203,12 @@ def main() -> None:
     asyncio.set_event_loop(first_loop)  # before Python 3.10, locks made on import are tied to it
     try:
         function = load(name)
-        inspect.signature(function)
+        signature = inspect.signature(function)
     except BaseException as error:
         failure = f"loading {name} raised {type(error).__name__}"
         channel.send("unusable", failure=failure, output=f"{trace()}The interpreter is {sys.executable}")
-    else:
-        serve(function, channel, int(concurrency), first_loop)
-
-
-if __name__ == "__main__":
-    main()
+        return
+    channel.send("ready", sees_history=sees_history(signature))
+    worker = functools.partial(work, functools.partial(call, function, signature), convert, channel)
+    is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+    serve(worker, is_async, int(concurrency), first_loop)

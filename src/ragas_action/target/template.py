@@ -1,4 +1,4 @@
-"""Fills a request's template from the environment and a row, and follows a path into the reply."""
+"""Fills a request's template from the environment and a row."""
 
 import json
 import re
@@ -9,7 +9,6 @@ from ragas_action.config.target import VARIABLE
 from ragas_action.errors import ConfigError
 
 FIELD = re.compile(r"\{\{\s*([^{}]*?[^{}\s])\s*\}\}")
-_STEP = re.compile(r"[^.\[\]]+")
 
 
 def expand(text: str, env: Mapping[str, str], where: str) -> str:
@@ -50,23 +49,3 @@ def fields_in(template: Any) -> set[str]:
     if isinstance(template, list):
         return {name for value in template for name in fields_in(value)}
     return set(FIELD.findall(template)) if isinstance(template, str) else set()
-
-
-def follow(path: str, reply: Any) -> Any:
-    """The value at a path such as `sources[*].text`. Raises LookupError, so a typo is never an empty list."""
-    steps = _STEP.findall(path)
-    return _follow(steps[1:] if steps[0] == "$" else steps, reply)
-
-
-def _follow(steps: list[str], value: Any) -> Any:
-    if not steps:
-        return value
-    step, *rest = steps
-    if isinstance(value, dict):
-        return _follow(rest, value[step])
-    if isinstance(value, list) and step == "*":
-        found = [_follow(rest, item) for item in value]
-        return [item for group in found for item in group] if "*" in rest else found
-    if isinstance(value, list) and step.removeprefix("-").isdecimal():
-        return _follow(rest, value[int(step)])
-    raise LookupError(step)

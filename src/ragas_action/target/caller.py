@@ -1,0 +1,87 @@
+"""Asks conversations of a target: each one's turns in order, several at once, and again after a failure."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import replace
+
+from ragas_action.retry import Backoff
+from ragas_action.rows import Row
+from ragas_action.target.base import Payload, Target
+from ragas_action.target.conversation import Conversation, Transcript
+from ragas_action.target.reply import CallFailed, Interrupted, Reply
+
+Call = Callable[[Row, Payload], Awaitable[Reply]]
+Deliver = Callable[[Conversation, list[Reply]], None]
+
+_BACKOFF = Backoff(first=0.25, jitter=0)  # rows that failed together then share one start of a command
+_MOST_LOST = 3
+"""After so many conversations have failed for good with no answer between them, none is tried twice."""
+
+
+class Caller:
+    def __init__(self, target: Target, call: Call) -> None:
+        self._target, self._call = target, call
+        self.has_sent_history = False
+        self._has_answered = False
+        self._lost_in_succession = 0
+        self._fatal: CallFailed | None = None
+        """What ended the process once too often. It is not started again for the rows that remain."""
+
+    async def ask(self, conversations: Sequence[Conversation], deliver: Deliver) -> None:
+        self._lost_in_succession, self._fatal = 0, None
+
+        async def work(queue: Iterator[Conversation]) -> None:
+            for conversation in queue:
+                deliver(conversation, await self._replies(conversation))
+
+        queue = iter(conversations)
+        at_once = min(self._target.concurrency or len(conversations), len(conversations))
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(at_once):
+                    workers.create_task(work(queue))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+
+    async def _replies(self, conversation: Conversation) -> list[Reply]:
+        """A failed conversation starts over, since the application may remember the turn that failed."""
+        failures = 0
+        while True:
+            replies: list[Reply] = []
+            if not (failed := self._fatal or await self._attempt(conversation, replies)):
+                self._has_answered, self._lost_in_succession = True, 0
+                return replies
+            if isinstance(failed, Interrupted):
+                continue
+            failures += 1
+            if not self._deserves_another(failed, failures):
+                break
+            await asyncio.sleep(0 if failed.ended_process else _BACKOFF.pause(failures))
+        self._lost_in_succession += 1
+        if failed.ended_process:
+            self._fatal = failed
+        row, *later = conversation[len(replies) :]
+        skipped = CallFailed("an earlier turn of its conversation got no answer")
+        return [*replies, failed.reply(row.id), *(skipped.reply(turn.id) for turn in later)]
+
+    async def _attempt(self, conversation: Conversation, replies: list[Reply]) -> CallFailed | None:
+        transcript = Transcript(conversation)
+        for row in conversation:
+            try:
+                await self._target.start()
+                reply = await self._call(row, transcript.payload(row))
+            except CallFailed as failed:
+                return failed.with_traceback(None)
+            answer = reply.answer
+            assert answer
+            if transcript.history:
+                self.has_sent_history = True
+                answer = answer.model_copy(update={"sent_history": transcript.history})
+            replies.append(replace(reply, answer=answer))
+            transcript.add(row, answer)
+        return None
+
+    def _deserves_another(self, failed: CallFailed, failures: int) -> bool:
+        is_dead = self._fatal or self._lost_in_succession >= _MOST_LOST
+        never_answers = failed.timed_out and not self._has_answered
+        return failures < failed.attempts and not (is_dead or never_answers)

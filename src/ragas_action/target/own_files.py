@@ -1,0 +1,118 @@
+"""The files of the repository that a target consists of, found by reading them. Nothing is run."""
+
+import ast
+import json
+import os
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ragas_action.project import Project
+
+_MAX_BYTES = 2 << 20
+_WORD = re.compile(r"""(?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')|[^\s"'=;&|<>()]+""")
+_MODULE_OPTION = re.compile(r"\s-m\s*([\w.]+)")
+_CHANGE_OF_FOLDER = re.compile(r"\bcd\s+([^\s;&|]+)")
+_PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun)\b")
+_SCRIPT_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]*)["']""")
+_SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+_INSTALLED = {"node_modules", "site-packages", ".venv"}
+
+
+def own_files(project: Project) -> list[Path]:
+    """The target's module, or the files that its command names, and all that those import. Absolute."""
+    target, root = project.config.target, project.location.root
+    top = project.location.repository or root
+    folders = [root, root / "src", top, top / "src"]
+    unread: list[Path] = []
+    if target and target.python:
+        module = target.python.rpartition(":")[0]
+        unread += [root / module] if module.endswith(".py") else _module_files(module, folders)
+    elif target and target.command:
+        unread += _named_in(target.command, root, folders)
+    elif target and target.file:
+        unread.append(root / target.file)
+    folders += [path.parent for path in unread]
+
+    found: set[Path] = set()
+    while unread:
+        path = Path(os.path.normpath(unread.pop()))
+        is_own = path.is_relative_to(top) and not _INSTALLED.intersection(path.relative_to(top).parts)
+        if is_own and path not in found and os.path.isfile(path):  # noqa: PTH113  (a word may be no path)
+            found.add(path)
+            unread += [path.resolve(), *_used_by(path, root, folders)]
+    return sorted(found)
+
+
+def source_of(path: Path) -> str:
+    """The text of a file, or nothing if it is too large to be code."""
+    with suppress(OSError):
+        if path.stat().st_size <= _MAX_BYTES:
+            return path.read_text(encoding="utf-8-sig", errors="replace")
+    return ""
+
+
+def _used_by(path: Path, root: Path, folders: Sequence[Path]) -> Iterator[Path]:
+    source = source_of(path)
+    interpreter = source.partition("\n")[0] if source.startswith("#!") else ""
+    if path.suffix == ".py" or "python" in interpreter:
+        yield from _python_imports(source, path, folders)
+    elif path.suffix in _SCRIPT_SUFFIXES or "node" in interpreter:
+        for name in _SCRIPT_IMPORT.findall(source):
+            # TypeScript imports x.ts under the name x.js.
+            for stem in (name, f"{name}/index", name.removesuffix(".js")):
+                yield from (path.parent / f"{stem}{suffix}" for suffix in ("", *_SCRIPT_SUFFIXES))
+    elif path.suffix == ".sh" or "sh" in interpreter:
+        yield from _named_in(source, root, [path.parent, *folders])
+        yield from _named_in(source, path.parent, [])
+
+
+def _named_in(command: str, folder: Path, folders: Sequence[Path]) -> Iterator[Path]:
+    words = _WORD.findall(command)
+    for start in [folder, *(folder / name for name in _CHANGE_OF_FOLDER.findall(command))]:
+        yield from (start / word for word in words)
+        for module in _MODULE_OPTION.findall(command):
+            yield from _module_files(f"{module}.__main__", [start, *folders])
+        if _PACKAGE_SCRIPT.search(command):
+            yield start / "package.json"
+            with suppress(ValueError, LookupError, TypeError):
+                scripts = json.loads(source_of(start / "package.json"))["scripts"]
+                for script in (scripts[word] for word in words if word in scripts):
+                    yield from (start / word for word in _WORD.findall(script))
+
+
+def _python_imports(source: str, path: Path, folders: Sequence[Path]) -> Iterator[Path]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError, RecursionError):
+        # The user's Python may be newer than ours. Its import statements are still those that we know.
+        statements = re.findall(
+            r"^[ \t]*(from [\w.]+ import \([^)]*\)|(?:from|import) .*)", source, re.MULTILINE
+        )
+        for statement in statements if source not in statements else ():
+            yield from _python_imports(statement, path, folders)
+        return
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield from _module_files(alias.name, [path.parent, *folders])
+        elif isinstance(node, ast.ImportFrom):
+            starts = path.parents[node.level - 1 : node.level] if node.level else [path.parent, *folders]
+            for alias in node.names:
+                yield from _module_files(f"{node.module or ''}.{alias.name}", starts)
+
+
+def _module_files(module: str, folders: Sequence[Path]) -> Iterator[Path]:
+    """Where a module and each package above it may lie."""
+    for folder in dict.fromkeys(folders):
+        if module.startswith("."):
+            yield folder / "__init__.py"
+        for part in filter(None, module.split(".")):
+            yield folder / f"{part}.py"
+            folder = folder / part
+            if not folder.is_dir():
+                break
+            yield folder / "__init__.py"

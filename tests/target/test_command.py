@@ -104,7 +104,7 @@ def test_a_crash_keeps_earlier_answers_and_shows_the_last_output(run):
         ('{"response": "private"}', "an answer that has no row's id"),
         ('{"id": "q1", "result_text": "private"}', "holds no response"),
         ('{"id": "q1", "error": "private", "response": ""}', "reported an error"),
-        ('{"id": "q1", "response": "a", "tool_calls": "private"}', "wrong shape"),
+        ('{"id": "q1", "response": "a", "tool_calls": [{"private": 1}]}', "wrong shape"),
     ],
 )
 def test_a_wrong_answer_says_what_is_wrong_without_its_text(run, line, failure):

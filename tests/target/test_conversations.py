@@ -12,7 +12,8 @@ def answer(question, history, conversation_id):
 
 if __name__ == "__main__":
     for row in map(json.loads, LINES):
-        print(json.dumps({"id": row["id"], **answer(row["user_input"], row["history"], row["conversation_id"])}))
+        reply = answer(row["user_input"], row["history"], row["conversation_id"])
+        print(json.dumps({"id": row["id"], **reply}))
 """
 EARLIER = [Message(type="human", content="Hi"), Message(type="ai", content="Hello")]
 TURNS = [

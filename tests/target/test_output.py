@@ -3,8 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.target.reply import last
 from ragas_action.target.process import Output
+from ragas_action.target.reply import last
 
 
 @given(st.binary().filter(lambda noise: b"{" not in noise), st.text(), st.integers(1, 50))

@@ -6,7 +6,7 @@ from tests.target.asked import project
 FILES = {
     "src/app/__init__.py": "",
     "src/app/__main__.py": "from app import rag",
-    "src/app/rag.py": "import json\nfrom . import prompts\ndef answer(q):\n    from shared.index import search",
+    "src/app/rag.py": "from . import prompts\ndef answer(q):\n    from shared.index import search",
     "src/app/prompts.py": "type Newer[T] = list[T] ???\nfrom .words import (\n    HELLO,\n)",
     "src/app/words.py": "from app import rag",
     "src/app/unused.py": "",

@@ -32,14 +32,20 @@ PIECES = ["Um ", "10", " früh", " [1]"]
     [
         stream(*PIECES, "[DONE]", "after the end"),
         stream(("status", "Searching"), *(("token", json.dumps(piece)) for piece in PIECES), ("end", "ok")),
-        stream({"choices": [{"delta": {"role": "assistant"}}]}, *({"choices": [{"delta": {"content": piece}}]} for piece in PIECES)),
+        stream(
+            {"choices": [{"delta": {"role": "assistant"}}]},
+            *({"choices": [{"delta": {"content": piece}}]} for piece in PIECES),
+        ),
         stream(*({"type": "content_block_delta", "delta": {"text": piece}} for piece in PIECES)),
-        stream({"type": "status", "content": "Searching"}, *({"type": "token", "content": piece} for piece in PIECES)),
+        stream(
+            {"type": "status", "content": "Searching"},
+            *({"type": "token", "content": piece} for piece in PIECES),
+        ),
         stream(*({"token": piece} for piece in PIECES), {"answer": "".join(PIECES)}),
         stream(*({"answer": piece} for piece in [*PIECES, "".join(PIECES)])),
         stream(*({"text": "".join(PIECES[:end])} for end in range(1, 5))),
     ],
-)  # fmt: skip
+)
 def test_the_usual_streams_need_no_config(tmp_path, body):
     assert reply_to(tmp_path, body).answer.response == "Um 10 früh [1]"
 

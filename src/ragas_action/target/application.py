@@ -116,7 +116,7 @@ class Application:
                     fresh[key] = conversation
             await self._caller.ask(list(fresh.values()), deliver)
             if not repeated:
-                return
+                return None
             await self._control.decide(self._probe)
             if not self._control.must_restart:
                 return await self._caller.ask(repeated, deliver)

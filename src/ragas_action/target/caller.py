@@ -51,11 +51,11 @@ class Caller:
             if not (failed := self._fatal or await self._attempt(conversation, replies)):
                 self._has_answered, self._lost_in_succession = True, 0
                 return replies
-            if isinstance(failed, Interrupted):
-                continue
-            failures += 1
-            if not self._deserves_another(failed, failures):
-                break
+            if not isinstance(failed, Interrupted):
+                failures += 1
+                if not self._deserves_another(failed, failures):
+                    break
+            # The rows of a process that ended keep their order, so one that ends every process is soon known.
             await asyncio.sleep(0 if failed.ended_process else _BACKOFF.pause(failures))
         self._lost_in_succession += 1
         if failed.ended_process:

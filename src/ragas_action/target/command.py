@@ -27,10 +27,16 @@ class CommandProcess(Process[Reply]):
     """Tells answers from logs. A command does not say when it starts on a row, so no row times out alone."""
 
     def __init__(
-        self, argv: Sequence[str], root: Path, env: Mapping[str, str], settings: TargetSettings
+        self,
+        argv: Sequence[str],
+        root: Path,
+        env: Mapping[str, str],
+        settings: TargetSettings,
+        responders: set[str],
     ) -> None:
+        """`responders` collects the rows that got a response, from this process and those before it."""
         super().__init__(argv, root, env, settings.timeout)
-        self._line_by_line = settings.line_by_line
+        self._line_by_line, self._responders = settings.line_by_line, responders
         self._sent: dict[str, Payload] = {}
         self._held: dict[str, Reply | CallFailed] = {}
         """Replies without a response. They may be logs, so they count only if nothing better follows."""
@@ -67,6 +73,8 @@ class CommandProcess(Process[Reply]):
             self._enter(row_id, failed, is_final)
             return False
         responds = answer.response is not None or answer.messages is not None
+        if responds:
+            self._responders.add(row_id)
         self._enter(row_id, Reply(row_id, answer, seconds), responds or self._line_by_line)
         return True
 
@@ -84,7 +92,7 @@ class CommandProcess(Process[Reply]):
         for row_id, reply in held.items():
             # From an application that gives responses, passages alone were a log on the way to one.
             is_log = isinstance(reply, Reply) and reply.answer and reply.answer.tool_calls is None
-            if not (self.has_answered and is_log):
+            if not (self._responders and is_log):
                 self.settle(row_id, reply)
         if not (self._hint or self.has_answered):
             if _NO_JSON_LINE.search(output):
@@ -118,7 +126,8 @@ class CommandTarget(Target):
         assert settings.command
         argv = [_shell_for(settings.command, root, env), "-c", settings.command]
         self.stays_alive = settings.line_by_line
-        self._process = KeptAlive(lambda: CommandProcess(argv, root, env, settings))
+        responders: set[str] = set()
+        self._process = KeptAlive(lambda: CommandProcess(argv, root, env, settings, responders))
         self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """An answer names only its row, so a row's samples cannot be asked at once."""
 
@@ -126,7 +135,7 @@ class CommandTarget(Target):
         turns = {row.id: row.conversation_id for row in rows if row.conversation_id}
         if not self.stays_alive and len(set(turns.values())) < len(turns):
             self.history_note = (
-                "The command was started again for each turn of the conversations, so it must read `history`. "
+                "The command was started again for each turn of a conversation, so it must read `history`. "
                 "If it remembers them itself, set `target.line_by_line: true`."
             )
 

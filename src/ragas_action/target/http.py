@@ -1,6 +1,5 @@
 """The `http` target: a running service."""
 
-import asyncio
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -20,7 +19,7 @@ from ragas_action.rows import ANSWER_FIELDS, Message, Row
 from ragas_action.target.base import Payload, Target
 from ragas_action.target.conversation import Transcript, chat_messages
 from ragas_action.target.http_client import HttpClient, HttpResponse
-from ragas_action.target.reply import ATTEMPTS, CallFailed, Reply, read_answer
+from ragas_action.target.reply import CallFailed, Reply, read_answer
 from ragas_action.target.stream import read_stream
 from ragas_action.target.template import expand, fields_in, fill, fill_text
 

@@ -98,7 +98,7 @@ class Process(ABC, Generic[T]):
     def at_work_on(self, key: Hashable) -> bool:
         """Whether a waiting call may be what crashed or hung the process."""
 
-    def tick(self, now: float) -> None:  # noqa: B027
+    def tick(self, now: float) -> None:
         """Called many times a second, after all that was printed by `now` has been read."""
 
     def expect(self, key: Hashable) -> asyncio.Future[T]:

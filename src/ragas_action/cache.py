@@ -106,13 +106,18 @@ class Cache:
 
     def __init__(self, folder: Path, *, keep_text: bool) -> None:
         self.scores = Store(folder / "scores.db")
-        if not keep_text:
-            _remove(folder / "texts.db")
-        self.texts = Store(folder / "texts.db" if keep_text else None)
+        self.texts = text_store(folder / "texts.db", keep_text=keep_text)
 
     def close(self) -> None:
         self.scores.close()
         self.texts.close()
+
+
+def text_store(path: Path, *, keep_text: bool) -> Store:
+    """A store for what may quote the application. Where that is withheld, it lasts only for the run."""
+    if not keep_text:
+        _remove(path)
+    return Store(path if keep_text else None)
 
 
 def _remove(path: Path) -> None:

@@ -55,7 +55,7 @@ class BackendModule(Protocol):
     """A module of this package. It is quick to import: anything heavy waits for `open_backend`."""
 
     CACHED: bool
-    """False where computing a score is quicker than looking it up."""
+    """False where computing a score is quicker than looking it up. Such scores are not run as tasks."""
 
     def identity(self, metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[object, ...]:
         """What decides a score besides the metric's options, its revision, the judge and the embeddings."""

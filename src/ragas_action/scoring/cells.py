@@ -1,6 +1,7 @@
 """Gets one score: from the baseline, then from the cache, and only then from its backend."""
 
 import asyncio
+from contextlib import nullcontext
 
 from ragas_action.errors import UserError
 from ragas_action.judge.errors import Unscored
@@ -44,12 +45,13 @@ class Cells:
 
     async def compute(self, metric: Metric, inputs: Inputs, fingerprint: str, draw: int) -> Outcome:
         try:
-            async with self._places:
-                if not self._context.dry_run and (endpoint := self._setup.keyless(metric)):
-                    raise endpoint.missing_key()
-                if self._meter.error:
+            if not self._context.dry_run and (endpoint := self._setup.keyless(metric)):
+                raise endpoint.missing_key()
+            backend = None if self._meter.error else await self._backend(metric)
+            async with self._places if backend_of(metric).CACHED else nullcontext():
+                if self._meter.error or not backend:
                     return _STOPPED
-                outcome = await _best_match(await self._backend(metric), metric, inputs, draw)
+                outcome = await _best_match(backend, metric, inputs, draw)
         except Unscored as unscored:
             outcome = Outcome(None, Cell(state=unscored.state, cause=unscored.cause))
         except UserError as error:

@@ -21,6 +21,7 @@ from ragas_action.scoring.inputs import EMPTY_ANSWER, NO_ANSWER, identify, read_
 from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
 
+_OF_THE_SCORE = {"state", "cause", "evidence", "calls", "tokens"}
 _NOTHING_TO_RETRIEVE = Cell(
     state="not_applicable", cause="The row expects a refusal, so no passage answers it."
 )
@@ -159,7 +160,7 @@ def _signed(outcome: Outcome, fingerprint: str, basis: str) -> Outcome:
     """The outcome as this run's own cell, without any samples that a baseline kept in it."""
     cell = outcome.cell
     fingerprint = "" if isinstance(outcome, SingleUse) else fingerprint
-    fields = {name: getattr(cell, name) for name in ("state", "cause", "evidence", "calls", "tokens")}
+    fields = {name: getattr(cell, name) for name in _OF_THE_SCORE & cell.model_fields_set}
     return Outcome(outcome.value, Cell(fingerprint=fingerprint, basis=basis, **fields))
 
 

@@ -1,6 +1,7 @@
 """The metrics of a run together with the models that score them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -15,6 +16,7 @@ from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.rows import Row
 from ragas_action.scoring.backend import backend_of
+from ragas_action.scoring.ragas.importing import importing_meanwhile
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,12 @@ class Setup:
         metrics = baseline.metrics.values() if baseline else ()
         return replace(self, inherited={metric.portless_scorer: metric.scorer for metric in metrics})
 
+    def warm_up(self) -> AbstractContextManager[None]:
+        """Put this around a wait, as for the baseline or the application, to import ragas meanwhile."""
+        metrics = self.metrics.values()
+        may_compute = any(metric.kind.backend == "ragas" and not self.keyless(metric) for metric in metrics)
+        return importing_meanwhile() if may_compute else nullcontext()
+
     @cached_property
     def has_llm_judge(self) -> bool:
         return any(metric.kind.judge for metric in self.metrics.values())
@@ -88,6 +96,7 @@ class Setup:
             scale=metric.scale,
             judged=metric.kind.judge or (metric.kind.name == "expect" and self.has_llm_judge),
             limits=metric.limits,
+            tags=list(metric.tags),
             gate=metric.gate,
             check=metric.kind.check,
         )

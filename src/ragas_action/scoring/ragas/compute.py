@@ -2,12 +2,12 @@
 
 import asyncio
 import math
-from types import SimpleNamespace
 from typing import Any
 
 import ragas.messages
 import ragas.metrics
 from langchain_core.callbacks import CallbackManager
+from pydantic import BaseModel
 from ragas.dataset_schema import MultiTurnSample, SingleTurnSample
 from ragas.metrics import collections
 from ragas.prompt.metrics.base_prompt import BasePrompt
@@ -126,12 +126,17 @@ async def build(metric: Metric) -> Any:
     return built
 
 
+class _NoInput(BaseModel):
+    pass
+
+
 async def _prepared(prompt: Any, language: str | None) -> Any:
     if language and language.lower() != prompt.language:
         prompt = await prompt.adapt(language, SessionLLM())
-    # ragas would render this schema again for every prompt, which costs more than the request.
-    schema = prompt.output_model.model_json_schema()
-    prompt.output_model = SimpleNamespace(model_json_schema=lambda: schema)
+    if type(prompt).to_string is BasePrompt.to_string:
+        # ragas would render the schema and the examples for every row, which costs more than the request.
+        before, _, after = prompt.to_string(_NoInput()).rpartition("{}")
+        prompt.to_string = lambda data: before + data.model_dump_json(indent=4, exclude_none=True) + after
     return prompt
 
 

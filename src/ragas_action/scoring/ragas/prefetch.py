@@ -16,9 +16,14 @@ from ragas_action.scoring.ragas.session import CURRENT
 NO_CLAIMS = "The answer makes no claim that can be checked."
 
 
+async def _ask(prompt: Any, **fields: str) -> None:
+    await CURRENT.get().ask(prompt.to_string(prompt.input_model(**fields)), prompt.output_model)
+
+
 async def _each_passage(metric: Any, row: Inputs) -> None:
+    fields = {"question": row["user_input"], "answer": row.get("reference") or row["response"]}
     passages = dict.fromkeys(row["retrieved_contexts"])
-    await gather_all(metric.ascore(**row | {"retrieved_contexts": [passage]}) for passage in passages)
+    await gather_all(_ask(metric.prompt, context=passage, **fields) for passage in passages)
 
 
 async def _both_texts(_: Any, row: Inputs) -> None:
@@ -26,7 +31,7 @@ async def _both_texts(_: Any, row: Inputs) -> None:
 
 
 async def _relevancy(metric: Any, row: Inputs) -> None:
-    await gather_all([CURRENT.get().embed(row["user_input"]), metric.ascore(**row)])
+    await gather_all([CURRENT.get().embed(row["user_input"]), _ask(metric.prompt, response=row["response"])])
 
 
 async def _entities(metric: Any, row: Inputs) -> None:

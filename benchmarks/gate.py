@@ -1,19 +1,21 @@
 """How often the gate blocks harmless and harmful changes, beside fixed tolerances on the means.
 
-python -m benchmarks.gate [--trials N] [--only WORD]
+python -m benchmarks.gate [--trials N] [--only PATTERN]
 python -m benchmarks.gate --noise
 python -m benchmarks.gate --scores FILE.csv ...
 """
 
 import argparse
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from statistics import fmean, pstdev
 
-from benchmarks.gate_model import NOISE, RETRIEVAL, App, Run
+from benchmarks.gate_model import NOISE, App, Run
 from benchmarks.gate_real import Resampled, compare_models, read_lines
+from ragas_action.config.gate import ResourceSettings
 from ragas_action.result.models import Result
 
 TOLERANCES = (0.02, 0.05)
@@ -37,7 +39,7 @@ def measure(trial: Trial, trials: int, seed: int = 1) -> Rates:
         run = Run(app, rng)
         result = run.against(base)
         verdicts.append(result.verdict)
-        extra.append(run.asked / (len(result.rows) * len(result.metrics)))
+        extra.append(run.extra_scores / (len(result.rows) * len(result.metrics)))
         drops.append(max(-metric.delta for metric in result.metrics.values()))
     return Rates(
         blocked=fmean(verdict in ("fail", "error") for verdict in verdicts),
@@ -47,18 +49,20 @@ def measure(trial: Trial, trials: int, seed: int = 1) -> Rates:
     )
 
 
-def change(rows=50, broken=0, shift=0.0, samples=None, make=App.noisy, **options) -> Trial:
+def change(rows=50, broken=0, fixed=0, shift=0.0, halved=0, samples=None, make=App.noisy, **options) -> Trial:
     def trial(rng: Random) -> tuple[Result, App]:
         app = make(rng, rows, **options)
-        return Run(app, rng).as_baseline(samples=samples), app.broken(broken).shifted(shift)
+        baseline = Run(app.broken(range(rows - fixed, rows)), rng).as_baseline(samples=samples)
+        app = app.broken(range(broken)).changed(range(halved), lambda score: score / 2)
+        return baseline, app.changed(range(rows if shift else 0), lambda score: max(0.0, score - shift))
 
     return trial
 
 
-def reshuffle(rows=50, steady=None, samples=None, make=App.noisy, **options) -> Trial:
+def reshuffle(make=App.noisy) -> Trial:
     def trial(rng: Random) -> tuple[Result, App]:
-        app = make(rng, rows, **options)
-        return Run(app.frozen(rng, steady), rng).as_baseline(samples=samples), app.frozen(rng, steady)
+        app = make(rng, 50)
+        return Run(app.frozen(rng), rng).as_baseline(), app.frozen(rng)
 
     return trial
 
@@ -73,49 +77,61 @@ def after_merging(**options) -> Trial:
     return trial
 
 
-SCENARIOS: dict[str, Trial] = {
-    **{f"Harmless, {rows} rows": change(rows) for rows in (10, 20, 50, 200)},
-    "Harmless, 5 slices": change(tags=5),
-    "Harmless, 200 rows in 20 slices": change(200, tags=20),
-    "Harmless, groups of 5": change(group_size=5),
-    "Harmless, every row critical": change(critical=True),
-    "Harmless, 8 baseline samples": change(samples=8),
-    "Harmless, 1 baseline sample": change(samples=1),
-    "Harmless, 1 baseline sample, 10 rows": change(10, samples=1),
-    "Harmless, from a file, 8 baseline samples": change(target="file", samples=8),
-    "Harmless, from a file, 1 baseline sample": change(target="file"),
-    "Harmless, from a file, 1 baseline sample, 10 rows": change(10, target="file"),
-    "Harmless, from a file, 1 baseline sample, groups of 5": change(target="file", group_size=5),
-    **{f"Reshuffle, steady, {rows} rows": reshuffle(rows) for rows in (10, 20, 50, 200)},
-    **{f"Reshuffle, steady retrieval, {rows} rows": reshuffle(rows, RETRIEVAL) for rows in (50, 200)},
-    "Reshuffle, steady retrieval, 1 baseline sample": reshuffle(steady=RETRIEVAL, samples=1),
-    "Reshuffle, steady retrieval, from a file": reshuffle(steady=RETRIEVAL, target="file", samples=8),
-    "After merging 5 broken rows": after_merging(broken=5),
-    "After merging a shift of 0.05": after_merging(shift=0.05),
-    "After merging 5 broken rows, from a file": after_merging(broken=5, target="file"),
-    "After merging a shift of 0.05, from a file": after_merging(shift=0.05, target="file"),
-    "After merging a shift of 0.1, from a file": after_merging(shift=0.1, target="file"),
-    **{f"Broken, {count} of 50 rows": change(broken=count) for count in (1, 2, 5)},
-    "Broken, 1 of 50 rows, every row critical": change(broken=1, critical=True),
-    "Broken, 5 of 200 rows": change(200, broken=5),
-    "Broken, 2 of 50, 8 baseline samples": change(broken=2, samples=8),
-    "Broken, 5 of 50, 8 baseline samples": change(broken=5, samples=8),
-    "Broken, 5 of 50, 1 baseline sample": change(broken=5, samples=1),
-    "Broken, 5 of 50, from a file, 8 baseline samples": change(broken=5, target="file", samples=8),
-    "Broken, 5 of 50, from a file, 1 baseline sample": change(broken=5, target="file"),
-    **{f"Shifted by {shift} on every row": change(shift=shift) for shift in (0.05, 0.1, 0.15)},
-    "Shifted by 0.1 on every row, from a file, 8 baseline samples": change(
-        shift=0.1, target="file", samples=8
-    ),
-}
+def slower(times: float, rows: int = 50) -> Trial:
+    """A call takes a second, give or take a third; one in twenty stalls for up to five times as long."""
+    limit = ResourceSettings(latency={"max_increase": 0.5})
+
+    def latency(rng: Random) -> float:
+        return rng.lognormvariate(0, 0.3) * (rng.uniform(1, 5) if rng.random() < 0.05 else 1)
+
+    def trial(rng: Random) -> tuple[Result, App]:
+        app = App.noisy(rng, rows, latency=latency, resources=limit).frozen(rng)
+        return Run(app, rng).as_baseline(), replace(app, latency=lambda run: times * latency(run))
+
+    return trial
 
 
-def resampled_scenarios(make: Resampled) -> dict[str, Trial]:
-    return {
-        **{f"Harmless, {rows} rows": change(rows, make=make) for rows in (10, 50)},
-        "Reshuffle, steady, 50 rows": reshuffle(make=make),
-        **{f"Broken, {count} of 50 rows": change(broken=count, make=make) for count in (2, 5)},
+def main_scenarios(make=App.noisy) -> dict[str, Trial]:
+    changes = {
+        **{f"Harmless, {rows} rows": {"rows": rows} for rows in (10, 50, 200)},
+        "Harmless, 5 slices": {"tags": 5},
+        "Harmless, groups of 5": {"group_size": 5},
+        "Harmless, every row critical": {"critical": True},
+        "Harmless, nine rows in ten replayed": {"replayed": 45},
+        "1 row broken": {"broken": 1},
+        "2 rows broken": {"broken": 2},
+        "5 rows broken, 1 fixed": {"broken": 5, "fixed": 1},
+        "1 row broken, 5 fixed": {"broken": 1, "fixed": 5},
+        **{f"{shift} lower on every row": {"shift": shift} for shift in (0.05, 0.1)},
+        "A fifth of the answers lose half their score": {"halved": 10},
     }
+    return {name: change(make=make, **options) for name, options in changes.items()}
+
+
+SCENARIOS: dict[str, Trial] = {
+    **main_scenarios(),
+    "Harmless, 2,000 rows": change(2000),
+    "Harmless, 200 rows in 20 slices": change(200, tags=20),
+    "Harmless, 8 baseline samples": change(samples=8),
+    "Harmless, after merging 5 broken rows": after_merging(broken=5),
+    "Harmless, after merging a drop of 0.05": after_merging(shift=0.05),
+    "Deterministic, every score drawn anew": reshuffle(),
+    "One baseline sample: harmless": change(samples=1),
+    "One baseline sample: 5 rows broken": change(broken=5, samples=1),
+    "From a file: harmless": change(target="file", samples=8),
+    "From a file: harmless, after merging 5 broken rows": after_merging(broken=5, target="file"),
+    "From a file: harmless, after merging a drop of 0.1": after_merging(shift=0.1, target="file"),
+    "From a file: 5 rows broken": change(broken=5, target="file", samples=8),
+    "From a file: 0.1 lower on every row": change(shift=0.1, target="file", samples=8),
+    "Two tables: harmless": change(target="file"),
+    "Two tables: harmless, 10 rows": change(10, target="file"),
+    "Two tables: harmless, 5 slices": change(target="file", tags=5),
+    "Two tables: 5 rows broken": change(broken=5, target="file"),
+    "Two tables: 0.1 lower on every row": change(shift=0.1, target="file"),
+    **{f"Latency: jitter alone, {rows} rows": slower(1, rows) for rows in (10, 50)},
+    "Latency: 3 times slower": slower(3),
+    "Latency: 6 times slower": slower(6),
+}
 
 
 def noise(metric: str, rows: int = 20_000) -> tuple[float, ...]:
@@ -131,7 +147,7 @@ def print_rates(scenarios: dict[str, Trial], trials: int) -> None:
     print("| Change | Gate blocks | Inconclusive | More scores | 0.02 blocks | 0.05 blocks |")
     print("| --- |" + " ---: |" * 5)
     for name, trial in scenarios.items():
-        rates = measure(trial, trials)
+        rates = measure(trial, trials // 10 if "2,000" in name else trials)
         rest = " | ".join(
             f"{share:.0%}" for share in (rates.inconclusive, rates.extra_scores, *rates.by_tolerance)
         )
@@ -141,10 +157,14 @@ def print_rates(scenarios: dict[str, Trial], trials: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--trials", type=int, default=500)
-    parser.add_argument("--only", default="", help="run the scenarios whose name holds this text")
+    parser.add_argument("--only", default="", help="run the scenarios whose name matches this pattern")
     parser.add_argument("--noise", action="store_true", help="describe the simulated scores")
     parser.add_argument("--scores", type=Path, nargs="+", help="real scores to resample: see docs/gate.md")
     options = parser.parse_args()
+
+    def chosen(scenarios: dict[str, Trial]) -> dict[str, Trial]:
+        return {name: trial for name, trial in scenarios.items() if re.search(options.only, name)}
+
     if options.noise:
         for metric in NOISE:
             print("| {} | {:.2f} | {:.0%} / {:.0%} | {:.2f} | {:.0%} |".format(metric, *noise(metric)))
@@ -152,9 +172,9 @@ def main() -> None:
         lines = read_lines(options.scores)
         if "model" in lines[0]:
             print(*compare_models(lines), "", sep="\n")
-        print_rates(resampled_scenarios(Resampled(lines)), options.trials)
+        print_rates(chosen(main_scenarios(Resampled(lines))), options.trials)
     else:
-        print_rates({name: t for name, t in SCENARIOS.items() if options.only in name}, options.trials)
+        print_rates(chosen(SCENARIOS), options.trials)
 
 
 if __name__ == "__main__":

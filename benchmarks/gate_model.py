@@ -1,11 +1,15 @@
-"""A simulated application, and the pipeline's part in asking it again, around the real gate."""
+"""A simulated application, which the product's own re-run loop and gate sample."""
 
-from collections.abc import Callable, Iterator
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from ragas_action.gate import carry_samples, decide, follow_up, samples_wanted
-from ragas_action.result.metrics import MetricResult
+from ragas_action.config.gate import ResourceSettings
+from ragas_action.gate import Scores
+from ragas_action.pipeline.assemble import Circumstances, assemble
+from ragas_action.pipeline.rerun import Sample, Wanted, settle
+from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.result.run import RunInfo
@@ -13,7 +17,6 @@ from ragas_action.result.run import RunInfo
 Behaviour = Callable[[Random], float]
 """How one row scores on one metric: each call is one run of the application."""
 
-RETRIEVAL = ("context_precision", "context_recall")
 _PARTLY_FAITHFUL = [0, 0.2, 0.33, 0.4, 0.88] + [0.6, 0.75, 0.83] * 2 + [0.5, 0.67, 0.8] * 3
 
 
@@ -56,6 +59,10 @@ class App:
     group_size: int = 1
     """The rows of a group rise and fall as one, which is the hardest case for a test."""
     target: str = "command"
+    replayed: int = 0
+    """How many of the last rows get the baseline's own answer at first."""
+    latency: Behaviour | None = None
+    resources: ResourceSettings | None = None
 
     @classmethod
     def noisy(cls, rng: Random, rows: int, group_size: int = 1, **options) -> "App":
@@ -63,19 +70,24 @@ class App:
         return cls([group for group in groups for _ in range(group_size)], group_size=group_size, **options)
 
     def frozen(self, rng: Random, metrics: tuple[str, ...] | None = None) -> "App":
-        """Steady on these metrics, or all. Two frozen copies of one application are a reshuffle."""
+        """Deterministic on these metrics, or all. Two frozen copies of one application are a reshuffle."""
         rows = [row | {name: _always(row[name](rng)) for name in metrics or row} for row in self.rows]
         return replace(self, rows=rows)
 
-    def broken(self, count: int) -> "App":
-        broken = [row | {"faithfulness": _always(0.0)} for row in self.rows[:count]]
-        return replace(self, rows=broken + self.rows[count:])
+    def changed(self, rows: range, change: Callable[[float], float]) -> "App":
+        """With `change` applied to the faithfulness of these rows."""
 
-    def shifted(self, by: float) -> "App":
-        def lower(behaviour: Behaviour) -> Behaviour:
-            return lambda run: max(0.0, behaviour(run) - by)
+        def altered(behaviour: Behaviour) -> Behaviour:
+            return lambda run: change(behaviour(run))
 
-        return replace(self, rows=[row | {"faithfulness": lower(row["faithfulness"])} for row in self.rows])
+        faithfulness = {index: altered(self.rows[index]["faithfulness"]) for index in rows}
+        return replace(
+            self,
+            rows=[row | {"faithfulness": faithfulness[at]} if at in rows else row for at, row in enumerate(self.rows)],
+        )
+
+    def broken(self, rows: range) -> "App":
+        return self.changed(rows, lambda _: 0.0)
 
 
 def _always(score: float) -> Behaviour:
@@ -83,55 +95,75 @@ def _always(score: float) -> Behaviour:
 
 
 class Run:
-    """One run of an application, which can be asked again."""
+    """One run of an application: a `SampleSource` with a perfectly steady judge."""
+
+    has_stopped = False
 
     def __init__(self, app: App, rng: Random) -> None:
         self._app, self._rng = app, rng
-        self._samples: dict[tuple[int, str], list[float]] = {}
-        self.asked = 0
-        self.result = Result(
-            verdict="pass",
-            metrics={name: MetricResult() for name in app.rows[0]},
-            run=RunInfo(target=app.target),
-            rows=list(self._rows()),
+        self._drawn: dict[tuple[int, str], list[float]] = {}
+        self._taken: dict[tuple[int, str], int] = {}
+        self._baseline: Result | None = None
+        self.extra_scores = 0
+
+    def against(self, baseline: Result | None, *, merged: bool = False) -> Result:
+        app, self._baseline = self._app, baseline
+        scores = Scores(
+            metrics={name: MetricDefinition(judged=True) for name in app.rows[0]},
+            rows=list(self._first_samples(merged)),
+            resources=app.resources or ResourceSettings(),
+            target=app.target,
+            own_target=app.target,
+            from_config=True,
+            can_rerun=app.target != "file",
+            can_rejudge=baseline is not None,
+            merged=merged,
         )
+        asyncio.run(settle(scores, baseline, self))
+        return assemble(scores, baseline, Circumstances(RunInfo(target=app.target)))
 
-    def against(self, base: Result, every_move: bool = False) -> Result:
-        while asks := follow_up(self.result, base, every_move=every_move):
-            for ask in asks:
-                again = self.result.rows[int(ask.row)].cells[ask.metric].again
-                self.asked += ask.samples - len(again)
-                again[:] = self._sample(int(ask.row), ask.metric, 1 + ask.samples)[1:]
-        return decide(self.result, base)
-
-    def as_baseline(self, base: Result | None = None, samples: int | None = None) -> Result:
+    def as_baseline(self, baseline: Result | None = None, samples: int | None = None) -> Result:
         """What a push records. With `samples`, as if that many unchanged pushes had supplied one each."""
-        result = carry_samples(self.against(base, every_move=True), base) if base else self.result
-        wanted = samples_wanted(result)
-        if samples:
-            wanted = [(row.id, name, samples - 1) for row in result.rows for name in row.cells]
-        for row, name, more in wanted:
-            cell = result.rows[int(row)].cells[name]
-            used = 1 + len(cell.again)
-            earlier = cell.earlier + self._sample(int(row), name, used + more)[used:]
-            result.rows[int(row)].cells[name] = cell.model_copy(update={"earlier": earlier})
+        result = self.against(baseline, merged=True)
+        for index, row in enumerate(result.rows if samples else ()):
+            for name, cell in row.cells.items():
+                row.cells[name] = cell.replace(earlier=[self._next(index, name) for _ in range(samples - 1)])
         return result
 
-    def _sample(self, index: int, metric: str, count: int) -> list[float]:
-        samples = self._samples.setdefault((index // self._app.group_size, metric), [])
-        samples += [self._app.rows[index][metric](self._rng) for _ in range(count - len(samples))]
-        return samples[:count]
+    async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:
+        self.extra_scores += sum(len(draws) for _, draws in wanted)
+        return [Sample({name: self._next(int(row), name) for name in draws}, self._seconds()) for row, draws in wanted]
 
-    def _rows(self) -> Iterator[ScoredRow]:
+    async def rejudge(self, wanted: Sequence[Wanted]) -> list[Sample]:
+        self.extra_scores += sum(len(draws) for _, draws in wanted)
+        return [Sample({name: self._baseline.rows[int(row)].scores[name] for name in draws}) for row, draws in wanted]
+
+    def _seconds(self) -> float | None:
+        return self._app.latency and self._app.latency(self._rng)
+
+    def _next(self, index: int, metric: str) -> float:
+        taken = self._taken[index, metric] = self._taken.get((index, metric), 0) + 1
+        drawn = self._drawn.setdefault((index // self._app.group_size, metric), [])
+        if len(drawn) < taken:
+            drawn.append(self._app.rows[index][metric](self._rng))
+        return drawn[taken - 1]
+
+    def _first_samples(self, merged: bool) -> Iterator[ScoredRow]:
         app = self._app
         for index, behaviours in enumerate(app.rows):
-            scores = {name: self._sample(index, name, 1)[0] for name in behaviours}
+            replayed = not merged and index >= len(app.rows) - app.replayed
+            scores = self._baseline.rows[index].scores if replayed else {n: self._next(index, n) for n in behaviours}
+            cells = {
+                name: Cell(fingerprint=repr(score), earlier=[], again=[], rejudged=[], evidence=[], declines={})
+                for name, score in scores.items()
+            }
             yield ScoredRow(
                 id=str(index),
                 scores=scores,
-                cells={name: Cell(fingerprint=repr(scores[name]), earlier=[], again=[]) for name in scores},
+                cells=cells,
                 tags=[f"topic {index % app.tags}"] if app.tags else [],
                 group=str(index // app.group_size) if app.group_size > 1 else None,
                 critical=app.critical,
-                extra={},
+                replayed=replayed,
+                seconds=self._seconds(),
             )

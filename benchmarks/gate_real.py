@@ -4,11 +4,12 @@ import csv
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import permutations
+from math import ceil
 from pathlib import Path
 from random import Random
 
 from benchmarks.gate_model import NOISE, App
-from ragas_action.gate import decide
+from ragas_action import compare
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
@@ -33,7 +34,7 @@ def compare_models(lines: list[dict[str, str]]) -> Iterator[str]:
         for model in rows
     }
     for before, after in permutations(results, 2):
-        result = decide(results[after], results[before])
+        result = compare(results[before], results[after])
         metric = result.metrics["faithfulness"]
         yield "{} to {}: {}, {:+.3f} ({:+.3f} to {:+.3f}). {}".format(
             before, after, result.verdict, metric.delta, *metric.interval, result.reason
@@ -52,9 +53,11 @@ class Resampled:
         metrics = max(map(len, seen.values()))
         self._questions = [scores for scores in seen.values() if len(scores) == metrics]
 
-    def __call__(self, rng: Random, rows: int, **options) -> App:
+    def __call__(self, rng: Random, rows: int, group_size: int = 1, **options) -> App:
         def behaviour(scores: list[float]):
             return lambda run: run.choice(scores)
 
-        chosen = rng.sample(self._questions, rows)
-        return App([{name: behaviour(scores) for name, scores in row.items()} for row in chosen], **options)
+        count = rows // group_size
+        chosen = rng.sample(self._questions * ceil(count / len(self._questions)), count)
+        groups = [{name: behaviour(scores) for name, scores in row.items()} for row in chosen]
+        return App([group for group in groups for _ in range(group_size)], group_size=group_size, **options)

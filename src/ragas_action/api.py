@@ -1,17 +1,17 @@
 """`run` and `compare`, from Python."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ragas_action import pipeline
+from ragas_action.ci.context import CiContext
 from ragas_action.collector import seldom_collecting
-from ragas_action.errors import UserError
-from ragas_action.pipeline import Request, evaluate, open_project, records
-from ragas_action.pipeline.compare import compare as compare_scores
-from ragas_action.pipeline.delivery import claim_state, deliver, spared
-from ragas_action.project import locate, project_from, with_dataset
+from ragas_action.errors import CancelledError
+from ragas_action.project import Project, locate, project_from, with_dataset
 from ragas_action.result.models import Result
+from ragas_action.score_tables import ScoreOptions
 
 
 @seldom_collecting()
@@ -30,36 +30,55 @@ def run(
     location = locate("ragas.yml" if isinstance(config, Mapping) else config)
     path = Path(dataset).absolute() if isinstance(dataset, str | Path) else None
     data = None if path else dataset
-    baseline = spared(baseline, Path(out or location.out))
+    reports = pipeline.Reports(location, Path(out) if out else None)
+    baseline = reports.spare(baseline)
     given = True if baseline is None else baseline if isinstance(baseline, Result) else Path(baseline)
-    project = None
-    try:
-        if isinstance(config, Mapping):
-            placeholder = {} if data is None else {"dataset": "the given rows"}
-            project = project_from(with_dataset({**placeholder, **config}, path), location)
-        else:
-            project = open_project(location, os.environ, path)
-        claim_state(location)
-        result = evaluate(project, os.environ, Request(baseline=given, data=data))
-    except UserError as error:
-        result = records.failure(location, os.environ, error)
-    deliver(result, location, project, Path(out) if out else None)
-    return result
+
+    def load() -> Project:
+        if not isinstance(config, Mapping):
+            return pipeline.open_project(location, os.environ, path)
+        placeholder = {} if data is None else {"dataset": "the given rows"}
+        return project_from(with_dataset({**placeholder, **config}, path), location)
+
+    options = pipeline.RunOptions(baseline=given, data=data)
+    return _unless_cancelled(pipeline.run_and_report(load, os.environ, options, reports))
 
 
 @seldom_collecting()
-def compare(base: object, head: object, *, out: str | Path | None = None) -> Result:
+def compare(
+    base: object,
+    head: object,
+    *,
+    out: str | Path | None = None,
+    columns: Sequence[str] = (),
+    lower_is_better: Sequence[str] = (),
+    higher_is_better: Sequence[str] = (),
+) -> Result:
     """Gate `head` against `base`, with no judge. Each is a result, a DataFrame of scores, or a path.
 
     Reports are written only where `out` is given. Scores that cannot be compared give `error`.
     """
-    location = locate("ragas.yml")
+    reports = pipeline.Reports(locate("ragas.yml"), Path(out) if out else None)
+    options = ScoreOptions(
+        *(
+            [names] if isinstance(names, str) else names
+            for names in (columns, lower_is_better, higher_is_better)
+        )
+    )
     if out:
-        base, head = (spared(side, Path(out)) for side in (base, head))
-    try:
-        result = compare_scores(base, head)
-    except UserError as error:
-        result = records.failure(location, os.environ, error)
+        base, head = reports.spare(base), reports.spare(head)
+
+    def compared() -> Result:
+        return pipeline.compare(base, head, CiContext.from_env(os.environ), options=options)
+
+    result = pipeline.attempt(compared, reports.location, os.environ)
     if out:
-        deliver(result, location, None, Path(out))
+        reports.deliver(result)
+    return _unless_cancelled(result)
+
+
+def _unless_cancelled(result: Result) -> Result:
+    """An interrupt must stop the caller's program too."""
+    if result.error and result.error.stage == CancelledError.stage:
+        raise KeyboardInterrupt
     return result

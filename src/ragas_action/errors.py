@@ -10,8 +10,10 @@ class UserError(Exception):
 
     stage: ClassVar[str] = "run"
 
-    def __init__(self, what: str, *, where: str = "", fix: str = "") -> None:
+    def __init__(self, what: str, *, where: str = "", fix: str = "", output: str = "") -> None:
         super().__init__(what)
+        self.output = output
+        """What the user's own code printed. It is withheld wherever the application's text is."""
         self.what = what
         self.where = where
         self.fix = fix
@@ -55,6 +57,14 @@ class BudgetError(UserError):
 
 class BaselineError(UserError):
     stage = "baseline"
+
+
+class SelectionError(UserError):
+    """An option names rows that the golden set does not have."""
+
+
+class CancelledError(UserError):
+    stage = "cancelled"
 
 
 class PublishError(UserError):

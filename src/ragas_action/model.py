@@ -1,6 +1,6 @@
 """The bases of every pydantic model here."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
@@ -27,3 +27,8 @@ class Record(BaseModel):
     """Something we store: unknown keys, from a later release, are passed over."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values, like `dataclasses.replace`. A field that does not exist is a bug."""
+        assert changes.keys() <= self.__pydantic_fields__.keys(), changes.keys()
+        return self.model_copy(update=changes)

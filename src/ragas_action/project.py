@@ -54,8 +54,15 @@ class Location:
 
     def prepare_state(self) -> None:
         """Make `.ragas/`, which ignores itself in git."""
-        self.state.mkdir(exist_ok=True)
-        (self.state / ".gitignore").write_text("*\n")
+        try:
+            self.state.mkdir(exist_ok=True)
+            (self.state / ".gitignore").write_text("*\n")
+        except OSError as error:
+            raise ConfigError(
+                f"The folder for the cache cannot be written: {error.strerror}.",
+                where=self.relative(self.state),
+                fix="Make it writable, or mount or link a writable folder there.",
+            ) from None
 
 
 @dataclass(frozen=True)

@@ -42,15 +42,15 @@ def result(mean=0.5, **fields):
     return Result(**{"verdict": "pass", "metrics": {"faithfulness": {"mean": mean}}, "rows": [row]} | fields)
 
 
-def record(clone, mean=0.5, ci=LOCAL, **where):
+def record(clone, mean=0.5, runner=LOCAL, **where):
     config = project(clone, **where)
     return record_baseline(
-        config, result(mean, run={"commit": head_commit(config.location, SEALED)}), ci, PICTURES
+        config, result(mean, run={"commit": head_commit(config.location, SEALED)}), runner, PICTURES
     )
 
 
-def find(clone, ci=LOCAL, recording=False, **where):
-    return find_baseline(project(clone, **where), ci, recording=recording)
+def find(clone, runner=LOCAL, **where):
+    return find_baseline(project(clone, **where), runner)
 
 
 def mean_of(found):

@@ -1,4 +1,3 @@
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -11,9 +10,7 @@ from tests.standins.github import GitHub
 def waits(monkeypatch):
     """The pauses that were asked for. None is sat through."""
     asked = []
-    monkeypatch.setattr(
-        "ragas_action.ci.github.api.time", SimpleNamespace(sleep=asked.append, time=time.time)
-    )
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=asked.append))
     return asked
 
 

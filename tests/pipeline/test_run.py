@@ -88,7 +88,7 @@ def test_rows_that_fell_are_asked_again_and_judged_afresh_but_only_once(project,
 
     again = result.rows[0].cells["faithfulness"].again
     assert (result.verdict, set(again), starts(project) - before) == ("fail", {0}, 1 + len(again))
-    assert result.usage.calls == (30 + 2 * len(again)) * 2
+    assert result.usage.calls == (30 + 28 + 2 * len(again) + 2) * 2
     assert (project.run().verdict, project.run().usage.calls) == ("fail", 0)
 
 
@@ -128,7 +128,9 @@ def test_a_new_judge_scores_the_baselines_answers_again(project, judge):
         True,
         -0.75,
     )
-    assert result.usage.calls == (4 + 3) * 2
+    assert (
+        result.usage.calls == (4 + 3 + 3) * 2
+    )  # the baseline, the new answers, and a check before any blame
 
 
 def test_renaming_a_metric_does_not_escape_its_baseline(project, judge):
@@ -163,7 +165,7 @@ def test_bad_input_replaces_the_last_reports_and_costs_nothing(project, judge, f
 
     assert (project.last.exit_code, result.rows, judge.requests) == (2, [], 0)
     assert all(word in project.last.output for word in words), project.last.output
-    assert "could not evaluate" in (project.folder / ".ragas/out/report.md").read_text()
+    assert "Could not evaluate" in (project.folder / ".ragas/out/report.md").read_text()
 
 
 def test_a_run_that_could_not_evaluate_is_no_baseline(project, judge, repository):

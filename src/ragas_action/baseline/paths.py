@@ -4,7 +4,6 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from ragas_action.baseline.commits import base_commit
@@ -21,12 +20,9 @@ _SUBMODULE = "160000"
 
 
 def uncommitted(project: Project, ci: CiContext) -> list[str]:
-    """The edits that a result includes and its commit does not, where `paths` or recording needs them."""
-    config, top = project.config, project.location.repository
-    if top and (config.paths or not (ci.system or config.baseline.path)):
-        with suppress(BaselineError):
-            return Checkout(top, ci.env).uncommitted(untracked=False)
-    return []
+    """The edits that a result includes and its commit does not. Undoing one is a change too."""
+    top = project.location.repository
+    return Checkout(top, ci.env).uncommitted(untracked=False) if top and project.config.paths else []
 
 
 def is_committed(location: Location, ci: CiContext, path: Path) -> bool:

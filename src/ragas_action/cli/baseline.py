@@ -1,15 +1,10 @@
-import os
 import sys
 from pathlib import Path
 
 import click
 
-from ragas_action import console
-from ragas_action.baseline import record_baseline
-from ragas_action.ci.context import Runner
-from ragas_action.cli import options
-from ragas_action.cli.running import conclude, evaluated
-from ragas_action.pipeline import Request, open_project
+from ragas_action.cli import options, running
+from ragas_action.pipeline import RunOptions
 from ragas_action.project import locate
 from ragas_action.result.io import read_result
 
@@ -23,13 +18,14 @@ from ragas_action.result.io import read_result
 def command(
     result_file: Path | None, config: Path, dataset: Path | None, out: Path | None, name: str | None
 ) -> None:
-    """Record the baseline: RESULT, or a run made now with its samples topped up."""
+    """Record the baseline: RESULT, or a run made now with four samples of each row."""
     location = locate(config, name)
     if result_file:
         result = read_result(result_file)
     else:
-        result, project = evaluated(location, Request(recording=True), dataset)
-        conclude(result, location, project, out)
+        result = running.run(
+            running.printed_reports(location, out, recording=True), RunOptions(recording=True), dataset
+        )
         if result.verdict == "error":
             sys.exit(2)
-    console.say(record_baseline(open_project(location, os.environ), result, Runner.from_env(os.environ)))
+    running.record(location, result)

@@ -7,11 +7,11 @@ import click
 from ragas_action import console
 from ragas_action.cli import options
 from ragas_action.judge.usage import price_of
-from ragas_action.pipeline import Request, estimate, open_project
-from ragas_action.pipeline.delivery import claim_state
+from ragas_action.pipeline import RunOptions, estimate, open_project
 from ragas_action.pipeline.estimate import Forecast, forecast
-from ragas_action.pipeline.prepare import Job, prepare
+from ragas_action.pipeline.prepare import PreparedRun, prepare
 from ragas_action.project import locate
+from ragas_action.text import money
 
 
 @click.command("check")
@@ -22,24 +22,24 @@ from ragas_action.project import locate
 def command(config: Path, dataset: Path | None, baseline: Path | None, name: str | None) -> None:
     """Validate the config and dataset, and show what a run would need. Calls no judge."""
     project = open_project(locate(config, name), os.environ, dataset)
-    job = prepare(project, os.environ, Request(baseline=baseline or True))
-    claim_state(project.location)
-    expected = forecast(job)
-    for line in _lines(job, expected):
-        console.say(job.setup.redact(line))
+    run = prepare(project, os.environ, RunOptions(baseline=baseline or True))
+    project.location.prepare_state()
+    expected = forecast(run)
+    for line in _lines(run, expected):
+        console.say(run.setup.redact(line))
     if not expected.assumption:
-        estimate.check(job, expected.usage)
+        estimate.check_budget(run, expected.usage)
 
 
-def _lines(job: Job, expected: Forecast) -> Iterator[str]:
-    setup, usage = job.setup, expected.usage
+def _lines(run: PreparedRun, expected: Forecast) -> Iterator[str]:
+    setup, usage = run.setup, expected.usage
     endpoints = [endpoint for endpoint in (setup.judge, setup.embeddings) if endpoint]
     yield "The config and the dataset are valid."
-    yield f"Rows:        {len(job.rows)}"
+    yield f"Rows:        {len(run.rows)}"
     yield f"Metrics:     {', '.join(setup.metrics)}"
     for endpoint in endpoints:
         yield f"{endpoint.section.capitalize() + ':':12} {endpoint.model} at {endpoint.url or 'this machine'}"
-    yield f"Baseline:    {job.base_info.source if job.base_info else 'none yet'}"
+    yield f"Baseline:    {run.found.info.source if run.found else 'none yet'}"
     yield f"Judge calls: {usage.calls} ({usage.scores_reused} scores are already known)"
     embedded = f", {usage.embedding_tokens} embedded" if usage.embedding_tokens else ""
     yield f"Tokens:      about {usage.input_tokens} in, {usage.output_tokens} out{embedded}"
@@ -47,6 +47,6 @@ def _lines(job: Job, expected: Forecast) -> Iterator[str]:
         unknown = next(endpoint for endpoint in endpoints if not price_of(endpoint))
         yield f"Cost:        unknown; set `{unknown.section}.price` for '{unknown.model}'"
     else:
-        yield f"Cost:        about ${usage.cost:.{2 if usage.cost >= 0.1 else 4}f}"
-    yield from filter(None, [expected.assumption, *job.notes])
+        yield f"Cost:        about {money(usage.cost)}"
+    yield from filter(None, [expected.assumption, *run.notes])
     yield from (endpoint.missing_key().what for endpoint in endpoints if endpoint.lacks_key)

@@ -1,23 +1,15 @@
-import re
 import sys
 from pathlib import Path
 
 import click
 
-from ragas_action.cli import options
-from ragas_action.cli.running import conclude, evaluated
-from ragas_action.pipeline import Request
-from ragas_action.pipeline.delivery import spared
+from ragas_action import console
+from ragas_action.cli import options, running
+from ragas_action.pipeline import RunOptions, Selection
 from ragas_action.project import locate
-
-
-def _shard(_: click.Context, __: click.Parameter, written: str | None) -> tuple[int, int] | None:
-    if written is None:
-        return None
-    parts = re.fullmatch(r"(\d{1,4})/(\d{1,4})", written.strip())
-    if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
-        raise click.BadParameter("write I/N, with I from 1 to N, such as 1/4")
-    return int(parts[1]), int(parts[2])
+from ragas_action.report import rows_to_rerun
+from ragas_action.result.io import read_result
+from ragas_action.result.run import parse_shard
 
 
 @click.command("run")
@@ -26,20 +18,49 @@ def _shard(_: click.Context, __: click.Parameter, written: str | None) -> tuple[
 @options.baseline
 @options.out
 @options.name
+@click.option("--id", "ids", multiple=True, metavar="ID", help="Run only this row. May be repeated.")
 @click.option(
-    "--shard", metavar="I/N", callback=_shard, help="Score only this part of the rows, for `merge`."
+    "--tag", "tags", multiple=True, metavar="TAG", help="Run only the rows with this tag. May be repeated."
 )
+@click.option(
+    "--failed", is_flag=True, help="Run only the rows that got worse or failed a check in the last run."
+)
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N rows.")
+@click.option("--open", "opens", is_flag=True, help="Open report.html in the browser.")
+@click.option("--shard", metavar="I/N", help="Score only this part of the rows, for `merge`.")
 def command(
     config: Path,
     dataset: Path | None,
     baseline: Path | None,
     out: Path | None,
     name: str | None,
-    shard: tuple[int, int] | None,
+    ids: tuple[str, ...],
+    tags: tuple[str, ...],
+    failed: bool,
+    limit: int | None,
+    opens: bool,
+    shard: str | None,
 ) -> None:
-    """Score, compare, gate, and write the reports."""
-    location = locate(config, name)
-    baseline = spared(baseline, out or location.out)
-    result, project = evaluated(location, Request(baseline=baseline or True, shard=shard), dataset)
-    conclude(result, location, project, out)
+    """Score the golden set, compare it with the baseline, and write the reports."""
+    reports = running.printed_reports(locate(config, name), out)
+    if shard and (ids or tags or failed or limit):
+        raise click.UsageError("--shard cannot be combined with --id, --tag, --failed or --limit.")
+    if failed:
+        last = read_result(reports.folder / "result.json")
+        golden = {row.id for row in last.rows}
+        ids += tuple(row for row in rows_to_rerun(last) if row in golden)
+        if last.error and not ids:
+            raise click.UsageError("The last run could not evaluate, so run the whole set again.")
+        if not (ids or tags):
+            console.say("No row got worse or failed a check in the last run.")
+            return
+    selection = Selection(ids, tags, limit) if ids or tags or limit else None
+    chosen = RunOptions(
+        baseline=baseline or True, shard=parse_shard(shard) if shard else None, selection=selection
+    )
+    result = running.run(reports, chosen, dataset)
+    if opens:
+        import webbrowser
+
+        webbrowser.open((reports.folder / "report.html").absolute().as_uri())
     sys.exit(result.exit_code)

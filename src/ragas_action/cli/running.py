@@ -1,55 +1,67 @@
-"""What the commands that end in a verdict have in common."""
+"""What the commands that end in a verdict do. The command line and the action both call these."""
 
 import os
 import shlex
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from types import FrameType
 
-from ragas_action import console
+from ragas_action import console, pipeline
+from ragas_action.baseline import record_baseline
+from ragas_action.ci.context import CiContext
 from ragas_action.cli.progress import Progress
-from ragas_action.errors import UserError
-from ragas_action.pipeline import Request, evaluate, open_project, records
-from ragas_action.pipeline.delivery import claim_state, deliver
-from ragas_action.project import Location, Project
-from ragas_action.report import print_summary
+from ragas_action.pipeline import Reports, RunOptions, open_project
+from ragas_action.project import Location
+from ragas_action.report import badge_svg, print_summary, trend_svg
+from ragas_action.result.io import read_result
 from ragas_action.result.models import Result
 
 
-def evaluated(
-    location: Location, request: Request, dataset: Path | None = None
-) -> tuple[Result, Project | None]:
-    """A result whatever happens, so that an earlier run's reports never stand for this one."""
-    request = replace(request, command=_reproduction(location, dataset, request))
-    project = None
-    try:
-        project = open_project(location, os.environ, dataset)
-        claim_state(location)
-        with closing(Progress()) as progress, _terminated_gently():
-            return evaluate(project, os.environ, replace(request, progress=progress)), project
-    except UserError as error:
-        cause = error
-    except KeyboardInterrupt:
-        cause = UserError("The run was cancelled.", fix="Run it again: what was paid for is kept.")
-    except Exception as bug:
-        console.show_bug(bug, os.environ)
-        cause = UserError(
-            f"ragas-action itself failed ({type(bug).__name__}).", fix="Please report it, with the log."
+def printed_reports(location: Location, out: Path | None = None, *, recording: bool = False) -> Reports:
+    def announce(result: Result, folder: Path | None) -> None:
+        print_summary(result, folder and folder / "report.html", recording=recording)
+
+    return Reports(location, out, announce)
+
+
+def run(reports: Reports, options: RunOptions, dataset: Path | None = None) -> Result:
+    location = reports.location
+    options = replace(options, baseline=reports.spare(options.baseline))
+    with closing(Progress()) as progress, _terminated_gently():
+        options = replace(options, command=_reproduction(location, dataset, options), progress=progress)
+        announce = reports.announce
+
+        def after_progress(result: Result, folder: Path | None) -> None:
+            progress.close()
+            if announce:
+                announce(result, folder)
+
+        reports = replace(reports, announce=after_progress, keep_old=options.selection is not None)
+        return pipeline.run_and_report(
+            lambda: open_project(location, os.environ, dataset), os.environ, options, reports
         )
-    return records.failure(location, os.environ, cause, request.command), project
 
 
-def conclude(result: Result, location: Location, project: Project | None, out: Path | None) -> None:
-    try:
-        folder = deliver(result, location, project, out)
-    finally:
-        print_summary(result)
-    if folder.is_dir():
-        console.say(f"Reports: {os.path.relpath(folder)}")
+def merge(reports: Reports, results: Sequence[Path], baseline: Path | None = None) -> Result:
+    location, baseline = reports.location, reports.spare(baseline)
+    paths = [reports.spare(path) for path in results]
+
+    def merged() -> Result:
+        project = reports.claim(open_project(location, os.environ)) if location.path.exists() else None
+        parts = [(str(path), read_result(path)) for path in paths]
+        text = project.config.report.text if project else "auto"
+        return pipeline.merge(parts, CiContext.from_env(os.environ), text, baseline)
+
+    return pipeline.conclude(merged, reports, os.environ)
+
+
+def record(location: Location, result: Result) -> None:
+    project, pictures = open_project(location, os.environ), {"badge.svg": badge_svg, "trend.svg": trend_svg}
+    console.say(record_baseline(project, result, CiContext.from_env(os.environ), pictures))
 
 
 @contextmanager
@@ -73,14 +85,15 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
     (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
-def _reproduction(location: Location, dataset: Path | None, request: Request) -> str:
-    config = location.relative(location.path)
-    options = {
-        "--config": config != "ragas.yml" and config,
-        "--name": location.label,
-        "--dataset": dataset and location.relative(dataset),
-        "--baseline": isinstance(request.baseline, Path) and location.relative(request.baseline),
-    }
-    return shlex.join(
-        ["ragas-action", "run", *(word for pair in options.items() if pair[1] for word in map(str, pair))]
-    )
+def _reproduction(location: Location, dataset: Path | None, options: RunOptions) -> str:
+    config, chosen = location.relative(location.path), options.selection
+    given: list[tuple[str, object]] = [
+        ("--config", config != "ragas.yml" and config),
+        ("--name", location.label),
+        ("--dataset", dataset and location.relative(dataset)),
+        ("--baseline", isinstance(options.baseline, Path) and location.relative(options.baseline)),
+    ]
+    if chosen:
+        given += [*(("--id", each) for each in chosen.ids), *(("--tag", tag) for tag in chosen.tags)]
+        given.append(("--limit", chosen.limit))
+    return shlex.join(["ragas-action", "run", *(str(word) for pair in given if pair[1] for word in pair)])

@@ -3,9 +3,10 @@
 import json
 import os
 import tempfile
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ragas_action import console
@@ -15,8 +16,7 @@ from ragas_action.evalhub.callback import Callback
 from ragas_action.evalhub.destination import Destination, find_destination
 from ragas_action.evalhub.spec import Identity, JobSpec, Parameters, find_spec, parse, read_spec
 from ragas_action.evalhub.translate import DATA_FOLDERS, find_dataset, translate
-from ragas_action.pipeline import Request, evaluate, records
-from ragas_action.pipeline.delivery import deliver
+from ragas_action.pipeline import Reports, RunOptions, attempt, evaluate
 from ragas_action.privacy import Redactor
 from ragas_action.project import Location, project_from
 from ragas_action.report import print_summary
@@ -37,26 +37,23 @@ def run_job(
         nowhere = ConfigError("No folder can be written.", fix="Mount a writable volume at /tmp.")
         callback.failed(str(nowhere))
         raise nowhere
-    job = _Job(path, env, callback, Location(folder / path.name), out, progress)
-    try:
-        result = job.run(parse(JobSpec, written, path))
-    except UserError as error:
-        result = job.stopped(error)
-    except KeyboardInterrupt:
-        result = job.stopped(UserError("The job was cancelled."))
-    except Exception as bug:
-        console.show_bug(bug, job.env)
-        result = job.stopped(
-            UserError(f"ragas-action itself failed ({type(bug).__name__}); see the job's log.")
-        )
+    job = _RunningJob(path, env, callback, Location(folder / path.name), out, progress)
+    result = attempt(
+        lambda: job.run(parse(JobSpec, written, path)), job.location, ChainMap(job.secrets, dict(env))
+    )
     if result.error is None:
         return 0
-    callback.failed(str(UserError(result.error.what, where=result.error.where, fix=result.error.fix)))
+    cause = str(UserError(result.error.what, where=result.error.where, fix=result.error.fix))
+    if job.kept:  # scores that were written stay as they are; an earlier job's do not
+        console.note(f"error: {cause}\nThe results are kept in {job.kept}.")
+    else:
+        job.keep(result)
+    callback.failed(cause)
     return 2
 
 
 @dataclass
-class _Job:
+class _RunningJob:
     path: Path
     env: Mapping[str, str]
     callback: Callback
@@ -65,6 +62,8 @@ class _Job:
     progress: Callable[[str, int, int], None]
     kept: Path | None = None
     """Where the results lie, once they do."""
+    secrets: dict[str, str] = field(default_factory=dict)
+    """The environment with the job's own keys, for hiding them in an error."""
 
     def run(self, spec: JobSpec) -> Result:
         self._enter("initializing")
@@ -72,17 +71,17 @@ class _Job:
         destination = find_destination(spec, self.env, self.callback.base)
         self._enter("loading_data")
         config, self.env = translate(spec, find_dataset(spec.parameters.data_path, self.path), self.env)
+        self.secrets.update(self.env)
         if self._log_level == "DEBUG":
             console.note(Redactor(self.env)(f"The job's config: {json.dumps(config)}"))
         project = project_from(config, self.location)
         self._enter("running_evaluation")
-        request = Request(baseline=False, progress=None if self._log_level in _QUIET else self.progress)
-        result = outcome.despite_one_bad_reply(evaluate(project, self.env, request))
+        options = RunOptions(baseline=False, progress=None if self._log_level in _QUIET else self.progress)
+        result = evaluate(project, self.env, options)
         if result.error:
-            self._keep(result)
             return result
         self._enter("post_processing")
-        self._keep(result)
+        self.keep(result)
         event = outcome.scores(result, spec.primary_score.metric)
         if destination:
             self._enter("persisting_artifacts")
@@ -90,21 +89,14 @@ class _Job:
         self.callback.completed(event, outcome.gaps(result))
         return result
 
-    def stopped(self, error: UserError) -> Result:
-        """Say so. Scores that were written stay as they are; an earlier job's do not."""
-        result = records.failure(self.location, self.env, error)
-        if self.kept:
-            console.note(Redactor(self.env)(f"error: {error}\nThe results are kept in {self.kept}."))
-        else:
-            self._keep(result)
-        return result
-
-    def _keep(self, result: Result) -> None:
+    def keep(self, result: Result) -> None:
         if result.error:
             print_summary(result)
         else:
             console.say(outcome.summary(result))
-        folder = deliver(result, self.location, None, self.out)
+        reports = Reports(self.location, self.out)
+        reports.deliver(result)
+        folder = reports.folder
         if os.access(folder, os.W_OK | os.X_OK):
             outcome.write_results(result, folder / RESULTS)
             self.kept = folder.absolute()
@@ -140,7 +132,7 @@ class _Job:
 def _writable_folder() -> Path | None:
     """The working folder; where that is read-only, EvalHub's scratch volume or a temporary one."""
     for folder in (Path.cwd(), DATA_FOLDERS[-1]):
-        with suppress(OSError):
+        with suppress(ConfigError):
             Location(folder / "job.json").prepare_state()
             _provide_temporary_folder(folder / ".ragas")
             return folder

@@ -6,31 +6,13 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from ragas_action.gate.gaps import outside_error
 from ragas_action.metrics.catalog import lookup
-from ragas_action.report.summary import footer
+from ragas_action.report.footer import footer
 from ragas_action.result.models import Result
 from ragas_action.rows import Row
 from ragas_action.text import score
 
 _ROW_FIELDS = set(Row.model_fields) - {"line", "extra"}
-
-
-def despite_one_bad_reply(result: Result) -> Result:
-    """The gate allows one unscored row, unless that is all the rows. A job of one row allows it even then."""
-    if result.verdict != "error" or outside_error(result):
-        return result
-    failed = {
-        (name, cell.fingerprint)
-        for row in result.rows
-        for name, cell in row.cells.items()
-        if cell.state == "failed"
-    }
-    hit = {name for name, _ in failed}
-    scored = [metric for metric in result.metrics.values() if metric.mean is not None]
-    if failed and len(failed) == len(hit) and 2 * len(scored) >= len(result.metrics):
-        return result.model_copy(update={"verdict": "inconclusive", "error": None})
-    return result
 
 
 def scores(result: Result, primary: str) -> dict[str, Any]:

@@ -1,7 +1,11 @@
-"""The gate: scores and rules in, a verdict out. Pure, seeded, and blind to row order. See docs/gate.md."""
+"""The gate: scores go in, and a decision of coded findings comes out. It is pure, and blind to row order.
 
-from ragas_action.gate.asking import Ask, follow_up
-from ragas_action.gate.samples import carry_samples, samples_wanted
-from ragas_action.gate.verdict import decide
+A change is blocked when a mean drops by more than chance (`means`), or when what it reproducibly broke
+outweighs what it reproducibly fixed (`rows`). `decide` puts the parts together; docs/gate.md explains them.
+"""
 
-__all__ = ["Ask", "carry_samples", "decide", "follow_up", "samples_wanted"]
+from ragas_action.gate.decide import decide, next_samples
+from ragas_action.gate.pairing import Ask, Scores
+from ragas_action.gate.samples import carried_samples, samples_missing
+
+__all__ = ["Ask", "Scores", "carried_samples", "decide", "next_samples", "samples_missing"]

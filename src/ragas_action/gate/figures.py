@@ -1,118 +1,171 @@
-"""The numbers that a report shows. None of them decides anything."""
+"""The numbers that a report shows. None of them blocks anything."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from math import ceil, sqrt
-from typing import Any
+from typing import NamedTuple
 
-from ragas_action.gate.columns import Column, mean
-from ragas_action.gate.pairs import Track, by_unit, is_flaky
-from ragas_action.gate.repeats import Direction, far_moves
-from ragas_action.gate.thresholds import RISK_PAIRED, TOLERANCE
-from ragas_action.gate.weighing import Weighing
-from ragas_action.result.findings import Move
-from ragas_action.result.metrics import SliceResult
-from ragas_action.result.models import Result
+from ragas_action.gate import policy, single_run, stats
+from ragas_action.gate.pairing import Pair, Scores, Series, mean_change
+from ragas_action.gate.policy import TOLERANCE, VISIBLE
+from ragas_action.gate.rows import FarMove
+from ragas_action.result.findings import Finding, Move
+from ragas_action.result.metrics import MetricDefinition, MetricResult, SliceResult, Verdict
 
 _POWER = 0.8
-"""A drop is detectable if the paired test would show it this often."""
-_T_975 = (12.706, 4.303, 3.182, 2.776, 2.571)
+"""A drop is detectable if the test of means would find it this often."""
 
 
-def figures(column: Column, track: Track, metrics: int) -> dict[str, Any]:
-    """The numeric fields of a MetricResult."""
-    delta = _delta(track, column)
-    return {
-        "mean": column.mean(),
-        "scored": len(column.scores),
-        "not_applicable": column.not_applicable,
-        "unscored": len(column.missing) + column.left_out,
-        "baseline": column.baseline,
-        "delta": delta,
-        "paired": len(track.pairs),
-        "interval": None,
-        "detectable": None,
-        "rows_needed": None,
-    } | (_precision(track, delta, column.scale.width, metrics) if delta is not None else {})
+class _Precision(NamedTuple):
+    interval: tuple[float, float] | None = None
+    detectable: float | None = None
+    rows_needed: int | None = None
 
 
-def _delta(track: Track, column: Column) -> float | None:
-    return track.change * column.scale.span + 0.0 if track.pairs else None  # adding 0.0 turns -0.0 into 0.0
+def metric_result(
+    series: Series, old: MetricResult | None, verdict: Verdict, findings: Sequence[Finding], reach: "Reach"
+) -> MetricResult:
+    pairs, scale = _shown(series.pairs), series.scale
+    delta = _delta(pairs, series)
+    mean = stats.mean([scale.score(pair.first) for pair in pairs]) if pairs else None
+    codes = {finding.code for finding in findings if finding.metric == series.name and finding.tag is None}
+    return MetricResult(
+        **{name: getattr(series.metric, name) for name in MetricDefinition.model_fields},
+        **_precision(series, pairs, reach)._asdict(),
+        mean=stats.mean(series.scores) if series.scores else None,
+        scored=len(series.scores),
+        not_applicable=series.not_applicable,
+        unscored=len(series.unscored) + series.left_out,
+        baseline=series.baseline,
+        delta=delta,
+        paired=len(pairs),
+        paired_mean=mean,
+        paired_baseline=None if mean is None or delta is None else mean - delta,
+        below_best=_below_best(series, old),
+        improved="mean_rose" in codes,
+        worsened="mean_dropped" in codes,
+        verdict=verdict,
+    )
 
 
-def _precision(track: Track, delta: float, width: float, metrics: int) -> dict[str, Any]:
-    if not track.moved:
-        return {"interval": (0.0, 0.0)}
-    rows, units = len(track.pairs), by_unit(track.pairs).values()
-    if len(units) < 2:
-        return {}
-    squares = sum(sum(pair.change - track.change for pair in pairs) ** 2 for pairs in units)
-    error = sqrt(squares * len(units) / (len(units) - 1)) / rows * width
-    margin = _student(len(units) - 1) * error
-    interval = (max(delta - margin, -width), min(delta + margin, width))
-
-    # Where all rows moved alike there is no spread, and the paired test takes the move itself for the noise.
-    noise = error if error > TOLERANCE else abs(delta) / sqrt(len(units))
-    detectable = _errors_to_detect(metrics) * noise
-    too_small = track.change < -TOLERANCE and abs(delta) < detectable
-    return {
-        "interval": interval,
-        "detectable": min(detectable, width) or None,
-        "rows_needed": ceil(rows * (detectable / delta) ** 2) if too_small else None,
-    }
+def _shown(pairs: Sequence[Pair]) -> list[Pair]:
+    return [pair for pair in pairs if pair.both_scored and not pair.removed]
 
 
-def _errors_to_detect(metrics: int) -> float:
-    from statistics import NormalDist
-
-    return NormalDist().inv_cdf(1 - RISK_PAIRED / metrics) + NormalDist().inv_cdf(_POWER)
+def _delta(pairs: Sequence[Pair], series: Series) -> float | None:
+    return mean_change(pairs) * series.scale.span + 0.0 if pairs else None  # adding 0.0 turns -0.0 into 0.0
 
 
-def _student(freedom: int) -> float:
-    """The 97.5% point of Student's t: from a table, then from its series, to within 0.003."""
-    if freedom <= len(_T_975):
-        return _T_975[freedom - 1]
-    return 1.95996 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3
+class Reach(NamedTuple):
+    """What decides how small a drop the test of means can find."""
+
+    metrics: int
+    reruns: bool
+    min_effect: float
 
 
-def slices(head: Result, columns: list[Column], reading: Weighing) -> list[SliceResult]:
+def _precision(series: Series, pairs: Sequence[Pair], reach: Reach) -> _Precision:
+    if not any(abs(pair.change) > TOLERANCE for pair in pairs):
+        return _Precision((0.0, 0.0) if pairs else None)
+    if (units := len({pair.unit for pair in pairs})) < 2:
+        return _Precision()
+    change, width = mean_change(pairs), series.scale.width
+    error = stats.standard_error([(pair.unit, pair.change) for pair in pairs])
+    delta, margin = change * series.scale.span, stats.student_975(units - 1) * error * width
+    risk = policy.RISK_MEANS if reach.reruns else policy.RISK_SINGLE_RUN
+    errors = stats.z_for(_POWER) - stats.z_for(risk / reach.metrics)
+    if reach.reruns:  # more samples on both sides leave less noise than the one pair of runs shows
+        before = stats.mean([len(pair.before) for pair in pairs])
+        error *= sqrt((1 / before + 1 / len(policy.SUSPICIOUS)) / 2)
+    detectable = min(1.0, max(errors * error, reach.min_effect))
+    needed = (
+        ceil(len(pairs) * (detectable / change) ** 2) if reach.min_effect <= -change < detectable else None
+    )
+    return _Precision((max(delta - margin, -width), min(delta + margin, width)), detectable * width, needed)
+
+
+def _below_best(series: Series, old: MetricResult | None) -> float:
+    """Summed from change to change over the rows that both had, so that a new hard question is no drift."""
+    pairs = [pair for pair in _shown(series.pairs) if not pair.edited]
+    if not (old and series.pairs):
+        return 0.0
+    return round(max(0.0, old.below_best - mean_change(pairs) * series.scale.width), 9)
+
+
+def remarks(series: Series, old: MetricResult | None) -> Iterator[Finding]:
+    """The findings on a metric that only inform."""
+    name, width = series.name, series.scale.width
+    if series.metric.check:
+        if known := [pair.row for pair in series.pairs if pair.first < 1 and min(pair.before) < 1]:
+            yield Finding(code="check_known_to_fail", verdict="pass", metric=name, rows=known)
+        return
+    if series.recovered:
+        yield Finding(code="outage_ignored", verdict="pass", metric=name)
+    if series.judge_drift:
+        yield Finding(code="judge_drifted", verdict="pass", metric=name, value=-series.judge_drift * width)
+    if old and old.below_best and (drift := _below_best(series, old)) / width >= VISIBLE + _wander(series):
+        yield Finding(code="drifted_from_best", verdict="pass", metric=name, value=drift)
+
+
+def _wander(series: Series) -> float:
+    """How far below the luckiest of many runs noise alone leaves a mean."""
+    if not series.pairs:
+        return 0.0
+    spreads = ((pair.before, stats.mean(pair.before)) for pair in series.pairs if len(pair.before) > 1)
+    variance = sum(sum((sample - mean) ** 2 for sample in some) / (len(some) - 1) for some, mean in spreads)
+    if variance or min(len(pair.before) for pair in series.pairs) > 1:
+        return 3 * sqrt(variance) / len(series.pairs) - TOLERANCE
+    return 2 * stats.standard_error([(pair.unit, pair.change) for pair in series.pairs]) - TOLERANCE
+
+
+def slices(scores: Scores, all_series: Sequence[Series], findings: Sequence[Finding]) -> list[SliceResult]:
+    failed = {(finding.tag, finding.metric) for finding in findings if finding.code == "mean_dropped"}
     tagged = defaultdict(list)
-    for row in head.rows:
+    for row in scores.rows:
         for tag in set(row.tags):
             tagged[tag].append(row.scores)
     found = []
     for tag in sorted(tagged):
-        for column, track in zip(columns, reading.tracks, strict=False):
-            scores = [score for row in tagged[tag] if (score := row.get(column.name)) is not None]
-            part = track.slices.get(tag)
+        for series in all_series:
+            now = [score for row in tagged[tag] if (score := row.get(series.name)) is not None]
+            pairs = _shown(series.slices.get(tag, ()))
+            before = [series.scale.score(pair.first - pair.change) for pair in pairs]
             found.append(
                 SliceResult(
                     tag=tag,
-                    metric=column.name,
-                    rows=len(scores),
-                    mean=mean(scores),
-                    baseline=mean([column.scale.score(pair.old) for pair in part.pairs]) if part else None,
-                    delta=_delta(part, column) if part else None,
-                    verdict="fail" if (tag, column.name) in reading.failed_slices else "pass",
+                    metric=series.name,
+                    rows=len(now),
+                    mean=stats.mean(now) if now else None,
+                    baseline=stats.mean(before) if before else None,
+                    delta=_delta(pairs, series),
+                    verdict="fail" if (tag, series.name) in failed else "pass",
                 )
             )
     return found
 
 
-def moves(tracks: list[Track], direction: Direction) -> list[Move]:
-    """Those that held first, those that came back last, and otherwise the furthest first."""
-    repeated = {"held": True, "open": None, "lost": None, "came_back": False}
-    order = list(repeated)
-    found = [move for track in tracks for move in far_moves(track, direction)]
-    found.sort(key=lambda move: (order.index(move.state), move.pair.change, move.pair.row))
+def moves(far: Sequence[FarMove]) -> list[Move]:
+    """Those that reproduced first, those that came back last, and otherwise the furthest first."""
+    ordered = sorted(far, key=lambda move: (move.came_back, not move.confirmed, -round(move.size, 9)))
     return [
-        Move(row=move.pair.row, metric=move.track.metric, repeated=repeated[move.state]) for move in found
+        Move(
+            row=move.pair.row,
+            metric=move.series.name,
+            repeated=not move.came_back if move.reruns else None,
+            reruns=move.reruns,
+            reproduced=move.reproduced,
+        )
+        for move in ordered
     ]
 
 
-def flaky(tracks: list[Track], asked: bool) -> list[Move]:
+def flaky(all_series: Sequence[Series], *, reruns: bool) -> list[Move]:
+    """Where rows are re-run, a lasting change starts their samples afresh, so any wide spread is chance."""
+
+    def is_flaky(pair: Pair) -> bool:
+        wide = max(pair.before) - min(pair.before) >= policy.LOSS - TOLERANCE
+        return wide and (reruns or single_run.is_flaky(pair))
+
     return [
-        Move(row=pair.row, metric=track.metric)
-        for track in tracks
-        for pair in track.pairs
-        if pair.older and is_flaky(pair, asked)
+        Move(row=pair.row, metric=each.name) for each in all_series for pair in each.pairs if is_flaky(pair)
     ]

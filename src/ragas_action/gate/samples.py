@@ -1,78 +1,112 @@
-"""The samples that make a result fit to be the next baseline. A sample is one run of the target."""
+"""The samples that make a result fit to be the next baseline. A sample is one run of the application."""
 
-from ragas_action.gate.asking import Ask
-from ragas_action.gate.matching import BARE, rows_by_id, same_answer, same_test, shared_metrics
-from ragas_action.gate.thresholds import EARLIER_KEPT, EARLIER_WANTED
-from ragas_action.gate.weighing import can_ask
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ragas_action.gate import stats
+from ragas_action.gate.pairing import Ask, Pair, Scores, Series, pair_up
+from ragas_action.gate.policy import DOUBTFUL, FAR, SAMPLES_KEPT, SAMPLES_WANTED, TOLERANCE
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 
-
-def carry_samples(head: Result, base: Result | None) -> Result:
-    """The decided `head`, with each cell's `earlier` taken over from the baseline where it still applies."""
-    if base is None:
-        return head
-    carrier, old_rows = _Carrier(head, base), rows_by_id(base)
-    return head.model_copy(update={"rows": [carrier.carry(row, old_rows.get(row.id)) for row in head.rows]})
+_COLLAPSED = 0.2
+"""A mean that keeps no more than this part of its level has collapsed, as if a backend were down."""
+_WENT_EMPTY = 0.2
+"""So have the rows that newly got no answer or no passage, if they are this share of all."""
 
 
-def samples_wanted(result: Result) -> list[Ask]:
-    """The cells that a baseline should top up, and how many samples each should add to its `earlier`."""
-    if not can_ask(result):
+def new_levels(all_series: Sequence[Series]) -> Iterator[Ask]:
+    """After a merge, a score outside its past range is re-run until it comes back or has a new level."""
+    for series in all_series:
+        for pair in series.moved:
+            if _left_its_range(pair) and len(pair.reruns) < SAMPLES_WANTED - 1:
+                yield Ask("rerun", pair.row, series.name, len(pair.reruns) + 1)
+
+
+class Carried(NamedTuple):
+    row: str
+    metric: str
+    earlier: list[float]
+    collapsed: bool
+
+
+def carried_samples(scores: Scores, baseline: Result | None) -> Iterator[Carried]:
+    """Each cell's `earlier` samples: the baseline's where they still apply, else its own re-runs."""
+    rows = {row.id: row for row in scores.rows}
+    old_rows = {row.id: row for row in baseline.rows} if baseline else {}
+    all_series = pair_up(scores, baseline)
+    # A file of answers in which none changed was only read again, and is no new sample.
+    ran = scores.target is not None and not scores.reused
+    ran &= scores.target != "file" or any(not p.same_output for series in all_series for p in series.pairs)
+    for series in all_series:
+        name, pairs = series.name, [pair for pair in series.pairs if not pair.removed]
+        shifted, collapsed = _has_shifted(series), _collapsed(series, pairs, rows, old_rows)
+        for pair in pairs:
+            row, old_cell = rows[pair.row], old_rows[pair.row].cells.get(name)
+            if name not in row.cells:
+                continue
+            was_collapsed = bool(
+                old_cell and old_cell.collapsed and not series.recovered and pair.change < FAR
+            )
+            if old_cell and was_collapsed:
+                earlier = old_cell.earlier
+            elif pair.row in collapsed:
+                earlier = _scores(series, pair.before)
+            elif pair.edited or (not pair.same_output and _starts_afresh(pair, shifted, scores)):
+                earlier = _scores(series, pair.after[1:])
+            else:
+                earlier = _scores(series, pair.before if ran and not pair.replayed else pair.before[:-1])
+            yield Carried(pair.row, name, earlier[1 - SAMPLES_KEPT :], was_collapsed or pair.row in collapsed)
+
+
+def samples_missing(scores: Scores) -> list[Ask]:
+    """The cells to which a new baseline should add samples, and how many each should have in `earlier`."""
+    if not (scores.can_rerun and scores.rules.tests and scores.rules.ask_again):
         return []
-    return sorted(
-        Ask(row.id, name, short)
-        for row in result.rows
+    return [
+        Ask("baseline", row.id, name, SAMPLES_WANTED - 1)
+        for row in scores.rows
         for name, cell in row.cells.items()
-        if row.scores.get(name) is not None
-        and (short := (EARLIER_KEPT if row.critical else EARLIER_WANTED) - len(cell.earlier)) > 0
-    )
+        if cell.state in ("scored", "empty", "no_claims")
+        and len(cell.earlier) < SAMPLES_WANTED - 1
+        and not cell.collapsed
+    ]
 
 
-class _Carrier:
-    def __init__(self, head: Result, base: Result) -> None:
-        self._shared = shared_metrics(head, base)
-        self._has_target = head.run.target is not None
-        self._ran = head.run.can_ask_again or (
-            self._has_target and not head.run.reused and _any_new(head, base)
-        )
-        self._shifted = {name for name, metric in head.metrics.items() if metric.worsened or metric.improved}
-        self._slices = {(part.tag, part.metric) for part in head.findings.slices if part.verdict == "fail"}
-        # A move that could have been asked again, and was not, may be real; and stale samples hide falls.
-        lasting = (True, None) if can_ask(head) else (True,)
-        moves = head.findings.fell + head.findings.rose
-        self._moved = {(move.row, move.metric) for move in moves if move.repeated in lasting}
-
-    def carry(self, row: ScoredRow, old: ScoredRow | None) -> ScoredRow:
-        cells = {}
-        for name, cell in row.cells.items():
-            comparable = old and name in self._shared and same_test(row, old, name)
-            earlier = self._earlier(row, old, name)[-EARLIER_KEPT:] if old and comparable else []
-            cells[name] = cell if earlier == cell.earlier else cell.model_copy(update={"earlier": earlier})
-        return row.model_copy(update={"cells": cells})
-
-    def _earlier(self, row: ScoredRow, old: ScoredRow, name: str) -> list[float]:
-        cell, old_cell, latest = row.cells[name], old.cells.get(name, BARE), old.scores.get(name)
-        if not same_answer(cell, old_cell) and self._starts_afresh(row, name):
-            return [sample for sample in cell.again if sample is not None]
-        return [*old_cell.earlier, latest] if self._ran and latest is not None else old_cell.earlier
-
-    def _starts_afresh(self, row: ScoredRow, name: str) -> bool:
-        return (
-            not self._has_target
-            or name in self._shifted
-            or (row.id, name) in self._moved
-            or any((tag, name) in self._slices for tag in row.tags)
-        )
+def _scores(series: Series, shares: Sequence[float]) -> list[float]:
+    return [round(series.scale.score(share), 9) for share in shares]
 
 
-def _any_new(head: Result, base: Result) -> bool:
-    """A file of answers in which none changed was only read again, and is no new sample."""
-    old_rows = rows_by_id(base)
-    return any(
-        cell.fingerprint != old.cells[name].fingerprint
-        for row in head.rows
-        if (old := old_rows.get(row.id))
-        for name, cell in row.cells.items()
-        if name in old.cells and same_test(row, old, name)
-    )
+def _left_its_range(pair: Pair) -> bool:
+    after = pair.after
+    return max(after) < min(pair.before) - TOLERANCE or min(after) > max(pair.before) + TOLERANCE
+
+
+def _starts_afresh(pair: Pair, shifted: bool, scores: Scores) -> bool:
+    """Samples from before a change that was merged would pin it on the next one."""
+    if shifted or scores.target is None:
+        return True
+    is_sure = len(pair.after) >= SAMPLES_WANTED or abs(pair.first - stats.mean(pair.before)) >= 2 * FAR
+    return scores.target != "file" and is_sure and _left_its_range(pair)
+
+
+def _has_shifted(series: Series) -> bool:
+    changed = ((pair.unit, stats.clipped_change(pair.before, pair.after[:5])) for pair in series.pairs)
+    return bool(series.moved) and abs(stats.z_score(changed)) >= -DOUBTFUL
+
+
+def _collapsed(
+    series: Series, pairs: Sequence[Pair], rows: dict[str, ScoredRow], old_rows: dict[str, ScoredRow]
+) -> set[str]:
+    """The rows whose drop looks like an outage. The next run shows whether it was: see `pairing`."""
+    if not series.moved or series.metric.check:
+        return set()
+    dropped = {pair.row for pair in pairs if pair.first <= stats.mean(pair.before) - FAR}
+    if sum(pair.first for pair in pairs) <= _COLLAPSED * sum(stats.mean(pair.before) for pair in pairs):
+        return dropped
+
+    def is_empty(row: ScoredRow) -> bool:
+        return series.name in row.cells and row.cells[series.name].state == "empty"
+
+    emptied = {row for row in dropped if is_empty(rows[row]) and not is_empty(old_rows[row])}
+    return emptied if len(emptied) >= _WENT_EMPTY * len(pairs) else set()

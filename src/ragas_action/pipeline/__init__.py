@@ -1,6 +1,20 @@
-"""Wires the stages together. `evaluate` is the whole of a run."""
+"""Wires the stages together. `run.evaluate` is the whole of a run, and `boundary` is around every command."""
 
-from ragas_action.pipeline.evaluation import evaluate
-from ragas_action.pipeline.prepare import Request, open_project
+from ragas_action.pipeline.boundary import Reports, attempt, conclude
+from ragas_action.pipeline.prepare import RunOptions, open_project
+from ragas_action.pipeline.run import evaluate, run_and_report
+from ragas_action.pipeline.selection import Selection
+from ragas_action.pipeline.stored_scores import compare, merge
 
-__all__ = ["Request", "evaluate", "open_project"]
+__all__ = [
+    "Reports",
+    "RunOptions",
+    "Selection",
+    "attempt",
+    "compare",
+    "conclude",
+    "evaluate",
+    "merge",
+    "open_project",
+    "run_and_report",
+]

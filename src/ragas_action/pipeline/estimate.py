@@ -6,51 +6,51 @@ from dataclasses import dataclass
 
 from ragas_action.errors import BudgetError
 from ragas_action.judge.usage import price_of
-from ragas_action.pipeline.loop import complete
-from ragas_action.pipeline.prepare import Job
-from ragas_action.pipeline.rejudging import outdated
+from ragas_action.pipeline.event_loop import complete
+from ragas_action.pipeline.prepare import PreparedRun
 from ragas_action.result.run import Usage
 from ragas_action.rows import Answer, Row
 from ragas_action.scoring.scorer import Scorer
-from ragas_action.target import ask
+from ragas_action.target import open_application
+from ragas_action.text import money
 
 LIKELY_PASSAGES = 5
 
 
-async def rehearse(job: Job, rows: Sequence[Row]) -> Usage:
+async def dry_run(run: PreparedRun, rows: Sequence[Row]) -> Usage:
     """What scoring these answered rows would add to what the baseline and the cache already hold."""
-    work = [(row, list(job.setup.metrics)) for row in rows]
-    if job.base and (names := outdated(job.base, job.setup.definitions)):
-        work += [(row, names) for row in job.base.rows]
-    async with Scorer(job.setup, job.base, rehearse=True) as scorer:
+    work = [(row, list(run.setup.metrics)) for row in rows]
+    if run.baseline and (names := run.baseline.outdated(run.setup.definitions)):
+        work += [(row, names) for row in run.baseline.rows]
+    async with Scorer(run.setup, run.baseline, rehearse=True) as scorer:
         await asyncio.gather(*(scorer.score(row, dict.fromkeys(names, 0)) for row, names in work))
     if scorer.meter.error:
         raise scorer.meter.error
     return scorer.meter.usage()
 
 
-def might_be_passed(job: Job) -> bool:
-    """Whether the budget is near enough to be worth a rehearsal, for which scoring has to wait."""
-    budget = job.setup.project.config.budget
-    kinds = [metric.kind for metric in job.setup.metrics.values()]
-    passages = sum(len(row.retrieved_contexts or ()) or LIKELY_PASSAGES for row in job.rows)
-    at_most = sum(kind.calls * len(job.rows) + kind.calls_per_passage * passages for kind in kinds)
-    return budget.max_cost is not None or 2 * at_most > budget.max_calls
+def is_near_budget(run: PreparedRun) -> bool:
+    """Whether the budget is near enough to be worth a dry run, for which scoring has to wait."""
+    budget = run.setup.project.config.budget
+    kinds = [metric.kind for metric in run.setup.metrics.values()]
+    passages = sum(len(row.retrieved_contexts or ()) or LIKELY_PASSAGES for row in run.rows)
+    at_most = sum(kind.calls * len(run.rows) + kind.calls_per_passage * passages for kind in kinds)
+    return not run.reused and (budget.max_cost is not None or 2 * at_most > budget.max_calls)
 
 
-async def refuse_if_passed(job: Job, rows: Sequence[Row]) -> None:
-    check(job, await rehearse(job, rows))
+async def refuse_if_over_budget(run: PreparedRun, rows: Sequence[Row]) -> None:
+    check_budget(run, await dry_run(run, rows))
 
 
-def check(job: Job, needed: Usage) -> None:
-    budget = job.setup.project.config.budget
+def check_budget(run: PreparedRun, needed: Usage) -> None:
+    budget = run.setup.project.config.budget
     fix = "Raise the budget, or use fewer rows or metrics. Nothing was spent."
     if needed.calls > budget.max_calls:
         what = f"The run needs about {needed.calls:,} judge calls, and the budget is {budget.max_calls:,}."
         raise BudgetError(what, where="budget.max_calls", fix=fix)
     if budget.max_cost is None:
         return
-    for endpoint in (job.setup.judge, job.setup.embeddings):
+    for endpoint in (run.setup.judge, run.setup.embeddings):
         if endpoint and not price_of(endpoint):
             raise BudgetError(
                 f"The price of '{endpoint.model}' is unknown, so the cost cannot be held to a budget.",
@@ -58,7 +58,9 @@ def check(job: Job, needed: Usage) -> None:
                 fix=f"Set `{endpoint.section}.price` to its `input` and `output` dollars a million tokens.",
             )
     if (needed.cost or 0) > budget.max_cost:
-        what = f"The run would cost about ${needed.cost:.4g}, and the budget is ${budget.max_cost:g}."
+        what = (
+            f"The run would cost about {money(needed.cost or 0)}, and the budget is {money(budget.max_cost)}."
+        )
         raise BudgetError(what, where="budget.max_cost", fix=fix)
 
 
@@ -71,32 +73,30 @@ class Forecast:
     assumption: str = ""
 
 
-def forecast(job: Job) -> Forecast:
+def forecast(run: PreparedRun) -> Forecast:
     """The application is not run, since that may cost money too."""
-    target = job.setup.project.config.target
-    if job.is_untouched:
+    target = run.setup.project.config.target
+    if run.reused:
         return Forecast(Usage(cost=0), "The change touches none of `paths`, so the baseline is reused.")
     if target is None:
-        return Forecast(complete(rehearse(job, job.rows)))
+        return Forecast(complete(dry_run(run, run.rows)))
     if target.kind == "file":
-        return Forecast(complete(_from_file(job)))
-    before = {row.id: row for row in job.base.rows} if job.base else {}
-    rows = [row.answered(_new_answer(row, before.get(row.id, row))) for row in job.rows]
+        return Forecast(complete(_from_file(run)))
+    before = {row.id: row for row in run.baseline.rows} if run.baseline else {}
+    rows = [row.answered(_new_answer(row, before.get(row.id, row))) for row in run.rows]
     passages = sum(len(row.retrieved_contexts or ()) for row in rows) / len(rows)
     assumption = (
         "The application was not run. This supposes that every answer and passage is new, "
         f"with {passages:.3g} passages a row; rows that come out unchanged cost nothing."
     )
-    return Forecast(complete(rehearse(job, rows)), assumption)
+    return Forecast(complete(dry_run(run, rows)), assumption)
 
 
-async def _from_file(job: Job) -> Usage:
-    project, golden = job.setup.project, {row.id: row for row in job.rows}
-    assert project.config.target
-    replies = ask(project.config.target, job.rows, project.location.root, job.runner.env)
-    return await rehearse(
-        job, [golden[reply.id].answered(reply.answer or Answer()) async for reply in replies]
-    )
+async def _from_file(run: PreparedRun) -> Usage:
+    golden = {row.id: row for row in run.rows}
+    async with open_application(run.setup.project, run.ci.env, keep_text=False, recording=False) as file:
+        rows = [golden[reply.id].answered(reply.answer or Answer()) async for reply in file.ask(run.rows)]
+    return await dry_run(run, rows)
 
 
 def _new_answer(row: Row, last: Row) -> Answer:

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
 
-from ragas_action import gate
 from ragas_action.digest import digest
 from ragas_action.errors import DataError
-from ragas_action.pipeline import records
-from ragas_action.privacy import withhold_text
 from ragas_action.result.models import Result
+from ragas_action.result.replay import ReplayInfo
+from ragas_action.result.rows import ScoredRow
 from ragas_action.result.run import Shard, Usage
 from ragas_action.rows import Row
 
@@ -17,56 +15,50 @@ Parts = Sequence[tuple[str, Result]]
 """Each shard's file name and result."""
 
 
-def take(
-    part: tuple[int, int], rows: Sequence[Row], base: Result | None
-) -> tuple[Shard, list[Row], Result | None]:
-    """Every Nth row, and those rows of the baseline. The first shard also takes the removed rows."""
+def take(part: tuple[int, int], rows: Sequence[Row]) -> tuple[Shard, list[Row]]:
+    """Every Nth row, or conversation."""
     index, count = part
-    ids = [row.id for row in rows]
-    if base:
-        owners = {row_id: place % count + 1 for place, row_id in enumerate(ids)}
-        base = base.model_copy(update={"rows": [row for row in base.rows if owners.get(row.id, 1) == index]})
-    return Shard(index=index, count=count, whole=digest(ids, size=8)), list(rows[index - 1 :: count]), base
-
-
-def partial(head: Result, base: Result | None) -> Result:
-    """A shard's result. It has means, but no verdict on them: that takes all the rows."""
-    assert head.run.shard
-    decided = gate.decide(head, None)
-    if head.error:
-        return decided
-    reason = f"This is shard {head.run.shard.index} of {head.run.shard.count}; `merge` gives the verdict."
-    metrics = {
-        name: head.metrics[name].model_copy(update={"mean": metric.mean, "scored": metric.scored})
-        for name, metric in decided.metrics.items()
-    }
-    return head.model_copy(
-        update={"verdict": "inconclusive", "reason": reason, "metrics": metrics, "against": base}
-    )
+    units: dict[tuple[str, str], int] = {}
+    places = []
+    for place, row in enumerate(rows):
+        unit = ("row", row.id) if row.conversation_id is None else ("conversation", row.conversation_id)
+        if units.setdefault(unit, len(units)) % count == index - 1:
+            places.append(place)
+    shard = Shard(index=index, count=count, whole=digest([row.id for row in rows], size=8), places=places)
+    return shard, [rows[place] for place in places]
 
 
 def join(parts: Parts) -> tuple[Result, Result | None]:
-    """The whole run, not yet gated, and the baseline that its shards saw."""
+    """The whole run, not yet gated, and the baseline that its shards saw. Any shard's error ends it."""
+    results = [part for _, part in parts]
+    if stopped := next((part for part in results if part.error), None):
+        run, usage = stopped.run.replace(shard=None), _total(results)
+        return Result(verdict="error", reason=stopped.reason, error=stopped.error, run=run, usage=usage), None
     ordered = _complete(parts)
-    first = ordered[0]
-    rows = [row for turn in zip_longest(*(part.rows for part in ordered)) for row in turn if row]
-    run = first.run.model_copy(update={"shard": None, "seconds": max(part.run.seconds for part in ordered)})
-    head = first.model_copy(update={"rows": rows, "run": run, "usage": _total(ordered), "against": None})
-    if any(part.run.text == "withheld" for part in ordered):
-        head = withhold_text(head)
-    base_rows = [row for part in ordered if part.against for row in part.against.rows]
-    return head, first.against and first.against.model_copy(update={"rows": base_rows})
-
-
-def stopped_shard(parts: Parts) -> Result | None:
-    """The whole run's result where a shard could not evaluate."""
-    for _, part in parts:
-        if part.error:
-            run = part.run.model_copy(update={"shard": None})
-            return records.stopped(
-                Result(verdict="error", run=run, usage=_total([each for _, each in parts])), part.error
-            )
-    return None
+    first, placed = ordered[0], dict[int, ScoredRow]()
+    for part in ordered:
+        shard = part.run.shard
+        assert shard
+        placed |= dict(
+            zip(shard.places or range(shard.index - 1, 1 << 62, shard.count), part.rows, strict=False)
+        )
+    withheld = any(part.run.text == "withheld" for part in ordered)
+    replays = [part.replay for part in ordered if part.replay]
+    head = first.replace(
+        rows=[placed[place] for place in sorted(placed)],
+        run=first.run.replace(
+            shard=None,
+            seconds=max(part.run.seconds for part in ordered),
+            text="withheld" if withheld else first.run.text,
+        ),
+        resources={name: each for part in reversed(ordered) for name, each in part.resources.items()},
+        usage=_total(ordered),
+        replay=_all_replays(replays) if replays else None,
+        notes=list(dict.fromkeys(note for part in ordered for note in part.notes)),
+        against=None,
+    )
+    old_rows = [row for part in ordered if part.against for row in part.against.rows]
+    return head, first.against and first.against.replace(rows=old_rows)
 
 
 def _complete(parts: Parts) -> list[Result]:
@@ -107,4 +99,11 @@ def _total(parts: Sequence[Result]) -> Usage:
     amounts = {field: [getattr(part.usage, field) for part in parts] for field in Usage.model_fields}
     return Usage.model_validate(
         {field: None if None in each else sum(each) for field, each in amounts.items()}
+    )
+
+
+def _all_replays(parts: Sequence[ReplayInfo]) -> ReplayInfo:
+    """The counts of all shards, and the changes that the first saw."""
+    return parts[0].replace(
+        replayed=sum(part.replayed for part in parts), live=sum(part.live for part in parts)
     )

@@ -8,7 +8,13 @@ from ragas_action.text import count, decimals, duration, line, listing, money, s
 
 _TITLES = {"pass": "Passed", "inconclusive": "Inconclusive", "fail": "Blocked", "error": "Could not evaluate"}
 _ABOUT_ROWS: tuple[Code, ...] = ("rows_broke", "rows_may_have_broken", "trade_off", "gain_with_cost")
-_REMARKS: tuple[Code, ...] = ("drifted_from_best", "judge_drifted", "metric_corrected", "check_known_to_fail")
+_REMARKS: tuple[Code, ...] = (
+    "drifted_from_best",
+    "judge_drifted",
+    "outage_ignored",
+    "metric_corrected",
+    "check_known_to_fail",
+)
 _IN_EVERY_HEADLINE: tuple[Code, ...] = ("resource_rose", "resource_over_limit")
 _CLAUSES = 2
 _LOOSENED = {
@@ -126,7 +132,8 @@ def _all_is_well(decision: Decision, has_baseline: bool) -> str:
         scored = f"scored {count(max(metric.scored for metric in metrics), 'question')}"
         if any(metric.limits.min is not None or metric.limits.max is not None for metric in metrics):
             scored += " within the limits"
-        return f"{scored}, {'none of them comparable yet' if has_baseline else 'with no baseline to compare with yet'}"
+        lacking = "none of them comparable yet" if has_baseline else "with no baseline to compare with yet"
+        return f"{scored}, {lacking}"
     questions = count(compared, "question")
     if not (findings.fell or findings.rose or any(metric.delta or metric.detectable for metric in metrics)):
         return f"no score changed on {questions}"
@@ -209,9 +216,11 @@ def _predicate(finding: Finding, metric: MetricResult) -> str:
         case "metric_corrected":
             return "was corrected in this release, and is compared again from the next baseline on"
         case "judge_drifted":
-            return f"now gives the baseline's own answers {_number(value)} less, which is not held against the change"
+            return f"now rates the baseline's own answers {_number(value)} worse, which is allowed for"
         case "drifted_from_best":
             return f"has drifted {_number(value)} from its best level on the default branch"
+        case "outage_ignored":
+            return "collapsed in the baseline, as in an outage, so it is compared with its level before that"
         case "too_many_unscored":
             return f"has no score for {len(finding.rows):,} of {count(int(limit), 'row')}, too many to decide"
         case "unscored_rows_matter":

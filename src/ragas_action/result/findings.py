@@ -30,6 +30,7 @@ Code = Literal[
     "judge_drifted",
     "drifted_from_best",
     "baseline_collapsed",
+    "outage_ignored",
     "rule_loosened",
     "too_many_unscored",
     "unscored_rows_matter",

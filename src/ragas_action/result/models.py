@@ -1,5 +1,6 @@
 """result.json: the one record of a run, and so also a baseline."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
@@ -7,7 +8,7 @@ from pydantic import Field
 from ragas_action.config.gate import GateSettings
 from ragas_action.model import Record
 from ragas_action.result.findings import Findings
-from ragas_action.result.metrics import MetricResult, Resource, ResourceResult, Verdict
+from ragas_action.result.metrics import MetricDefinition, MetricResult, Resource, ResourceResult, Verdict
 from ragas_action.result.replay import ReplayInfo
 from ragas_action.result.rows import ScoredRow
 from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, RunInfo, Usage
@@ -47,6 +48,14 @@ class Result(Record):
             return int(self.gate.inconclusive == "fail" and not self.run.shard)
         return {"pass": 0, "fail": 1, "error": 2}[self.verdict]
 
+    def outdated(self, metrics: Mapping[str, MetricDefinition]) -> list[str]:
+        """Of these metrics, those that another scorer scored here, where the answers can be scored again."""
+        scorers = {name: metric.scorer for name, metric in self.metrics.items() if metric.scorer}
+        changed = (
+            name for name, metric in metrics.items() if scorers.get(name, metric.scorer) != metric.scorer
+        )
+        return [] if self.run.text == "withheld" else list(changed)
+
     def assert_passed(self) -> None:
         """Fail a test, with the reason, wherever the command would not exit 0."""
         __tracebackhide__ = True
@@ -58,7 +67,16 @@ class Result(Record):
         """One line a row: its id, its fields, its extra columns, and a column for each metric."""
         import pandas as pd
 
-        own: Any = {"line", "extra", "scores", "cells", "before", "response_digest", "context_digests"}
+        own: Any = {
+            "line",
+            "extra",
+            "scores",
+            "cells",
+            "before",
+            "seconds_again",
+            "response_digest",
+            "context_digests",
+        }
         frame = pd.DataFrame(
             {"id": row.id} | row.extra | row.model_dump(exclude=own, exclude_defaults=True) | row.scores
             for row in self.rows

@@ -54,7 +54,7 @@ class Cell(Record):
     tokens: int = 0
     """What the score cost when it was computed, and so what reusing it saves."""
     declines: dict[str, bool] = {}
-    """Whether the row's answer or reference is a refusal, by a digest of the text, where a judge was asked."""
+    """Whether the answer or the reference is a refusal, by its digest, where a judge was asked."""
 
 
 class Scored(Answer):
@@ -80,3 +80,10 @@ class ScoredRow(Scored, Row):
     before: Scored | None = None
     """The baseline's side; None for a new row. It always has `scores` and the digests. To keep the file
     small, an answer field is here only where it differs, and a cell only where its fingerprint differs."""
+
+
+def question_of(row: Row) -> str:
+    """What the row asks. Of a conversation, the user's turns alone: the others are the application's."""
+    if isinstance(row.user_input, list):
+        return "\n".join(turn.content for turn in row.user_input if turn.type == "human")
+    return row.user_input or ""

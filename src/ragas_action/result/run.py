@@ -1,6 +1,7 @@
 """The facts about a run that are not scores."""
 
 import re
+from collections.abc import Callable
 from typing import Literal, Self
 
 from ragas_action.errors import ConfigError, UserError
@@ -18,8 +19,9 @@ class Problem(Record):
     """The application's last output; empty where its text is withheld."""
 
     @classmethod
-    def of(cls, error: UserError) -> Self:
-        return cls(stage=error.stage, what=error.what, where=error.where, fix=error.fix)
+    def of(cls, error: UserError, redact: Callable[[str], str] = str, output: str = "") -> Self:
+        what, where, fix, output = map(redact, (error.what, error.where, error.fix, output or error.output))
+        return cls(stage=error.stage, what=what, where=where, fix=fix, output=output)
 
 
 class Shard(Record):
@@ -28,6 +30,8 @@ class Shard(Record):
     count: int
     whole: str = ""
     """Digest of the whole set's row ids, the same in every shard of one run."""
+    places: list[int] = []
+    """Where its rows stand in the whole set."""
 
 
 def parse_shard(written: str) -> tuple[int, int]:
@@ -70,7 +74,12 @@ class RunInfo(Record):
     """Only some rows were run, as with `run --id`. Such a result is never a baseline."""
 
     @property
-    def can_ask_again(self) -> bool:
+    def has_answers(self) -> bool:
+        """Whether the result holds the answers that it scored, so that they can be scored again."""
+        return self.text != "withheld" and self.config is not None
+
+    @property
+    def can_rerun(self) -> bool:
         return self.target not in (None, "file") and not self.reused
 
 

@@ -13,7 +13,7 @@ from ragas_action.target.model_calls import replay_hint
 from ragas_action.target.own_files import own_files
 from ragas_action.target.reply import Reply
 
-__all__ = ["Application", "Reply", "ask", "check_target", "open_application", "own_files", "replay_hint"]
+__all__ = ["Application", "Reply", "check_target", "open_application", "own_files", "replay_hint"]
 
 
 async def ask(

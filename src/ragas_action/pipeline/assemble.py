@@ -1,0 +1,223 @@
+"""Assembles a result, once, from the scores and the gate's decision."""
+
+import shlex
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from ragas_action import gate, target
+from ragas_action.baseline import head_commit, is_committed, uncommitted
+from ragas_action.errors import UserError
+from ragas_action.pipeline.prepare import PreparedRun
+from ragas_action.privacy import Redactor, apply_text_policy
+from ragas_action.project import Location
+from ragas_action.report import verdict
+from ragas_action.result.findings import Decision, Findings
+from ragas_action.result.metrics import Verdict
+from ragas_action.result.models import Result
+from ragas_action.result.replay import ReplayInfo
+from ragas_action.result.rows import Scored, ScoredRow
+from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, RunInfo, Usage
+from ragas_action.rows import ANSWER_FIELDS
+from ragas_action.version import VERSION
+
+HISTORY = 100
+
+
+@dataclass(frozen=True)
+class Measurement:
+    scores: gate.Scores
+    baseline: Result | None
+    problem: Problem | None
+    usage: Usage
+    application: target.Application | None
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """All that a result records beside its scores and their verdict."""
+
+    run: RunInfo
+    baseline: BaselineInfo | None = None
+    usage: Usage = Usage.model_construct()  # noqa: RUF009  (it is frozen)
+    notes: Sequence[str] = ()
+    replay: ReplayInfo | None = None
+    problem: Problem | None = None
+    """Why the run stopped before it had all its scores."""
+
+
+def result_of(run: PreparedRun, measured: Measurement, started: float) -> Result:
+    setup, scores, application = run.setup, measured.scores, measured.application
+    location, path = setup.project.location, run.dataset_path
+    info = _run_info(location, run.ci.env, run.options.command).replace(
+        dataset=path and location.relative(path),
+        dataset_committed=setup.keep_text or path is None or is_committed(location, run.ci, path),
+        judge=setup.judge and setup.judge.model,
+        embeddings=setup.embeddings and setup.embeddings.model,
+        target=scores.target,
+        text="withheld" if run.reused and run.baseline and run.baseline.run.text == "withheld" else "kept",
+        reused=run.reused,
+        shard=run.shard,
+        part=run.options.selection is not None,
+        uncommitted=uncommitted(setup.project, run.ci),
+        seconds=round(time.monotonic() - started, 2),
+    )
+    rejudged = bool(run.baseline and measured.baseline is not run.baseline)
+    circumstances = Circumstances(
+        run=info,
+        baseline=run.found.info.replace(rejudged=rejudged) if run.found else None,
+        usage=measured.usage,
+        notes=[*run.notes, *(application.notes() if application else []), *_replay_hint(run, scores)],
+        replay=application.replay_info() if application else None,
+        problem=measured.problem,
+    )
+    result = assemble(scores, measured.baseline, circumstances)
+    return apply_text_policy(result, setup.project.config.report.text, public=run.ci.may_be_public)
+
+
+def assemble(scores: gate.Scores, baseline: Result | None, given: Circumstances) -> Result:
+    """A shard, and a run that stopped, get their means but no findings: those take all the rows."""
+    is_whole = not (given.problem or given.run.shard)
+    decision = gate.decide(scores, baseline if is_whole else None)
+    problem = given.problem or (_problem(decision, scores) if is_whole else None)
+    if is_whole:
+        reason = verdict.reason(decision, has_baseline=baseline is not None)
+    elif problem:
+        reason, decision = problem.what, _undecided(decision, "error")
+    else:
+        assert given.run.shard
+        reason = (
+            f"this is shard {given.run.shard.index} of {given.run.shard.count}; `merge` gives the verdict."
+        )
+        decision = _undecided(decision, "inconclusive")
+    found = decision.findings
+    loosened = [verdict.loosened(finding) for finding in found.reasons if finding.code == "rule_loosened"]
+    return Result(
+        verdict=decision.verdict,
+        reason=reason,
+        error=problem,
+        metrics={
+            name: m.replace(reason=verdict.metric_reason(name, decision))
+            for name, m in decision.metrics.items()
+        },
+        resources=decision.resources,
+        findings=found.replace(changes=found.changes.replace(loosened=loosened)),
+        gate=scores.rules,
+        run=given.run,
+        baseline=given.baseline,
+        usage=given.usage,
+        replay=given.replay,
+        notes=list(given.notes),
+        history=_history_after(baseline) if baseline else [],
+        against=baseline if given.run.shard and not problem else None,
+        removed_rows=_with_before(scores.removed_rows, decision, baseline if is_whole else None),
+        rows=_with_before(scores.rows, decision, baseline if is_whole else None),
+    )
+
+
+def failure(location: Location, env: Mapping[str, str], error: UserError, command: str = "") -> Result:
+    """The result of a run that could not even begin."""
+    problem = Problem.of(error, Redactor(env))
+    return Result(verdict="error", reason=problem.what, error=problem, run=_run_info(location, env, command))
+
+
+def _undecided(decision: Decision, outcome: Verdict) -> Decision:
+    metrics = {name: metric.replace(verdict=outcome) for name, metric in decision.metrics.items()}
+    resources = {name: each.replace(verdict="pass") for name, each in decision.resources.items()}
+    return Decision(outcome, metrics, resources, Findings())
+
+
+def _problem(decision: Decision, scores: gate.Scores) -> Problem | None:
+    """What to do where the gate found too many scores missing to decide."""
+    if decision.verdict != "error":
+        return None
+    cause, what = decision.findings.reasons[0], verdict.reason(decision, has_baseline=False)
+    if cause.metric and cause.metric not in decision.metrics:
+        fix = "Have the application return `usage` and `cost` with each answer, or turn `target.replay` on."
+        fix = "Latency is known only for a target that is run." if cause.metric == "latency" else fix
+        return Problem(stage="target", what=what, where=f"resources.{cause.metric}", fix=fix)
+    row = next((row for row in scores.rows if row.id in cause.rows[:1]), None)
+    if not row:
+        fix = "Check that the rows have the fields that the metrics read, and that the application answers."
+        return Problem(stage="judge", what=what, fix=fix)
+    cell = row.cells.get(cause.metric)
+    where = f"row {row.id}" + (f" ({cell.cause.rstrip('.')})" if cell and cell.cause else "")
+    fix = "Score those rows again, or take them, or that column, out of both tables."
+    if decision.metrics[cause.metric].scorer:
+        show = f"ragas-action show {shlex.quote(row.id)}"
+        fix = (
+            f"Run again: only the missing scores are paid for. If the same rows stay unscored, see `{show}`."
+        )
+    return Problem(stage="judge", what=what, where=where, fix=fix)
+
+
+def _replay_hint(run: PreparedRun, scores: gate.Scores) -> list[str]:
+    settings, old_rows = (
+        run.setup.project.config.target,
+        {r.id: r for r in run.baseline.rows} if run.baseline else {},
+    )
+    pairs = [(row, old) for row in scores.rows if (old := old_rows.get(row.id))]
+    reworded = sum(
+        a.response_digest != b.response_digest and a.context_digests == b.context_digests for a, b in pairs
+    )
+    hint = settings and not scores.merged and target.replay_hint(settings, changed=reworded, total=len(pairs))
+    return [hint] if hint else []
+
+
+def _history_after(baseline: Result) -> list[HistoryPoint]:
+    means = {name: metric.mean for name, metric in baseline.metrics.items()}
+    latest = HistoryPoint(commit=baseline.run.commit, created=baseline.run.created, means=means)
+    return [*baseline.history, latest][-HISTORY:]
+
+
+def _with_before(rows: Sequence[ScoredRow], decision: Decision, baseline: Result | None) -> list[ScoredRow]:
+    old_rows = {row.id: row for row in baseline.rows} if baseline else {}
+    shared = [name for name in decision.metrics if baseline and name in baseline.metrics]
+    shared = [name for name in shared if name not in decision.findings.changes.incomparable]
+    outages = {finding.metric for finding in decision.findings.reasons if finding.code == "outage_ignored"}
+    return [
+        row.replace(before=_before(row, old, shared, outages) if (old := old_rows.get(row.id)) else None)
+        for row in rows
+    ]
+
+
+def _before(row: ScoredRow, old: ScoredRow, metrics: Sequence[str], outages: set[str]) -> Scored:
+    """Holds only the scores that were compared with the row's own, and only the text that differs."""
+    scores: dict[str, float | None] = {}
+    cells = {}
+    for name in metrics:
+        score, before, cell = row.scores.get(name), old.scores.get(name), old.cells.get(name)
+        if cell and cell.collapsed and cell.earlier and name in outages:
+            scores[name] = cell.earlier[-1]
+            continue
+        unchanged = bool(
+            cell
+            and cell.fingerprint
+            and name in row.cells
+            and cell.fingerprint == row.cells[name].fingerprint
+        )
+        scores[name] = score if unchanged and None not in (score, before) else before
+        if cell and not unchanged:
+            cells[name] = cell
+    answer = {
+        field: value for field in ANSWER_FIELDS if (value := getattr(old, field)) != getattr(row, field)
+    }
+    return Scored(
+        scores=scores,
+        cells=cells,
+        response_digest=old.response_digest,
+        context_digests=old.context_digests,
+        **answer,
+    )
+
+
+def _run_info(location: Location, env: Mapping[str, str], command: str) -> RunInfo:
+    return RunInfo(
+        name=location.name,
+        config=location.relative(location.path),
+        commit=head_commit(location, env),
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        version=VERSION,
+        command=command,
+    )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import median_high
 from typing import Literal, NamedTuple
 
@@ -147,6 +148,7 @@ def _missing_shares(ranks: list[int], own: list[str] | None, others: list[str] |
     return {rank: len(" ".join(_missing(text, flat))) / (len(text) or 1) for rank, text in passages.items()}
 
 
+@lru_cache(maxsize=4096)  # the same passages come back for many rows
 def _flat(text: str) -> str:
     """One sentence a line, with single spaces."""
     text = " ".join(text.split())

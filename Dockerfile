@@ -7,10 +7,9 @@ WORKDIR /source
 RUN python3 -m venv /opt/ragas-action
 
 # For a package mirror: --secret id=pip,src=pip.conf. pip compiles the bytecode as it installs.
-COPY requirements/build.txt requirements/all.txt requirements/
+COPY requirements/all.txt requirements/
 RUN --mount=type=secret,id=pip,target=/etc/pip.conf \
-    /opt/ragas-action/bin/pip install --require-hashes --no-deps --force-reinstall -r requirements/build.txt \
- && /opt/ragas-action/bin/pip install --require-hashes --no-deps --no-build-isolation -r requirements/all.txt
+    /opt/ragas-action/bin/pip install --require-hashes --no-deps -r requirements/all.txt
 
 COPY pyproject.toml README.md LICENSE ./
 COPY src src

@@ -18,15 +18,15 @@ group() {
 }
 
 pin ../pyproject.toml --all-extras --output-file all.txt "$@"
-group core click jinja2 numpy pathspec pydantic pyyaml requests tenacity
-group scoring ragas 'openai[aiohttp]' langchain-community genai-prices rapidfuzz rich
-group overlap rouge-score sacrebleu
+group core click jinja2 numpy pathspec pydantic pyyaml regex requests tenacity
+group scoring ragas 'openai[aiohttp]' langchain-community genai-prices rich
+group overlap nltk rapidfuzz sacrebleu
 group embeddings onnxruntime tokenizers huggingface-hub
+group local-judge onnxruntime tokenizers huggingface-hub onnx safetensors py3langid
+group http aiohttp
 group prices genai-prices
 group arrow pyarrow pandas
 group excel openpyxl
 group terminal rich
 
-# The installer, and what builds rouge-score, which has no wheel.
 echo uv | pin - --output-file uv.txt "$@"
-echo setuptools | pin - --output-file build.txt "$@"

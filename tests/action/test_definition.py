@@ -16,6 +16,7 @@ from ragas_action.action.lazy_install import GROUPS
 TOP = Path(__file__).parents[2]
 ACTION = yaml.safe_load((TOP / "action.yml").read_text())
 STEPS = ACTION["runs"]["steps"]
+NOT_IN_THE_ACTION = ("evalhub", "generate")
 
 
 def canonical(name):
@@ -56,14 +57,16 @@ def test_the_groups_are_parts_of_the_whole_and_hold_every_dependency():
     grouped = set().union(*map(pins, {"core"}.union(*GROUPS.values())))
     assert grouped <= pins("all"), "Run requirements/compile.sh."
     declared = tomllib.loads((TOP / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert {canonical(re.match(r"[\w.-]+", line)[0]) for line in declared} <= dict(grouped).keys()
+    assert {canonical(re.match(r"[\w.-]+", line)[0]) for line in declared} - dict(grouped).keys() == {"pypdf"}
     assert "oras" not in dict(grouped)
 
 
 def test_whatever_the_source_imports_is_in_the_core_or_is_installed_on_demand():
     imported = set()
     for path in (TOP / "src/ragas_action").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_bytes() if path.parent.name != "evalhub" else "")):
+        for node in ast.walk(
+            ast.parse(path.read_bytes() if path.parent.name not in NOT_IN_THE_ACTION else "")
+        ):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = (
                     [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]

@@ -63,9 +63,8 @@ class Home:
         self.install("core")
 
     def install(self, group: str) -> None:
-        pinned = ("--require-hashes", "--no-deps", "-r", str(REQUIREMENTS / f"{group}.txt"))
-        built = ("--build-constraint", str(REQUIREMENTS / "build.txt"))
-        self._run(self._uv, "pip", "install", "--quiet", "--python", str(self.python), *pinned, *built)
+        pinned = ("--require-hashes", "--no-deps", "--no-build", "-r", str(REQUIREMENTS / f"{group}.txt"))
+        self._run(self._uv, "pip", "install", "--quiet", "--python", str(self.python), *pinned)
         (self.folder / f"{group}.installed").touch()
 
     def _get_uv(self) -> None:

@@ -16,12 +16,15 @@ from ragas_action.action.install import FIX, Home, InstallError
 from ragas_action.errors import UserError
 
 GROUPS = {
-    **dict.fromkeys(["ragas", "openai", "aiohttp", "datasets", "langchain_core", "rapidfuzz"], ("scoring",)),
-    **dict.fromkeys(["rouge_score", "sacrebleu"], ("overlap",)),
-    **dict.fromkeys(["onnxruntime", "tokenizers"], ("embeddings",)),
+    **dict.fromkeys(["ragas", "openai", "datasets", "langchain_core"], ("scoring",)),
+    **dict.fromkeys(["nltk", "rapidfuzz", "sacrebleu"], ("overlap",)),
+    **dict.fromkeys(["aiohttp", "yarl"], ("http", "scoring")),
+    **dict.fromkeys(["onnx", "safetensors", "py3langid"], ("local-judge",)),
+    **dict.fromkeys(["onnxruntime", "tokenizers"], ("embeddings", "local-judge")),
     **dict.fromkeys(["pandas", "pyarrow"], ("arrow", "scoring")),
     **dict.fromkeys(["genai_prices", "httpx2"], ("prices", "scoring")),
-    "huggingface_hub": ("embeddings", "scoring"),
+    "huggingface_hub": ("embeddings", "local-judge", "scoring"),
+    "tqdm": ("embeddings", "local-judge", "overlap", "scoring"),
     "openpyxl": ("excel",),
     "rich": ("terminal", "scoring"),
 }

@@ -25,11 +25,14 @@ echo
 status=0
 ragas-action run --config "$config" --baseline "$out/main/result.json" --out "$out/pull-request" || status=$?
 
-printf '\n== 3. The comment that it gets\n\n'
-cat "$out/pull-request/report.md"
-
 if [ "$status" -ne 1 ]; then
   printf '\nThe gate did not block the mistake: the run exited %s.\n' "$status" >&2
   exit 1
 fi
-printf '\nThe gate blocked the mistake. Every row is in %s\n' "$out/pull-request/report.html"
+printf '\n== 3. The question that broke worst\n\n'
+worst=$(python3 -c 'import json, sys; print(json.load(sys.stdin)["findings"]["broke"][0])' <"$out/pull-request/result.json")
+ragas-action show "$worst" --out "$out/pull-request"
+
+printf '\nThe gate blocked the mistake.\n'
+printf 'The comment for the pull request: %s\n' "$out/pull-request/report.md"
+printf 'Every question, in a browser:     %s\n' "$out/pull-request/report.html"

@@ -8,7 +8,7 @@ from ragas_action.text import count, line, score, signed
 
 _MEANINGS = {
     "Spearman": "Spearman's rank correlation: 0 is chance and 1 is perfect.",
-    "AUROC": "AUROC, the chance that a good row scores better than a bad one: 0.5 is chance and 1 is perfect.",
+    "AUROC": "AUROC, the chance that a good row outscores a bad one: 0.5 is chance and 1 is perfect.",
 }
 
 
@@ -55,9 +55,10 @@ def _metric(name: str, found: Agreement, calibration: Calibration) -> Iterator[s
     elif estimate.low <= chance:
         yield "  It is not significantly better than chance."
     if threshold := found.threshold:
+        worse = "above" if found.lower_is_better else "below"
         yield (
             f"  Suggested threshold: {threshold.score:g}. "
-            f"{threshold.caught:.0%} of the rows that fail score {'above' if found.lower_is_better else 'below'} "
+            f"{threshold.caught:.0%} of the rows that fail score {worse} "
             f"it, and so do {threshold.false_alarms:.0%} of those that pass."
         )
 

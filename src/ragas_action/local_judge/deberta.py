@@ -63,7 +63,7 @@ class Deberta:
 
 
 def _buckets(count: int, longest: int) -> NDArray[np.int64]:
-    """The row of the position table for each distance between two tokens; negative distances index from the end.
+    """The position table's row for each distance between two tokens. Negative ones index from the end.
 
     Near tokens have a row each, and far ones share rows on a logarithmic scale.
     """

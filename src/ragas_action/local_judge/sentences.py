@@ -45,8 +45,8 @@ FUNCTION_WORDS = frozenset(
     both but by can could did do does doing down during each few for from further had has have having he her
     here hers him his how however i if in into is it its itself just may me might more most must my no nor not
     of off on once only or other our out over own s same she should so some such t than that the their them
-    then there these they this those through to too under until up very was we were what when where which while
-    who whom why will with would yes you your""".split()  # noqa: SIM905
+    then there these they this those through to too under until up very was we were what when where which
+    while who whom why will with would yes you your""".split()  # noqa: SIM905
 )
 
 

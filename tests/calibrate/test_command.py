@@ -114,7 +114,7 @@ def test_rows_csv_with_one_more_column_is_free_and_can_be_judged_again(project, 
     project.write(judge, damaged(golden(24), 8), metrics=["faithfulness"]).run()
     with Path(".ragas/out/rows.csv").open(newline="", encoding="utf-8-sig") as file:
         name = write_csv([row | {"Sam": int(n >= 8)} for n, row in enumerate(csv.DictReader(file))])
-    asked = len(judge.requests)
+    asked = judge.requests
     found = figures(name)
     assert (found["label"], found["metrics"]["faithfulness"]["agreement"]["value"]) == ("Sam", 1)
     assert found["metrics"]["faithfulness"]["agreement"]["low"] < 0.9
@@ -128,7 +128,7 @@ def test_rows_csv_with_one_more_column_is_free_and_can_be_judged_again(project, 
         "local_faithfulness (local.yml)",
     ]
     assert [pair["difference"]["value"] for pair in found["comparisons"]] == [0, 0]
-    assert len(judge.requests) == asked
+    assert judge.requests == asked
 
 
 def test_a_metric_can_be_computed_with_no_config(cli, figures):

@@ -126,6 +126,15 @@ runs:
         INPUT_PLAN: ${{ steps.plan.outputs.plan }}
         INPUT_ARTIFACT_URL: ${{ steps.upload.outputs.artifact-url }}
 
+    - name: Report that the action could not start
+      if: ${{ !cancelled() && !steps.plan.outputs.plan && github.event.pull_request && !inputs.shard }}
+      shell: bash
+      run: python3 -I -X utf8 "$GITHUB_ACTION_PATH/src/ragas_action/action/failed_start.py"
+      env:
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_NAME: ${{ inputs.name }}
+
     - name: Gate
       if: steps.plan.outputs.gates != 'false'
       shell: bash

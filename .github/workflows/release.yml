@@ -9,6 +9,7 @@ concurrency: release
 jobs:
   move-major-tag:
     runs-on: ubuntu-latest
+    timeout-minutes: 5
     permissions: {contents: write}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

@@ -9,10 +9,14 @@ permissions: {}
 
 jobs:
   check:
-    if: github.event_name == 'pull_request'
+    if: github.event_name == 'pull_request' && github.event.pull_request.state != 'closed'
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     permissions: {contents: read, pull-requests: write, statuses: write}
-    concurrency: {group: "ragas-${{ github.ref }}", cancel-in-progress: true}
+    concurrency:
+      # Only a new commit cancels a run. A cancelled run on the head commit could block the merge.
+      group: ragas-${{ github.ref }}-${{ github.event.label && github.run_id }}
+      cancel-in-progress: ${{ github.event.action == 'synchronize' }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: {persist-credentials: false}
@@ -22,6 +26,7 @@ jobs:
   renew:
     if: github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     permissions: {contents: write}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

@@ -1,5 +1,5 @@
-# Goes beside basic.yml. Forks and Dependabot get a read-only token, so their check cannot comment. This
-# workflow posts the result for them. It runs none of their code, and treats their artifact as data.
+# Goes beside basic.yml. A fork gets a read-only token, so its check cannot comment. This workflow posts the
+# result for it. It runs none of the fork's code, and treats its artifact as data.
 name: ragas for forks
 on: # zizmor: ignore[dangerous-triggers] Only the default branch is checked out, and no key is given.
   workflow_run:
@@ -12,9 +12,9 @@ jobs:
     if: >-
       github.event.workflow_run.event == 'pull_request'
       && contains(fromJSON('["success", "failure"]'), github.event.workflow_run.conclusion)
-      && (github.event.workflow_run.head_repository.full_name != github.repository
-      || startsWith(github.event.workflow_run.head_branch, 'dependabot/'))
+      && github.event.workflow_run.head_repository.full_name != github.repository
     runs-on: ubuntu-latest
+    timeout-minutes: 10
     permissions: {actions: read, contents: read, pull-requests: write, statuses: write}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

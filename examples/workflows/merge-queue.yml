@@ -10,10 +10,14 @@ permissions: {}
 
 jobs:
   check:
-    if: github.event_name != 'push'
+    if: github.event_name != 'push' && github.event.pull_request.state != 'closed'
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     permissions: {contents: read, pull-requests: write, statuses: write}
-    concurrency: {group: "ragas-${{ github.ref }}", cancel-in-progress: true}
+    concurrency:
+      # Only a new commit cancels a run. A cancelled run on the head commit could block the merge.
+      group: ragas-${{ github.ref }}-${{ github.event.label && github.run_id }}
+      cancel-in-progress: ${{ github.event.action == 'synchronize' }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: {persist-credentials: false}
@@ -23,7 +27,8 @@ jobs:
   baseline:
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
-    permissions: {contents: write}
+    timeout-minutes: 60
+    permissions: {contents: write, statuses: write}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: {persist-credentials: false}

@@ -10,13 +10,17 @@ permissions: {}
 
 jobs:
   check:
-    if: github.event_name == 'pull_request'
+    if: github.event_name == 'pull_request' && github.event.pull_request.state != 'closed'
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     permissions: {contents: read, pull-requests: write, statuses: write}
     strategy:
       fail-fast: false
       matrix: {service: [search, support]}
-    concurrency: {group: "ragas-${{ matrix.service }}-${{ github.ref }}", cancel-in-progress: true}
+    concurrency:
+      # Only a new commit cancels a run. A cancelled run on the head commit could block the merge.
+      group: ragas-${{ matrix.service }}-${{ github.ref }}-${{ github.event.label && github.run_id }}
+      cancel-in-progress: ${{ github.event.action == 'synchronize' }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: {persist-credentials: false}
@@ -27,7 +31,8 @@ jobs:
   baseline:
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
-    permissions: {contents: write}
+    timeout-minutes: 60
+    permissions: {contents: write, statuses: write}
     strategy:
       fail-fast: false
       matrix: {service: [search, support]}

@@ -6,11 +6,16 @@ on:
   push:
     branches: [main]
 permissions: {}
-concurrency: {group: "ragas-${{ github.event.number || github.run_id }}", cancel-in-progress: true}
+concurrency:
+  # Only a new commit cancels a run. A cancelled run on the head commit could block the merge.
+  group: ragas-${{ !github.event.label && github.event.number || github.run_id }}
+  cancel-in-progress: ${{ github.event.action == 'synchronize' }}
 
 jobs:
   score:
+    if: github.event.pull_request.state != 'closed'
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     permissions: {contents: read}
     strategy:
       fail-fast: false
@@ -25,8 +30,9 @@ jobs:
   check:
     needs: score
     # Also after a shard failed or was cancelled: a skipped job would count as a pass.
-    if: always() && github.event_name == 'pull_request'
+    if: always() && github.event_name == 'pull_request' && github.event.pull_request.state != 'closed'
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     permissions: {contents: read, pull-requests: write, statuses: write}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -38,7 +44,8 @@ jobs:
     needs: score
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
-    permissions: {contents: write}
+    timeout-minutes: 60
+    permissions: {contents: write, statuses: write}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: {persist-credentials: false}

@@ -1,43 +1,28 @@
-"""What must not leave a run: credentials, and the application's text where it may become public."""
+"""Decides whether text may be kept, and takes it out of a result where it may not."""
 
-import re
-from collections.abc import Mapping, Sequence
 from typing import Literal, TypeVar
 
+from ragas_action.redact import Redactor as Redactor
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Scored
+from ragas_action.result.rows import Scored, ScoredRow
+from ragas_action.result.run import RunInfo
 from ragas_action.rows import APPLICATION_TEXT
-
-_SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD)S?$", re.IGNORECASE)
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s:@]*:[^/\s]*@")
-_SHORTEST = 8  # shorter values are placeholders such as "none", and hiding them would garble text
-_SURELY_SECRET = 20
-_HIDDEN = "***"
-
-
-class Redactor:
-    def __init__(self, env: Mapping[str, str], also: Sequence[str] = ()) -> None:
-        """Hide the values of variables named like credentials, and the values in `also`."""
-        values = [value for name, value in env.items() if _SECRET_NAME.search(name)] + list(also)
-        secrets = {value.strip() for value in values if len(value.strip()) >= _SHORTEST}
-        self._secrets = sorted(secrets, key=len, reverse=True)
-        named = {value.strip() for value in also}
-        self._sure = [secret for secret in self._secrets if secret in named or len(secret) >= _SURELY_SECRET]
-
-    def in_answer(self, text: str) -> str:
-        """Hide only what is surely a credential, since changing an answer changes its score."""
-        for secret in self._sure:
-            text = text.replace(secret, _HIDDEN)
-        return text
-
-    def __call__(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, _HIDDEN)
-        return _URL_CREDENTIALS.sub(f"{_HIDDEN}@", text) if "://" in text else text
-
 
 S = TypeVar("S", bound=Scored)
 TextSetting = Literal["auto", "show", "hide"]
+
+REFERENCE_FIELDS = (
+    "reference",
+    "other_references",
+    "reference_contexts",
+    "reference_context_ids",
+    "reference_tool_calls",
+    "reference_topics",
+    "rubrics",
+    "must_contain",
+    "must_not_contain",
+)
+"""The fields of a golden row that give away the right answer."""
 
 
 def may_keep_text(setting: TextSetting, *, public: bool) -> bool:
@@ -51,23 +36,36 @@ def apply_text_policy(result: Result, setting: TextSetting, *, public: bool) -> 
         setting = "show"
     if result.run.text == "withheld" or not may_keep_text(setting, public=public):
         return withhold_text(result)
-    run = result.run.model_copy(update={"text": "opted_in" if setting == "show" else "kept"})
-    return result.model_copy(update={"run": run})
+    return with_run(result, text="opted_in" if setting == "show" else "kept")
 
 
 def withhold_text(result: Result) -> Result:
     """The result with no answers, passages or judge's words. Scores, fingerprints and digests stay."""
-    rows = [_bare(row).model_copy(update={"before": row.before and _bare(row.before)}) for row in result.rows]
-    return result.model_copy(
+    run = result.run
+    against = result.against and with_run(result.against, dataset_committed=run.dataset_committed)
+    return with_run(result, text="withheld").model_copy(
         update={
-            "rows": rows,
-            "removed_rows": [_bare(row) for row in result.removed_rows],
+            "rows": [_bare_row(row, run) for row in result.rows],
+            "removed_rows": [_bare_row(row, run) for row in result.removed_rows],
             "replay": result.replay and result.replay.without_text(),
-            "against": result.against and withhold_text(result.against),
-            "run": result.run.model_copy(update={"text": "withheld"}),
+            "against": against and withhold_text(against),
             "error": result.error and result.error.model_copy(update={"output": ""}),
         }
     )
+
+
+def with_run(result: Result, **facts: object) -> Result:
+    return result.model_copy(update={"run": result.run.model_copy(update=facts)})
+
+
+def _bare_row(row: ScoredRow, run: RunInfo) -> ScoredRow:
+    """A golden set that the repository does not hold is as private as the answers, but for its questions."""
+    update: dict[str, object] = {"before": row.before and _bare(row.before)}
+    if not run.dataset_committed:
+        update |= dict.fromkeys(REFERENCE_FIELDS) | {"extra": {}}
+        if run.target is None and isinstance(row.user_input, list):  # The other turns are the application's.
+            update["user_input"] = [turn for turn in row.user_input if turn.type == "human"]
+    return _bare(row).model_copy(update=update)
 
 
 def _bare(side: S) -> S:

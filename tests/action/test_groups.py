@@ -11,7 +11,7 @@ from ragas_action.action.lazy_install import GROUPS, OnDemand
 from ragas_action.errors import UserError
 
 
-class Shelf:
+class FakeHome:
     def __init__(self, folder):
         self.folder, self.installed, self.fault = folder, [], None
 
@@ -32,7 +32,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
     monkeypatch.setitem(GROUPS, "weighty", ("heavy",))
-    OnDemand(home := Shelf(tmp_path)).activate()
+    OnDemand(home := FakeHome(tmp_path)).activate()
     yield home
     for name in ("weighty", "weighty.part"):
         sys.modules.pop(name, None)

@@ -42,15 +42,15 @@ def result(mean=0.5, **fields):
     return Result(**{"verdict": "pass", "metrics": {"faithfulness": {"mean": mean}}, "rows": [row]} | fields)
 
 
-def record(clone, mean=0.5, runner=LOCAL, **where):
+def record(clone, mean=0.5, ci=LOCAL, **where):
     config = project(clone, **where)
     return record_baseline(
-        config, result(mean, run={"commit": head_commit(config.location, SEALED)}), runner, PICTURES
+        config, result(mean, run={"commit": head_commit(config.location, SEALED)}), ci, PICTURES
     )
 
 
-def find(clone, runner=LOCAL, **where):
-    return find_baseline(project(clone, **where), runner)
+def find(clone, ci=LOCAL, recording=False, **where):
+    return find_baseline(project(clone, **where), ci, recording=recording)
 
 
 def mean_of(found):

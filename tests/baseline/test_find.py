@@ -62,7 +62,7 @@ def test_with_the_head_checked_out_it_is_the_merge_base_even_after_main_was_merg
 
 
 def test_a_base_with_no_baseline_falls_back_to_its_nearest_ancestor_however_shallow(repo, monkeypatch):
-    monkeypatch.setattr(remote, "DEPTHS", (2, 100))
+    monkeypatch.setattr(remote, "_DEPTHS", (2, 100))
     record(repo.work)
     base = [repo.commit() for _ in range(3)][-1]
     repo.branch("change")

@@ -7,6 +7,7 @@ import pytest
 
 from ragas_action.errors import BaselineError
 from ragas_action.git import remote
+from ragas_action.retry import Backoff
 from tests.baseline.jobs import event, find, mean_of, push, record
 from tests.standins.git import GitServer, basic, git
 
@@ -52,12 +53,12 @@ def test_the_token_records_and_finds_and_is_on_no_command_line(server, tmp_path,
 
 def test_with_no_token_the_checkouts_own_credentials_serve(server):
     persist_credentials(server, WRITE)
-    assert "Recorded" in record(server.clone, runner=push())
+    assert "Recorded" in record(server.clone, ci=push())
 
 
 def test_a_refused_push_names_the_permission(server):
     with pytest.raises(BaselineError, match="contents: write"):
-        record(server.clone, runner=job(server, READ))
+        record(server.clone, ci=job(server, READ))
 
 
 def test_the_token_goes_to_no_other_server(server):
@@ -75,7 +76,7 @@ def test_the_token_follows_no_redirect(repo, server):
 
 
 def test_a_passing_fault_is_retried_and_a_lasting_one_is_an_error(server, monkeypatch):
-    monkeypatch.setattr(remote, "_PAUSES", (0, 0))
+    monkeypatch.setattr(remote, "_BACKOFF", Backoff(attempts=3, first=0))
     record(server.clone, 0.7, job(server, WRITE))
     server.failures = 2
     assert mean_of(find(server.clone, job(server, READ))) == 0.7

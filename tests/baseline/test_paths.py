@@ -19,9 +19,9 @@ def service(tmp_path):
     return repo
 
 
-def untouched(clone, commit, also="svc/golden.jsonl", runner=LOCAL):
+def untouched(clone, commit, also="svc/golden.jsonl", ci=LOCAL):
     found = Found(result(), BaselineInfo(source="test", commit=commit))
-    return is_untouched(project(clone, "svc/ragas.yml"), runner, found, [clone / also])
+    return is_untouched(project(clone, "svc/ragas.yml"), ci, found, [clone / also])
 
 
 def test_a_change_elsewhere_is_spared_in_a_clone_that_lacks_the_baselines_commit(service):
@@ -65,8 +65,8 @@ def test_where_it_cannot_tell_the_run_is_made(service):
 
 @pytest.mark.parametrize("name", ["schedule", "workflow_dispatch"])
 def test_a_run_that_looks_for_drift_is_never_spared(service, name):
-    assert untouched(service.work, service.first, runner=event("push"))
-    assert not untouched(service.work, service.first, runner=event(name))
+    assert untouched(service.work, service.first, ci=event("push"))
+    assert not untouched(service.work, service.first, ci=event(name))
 
 
 @pytest.mark.parametrize(("file", "spared"), [("README.md", True), ("svc/app/main.py", False)])
@@ -75,4 +75,4 @@ def test_a_pull_request_that_goes_back_to_the_baselines_commit_is_still_a_change
     service.branch("change", "main")
     head = service.commit({file: "" if file in FILES else None})
     clone = service.checkout(service.test_merge("main", head))
-    assert untouched(clone, service.first, runner=pull_request(head)) is spared
+    assert untouched(clone, service.first, ci=pull_request(head)) is spared

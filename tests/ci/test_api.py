@@ -1,3 +1,4 @@
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +11,9 @@ from tests.standins.github import GitHub
 def waits(monkeypatch):
     """The pauses that were asked for. None is sat through."""
     asked = []
-    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=asked.append))
+    monkeypatch.setattr(
+        "ragas_action.ci.github.api.time", SimpleNamespace(sleep=asked.append, time=time.time)
+    )
     return asked
 
 

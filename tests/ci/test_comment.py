@@ -108,7 +108,7 @@ def test_a_large_result_in_four_byte_characters_fits_every_limit(github, publish
     assert step.warnings == ""
     assert len(github.comments[0]["body"].encode()) < 65_000
     assert len(step.summary.encode()) < 1 << 20
-    assert len(github.statuses[0]["description"]) == 140
+    assert 138 < len(github.statuses[0]["description"]) <= 140
 
 
 def test_a_template_that_fills_the_comment_still_leaves_room_for_the_marker(github, publish, tmp_path):

@@ -1,9 +1,12 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
+from ragas_action.result.io import write_result
 from ragas_action.result.run import Shard
-from tests.ci.stories import FAIL, FORK, PASS, A, B, Publisher, error, result
+from tests.ci.stories import FAIL, FORK, PASS, A, B, Publisher, commit, error, read_outputs, result
 from tests.standins.github import READ_ONLY, GitHub
 
 
@@ -63,7 +66,7 @@ def test_a_missing_or_invalid_result_replaces_stale_scores_and_exits_2(github, p
     step = publish(github.push(B), None)
 
     [comment] = github.comments
-    assert "could not evaluate" in comment["body"]
+    assert "could not evaluate" in comment["body"].lower()
     assert "faithfulness" not in comment["body"]
     assert (step.exit_code, step.outputs["verdict"], step.outputs["exit-code"]) == (2, "error", "2")
     assert github.statuses[-1]["state"] == "error"
@@ -124,7 +127,7 @@ def test_a_push_and_a_merge_group_get_a_status_and_a_scheduled_run_only_a_summar
 def test_a_shard_gets_no_comment_or_status(github, publish):
     step = publish(github.push(A), result("pass", shard=Shard(index=1, count=2)))
     assert github.requests == []
-    assert "shard 1 of 2" in step.summary
+    assert "Partial" in step.summary
 
 
 def test_a_forks_read_only_token_costs_the_comment_but_not_the_verdict(github, publish):
@@ -209,3 +212,36 @@ def test_a_payload_with_only_a_number_gets_the_comment_and_says_why_no_status(
     step = publish(event, FAIL, GITHUB_EVENT_PATH=str(payload))
     assert (len(github.comments), github.statuses, step.outputs["exit-code"]) == (1, [], "1")
     assert "pull_request.head.sha" in step.warnings
+
+
+def test_a_result_of_another_commit_is_not_published_as_this_ones(github, publish, tmp_path):
+    earlier = commit(tmp_path, {"ragas.yml": "dataset: golden.jsonl"})
+    head = commit(tmp_path, {"app.py": "broken"})
+    step = publish(github.push(head), result("pass", commit=earlier))
+    assert (step.exit_code, step.outputs["exit-code"], github.statuses[-1]["state"]) == (2, "2", "error")
+    assert "another commit" in github.comments[0]["body"]
+    assert publish(github.push(head), result("pass", commit=head)).outputs["exit-code"] == "0"
+
+
+def test_a_push_whose_job_may_not_set_a_status_gets_no_warning(github, publish):
+    github.permissions = {}
+    assert publish(github.event("push", A), PASS).warnings == ""
+
+
+def test_a_label_on_a_merged_pull_request_changes_nothing_there(github, publish):
+    github.push(A)
+    event = github.label("released")
+    event.payload["pull_request"]["state"] = "closed"
+    publish(event, FAIL)
+    assert (github.comments, github.statuses) == ([], [])
+
+
+def test_a_path_outside_ascii_is_published_in_an_ascii_locale(github, tmp_path):
+    (tmp_path / ".git").mkdir()
+    config = tmp_path / "données/ragas.yml"
+    write_result(result(name="", answer="Ça dépend"), config.parent / ".ragas/out/result.json")
+    env = github.env(github.push(A), tmp_path / "étape")
+    env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run([sys.executable, "-m", "ragas_action", "publish", "--config", config], env=env)
+    assert (done.returncode, github.statuses[0]["context"]) == (0, "ragas/données")
+    assert read_outputs(tmp_path / "étape/output")["result-path"].startswith(str(config.parent))

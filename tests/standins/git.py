@@ -86,6 +86,16 @@ class Repo:
     def read(self, path):
         return git(self.origin, "show", f"ragas-baselines:{path}")
 
+    def overwrite_baselines(self, text, matching="*.json"):
+        """Edit the data branch by hand."""
+        self._clones += 1
+        clone = self.folder / f"job{self._clones}"
+        git(self.folder, "clone", "-q", "--template=", "-b", "ragas-baselines", self.origin, clone)
+        for path in clone.glob(f"*/{matching}"):
+            path.write_text(text)
+        git(clone, "commit", "-qam", "Edit")
+        git(clone, "push", "-q")
+
 
 class GitServer(Served):
     """`git http-backend` on loopback. Like GitHub, it wants one token, and one that may write for a push."""

@@ -23,7 +23,7 @@ from tests.standins.served import Served
 LOST = 0
 """As a status: the connection is closed with no reply."""
 READ_ONLY = {"pull-requests": "read", "statuses": "read"}
-"""The token of a fork or of Dependabot."""
+"""The token of a fork."""
 
 
 @dataclass

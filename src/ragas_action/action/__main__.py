@@ -10,7 +10,6 @@ from ragas_action.action.lazy_install import OnDemand
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.github.workflow_commands import WorkflowStep
 from ragas_action.errors import UserError
-from ragas_action.privacy import Redactor
 
 
 def main(name: str) -> int:
@@ -18,13 +17,13 @@ def main(name: str) -> int:
     if home.has("core"):
         OnDemand(home).activate()
     ci = CiContext.from_env(os.environ)
-    step = WorkflowStep(ci, Redactor(ci.env))
+    step = WorkflowStep(ci)
     try:
         return {"prepare": steps.prepare, "evaluate": steps.evaluate, "publish": steps.publish}[name](
             ci, step
         )
     except UserError as error:
-        step.annotate("error", str(error))
+        step.annotate("error", step.redact(str(error)))
         return 2
 
 

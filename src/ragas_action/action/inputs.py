@@ -12,6 +12,7 @@ from ragas_action.ci.context import CiContext
 from ragas_action.digest import digest
 from ragas_action.errors import ConfigError, suggest
 from ragas_action.project import Location, locate
+from ragas_action.result.run import parse_shard
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,8 @@ def _choice(ci: CiContext, name: str, *choices: str) -> str:
 
 
 def _check_combination(ci: CiContext, mode: str, shard: str, results: str) -> None:
-    parts = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", shard)
-    if shard and not (parts and 1 <= int(parts[1]) <= int(parts[2])):
-        raise ConfigError(f"'{shard}' is not a shard.", where="shard", fix="Write I/N, from 1/N to N/N.")
+    if shard:
+        parse_shard(shard)
     if shard and mode != "run":
         raise ConfigError(f"`mode: {mode}` takes no shard.", where="shard", fix="Remove the input.")
     if results and mode == "run":

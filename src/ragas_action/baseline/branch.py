@@ -1,74 +1,29 @@
-"""The data branch on origin: what lies where, reading it, and adding to it while other jobs do the same."""
+"""The data branch on origin: reading it, and adding to it while other jobs do the same."""
 
-import random
+import posixpath
 import re
 import time
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 
-from ragas_action.digest import digest
+from ragas_action.baseline.layout import BRANCH, LATEST, Entry, Listing, expired, folder_of
 from ragas_action.errors import BaselineError
 from ragas_action.git.command import GitError
 from ragas_action.git.remote import Repository, Scratch
-
-BRANCH = "ragas-baselines"
-RECENT = 100
-MONTHS = 24
-_MONTH = 30 * 24 * 3600
-_FILE = re.compile(r"(\d+)-([0-9a-f]{40,64})\.json")
-_PLAIN_PART = re.compile(r"[A-Za-z0-9][\w.-]{0,79}(?<!\.)", re.ASCII)
-LATEST = "latest.json"
-
-
-def folder_of(name: str) -> str:
-    """One folder a name. Names that are not plain paths get a digest, so that no two share a folder."""
-    parts = name.split("/")
-    if len(name) <= 200 and all(map(_PLAIN_PART.fullmatch, parts)):
-        return "+".join(parts)
-    return f"_{re.sub(r'[^A-Za-z0-9]+', '-', name)[:60]}-{digest(name, size=6)}"
-
-
-@dataclass(frozen=True, order=True)
-class Entry:
-    time: int
-    """When the commit was made."""
-    commit: str
-    blob: str = field(default="", compare=False)
-
-    @property
-    def file(self) -> str:
-        return f"{self.time}-{self.commit}.json"
-
-
-@dataclass(frozen=True)
-class Listing:
-    """The baselines of one name."""
-
-    entries: dict[str, Entry]
-    """By commit."""
-    latest: Entry | None = None
-    """The one that the badge shows."""
-
-    @classmethod
-    def of(cls, blobs: dict[str, str]) -> "Listing":
-        """From the folder's files and their object ids."""
-        matches = filter(None, map(_FILE.fullmatch, blobs))
-        entries = {match[2]: Entry(int(match[1]), match[2], blobs[match[0]]) for match in matches}
-        return cls(entries, next((one for one in entries.values() if one.blob == blobs.get(LATEST)), None))
-
-
-def expired(entries: Iterable[Entry]) -> list[Entry]:
-    """All but the recent ones and, before those, the oldest of each month."""
-    older = sorted(entries, reverse=True)[RECENT:]
-    monthly = list({entry.time // _MONTH: entry for entry in older}.values())[:MONTHS]
-    return [entry for entry in older if entry not in monthly]
-
+from ragas_action.retry import Backoff, Transient, retry
 
 HISTORY = 50
 """After this many commits the branch starts again from one, so that git can forget what was pruned."""
 _REF = f"refs/heads/{BRANCH}"
 _DEPTH = re.compile(rb"^Depth: (\d+)$", re.MULTILINE)
 _AUTHOR = "ragas-action <ragas-action@invalid>"
+_RACES = Backoff(attempts=100, first=0.025, longest=1.5, jitter=1)
+"""Every lost race is another job's win, so this many jobs at once all get through."""
+_MOST_FAILURES = 4
+"""Of pushes that failed though the branch had not moved."""
+_HOLDS_A_SECRET = ("cannot contain secrets", "Secrets detected")
+_REFUSED = ("error: 403", "error: 401", "denied", "Authentication", "Username", "declined", "protected")
+_VERCEL = "vercel.json"
+_NO_VERCEL_BUILD = b'{"git": {"deploymentEnabled": false}}\n'
 
 
 class DataBranch:
@@ -101,15 +56,15 @@ class DataBranch:
     def read(self, entry: Entry) -> bytes:
         return self._scratch.online.run("cat-file", "blob", entry.blob)
 
-    def push(self, changes: Mapping[str, bytes | None], subject: str, *, afresh: bool) -> None:
+    def push(self, changes: Mapping[str, bytes | None], subject: str, *, restart: bool) -> None:
         """Write and delete files in one commit, which lands only if the branch has not moved."""
-        message = f"{subject} [skip ci]\n\nDepth: {1 if afresh else self._depth + 1}\n".encode()
+        message = f"{subject} [skip ci]\n\nDepth: {1 if restart else self._depth + 1}\n".encode()
         script = [
             f"commit refs/next\ncommitter {_AUTHOR} {int(time.time())} +0000\n".encode(),
             *_data(message),
         ]
         if self.tip:
-            script.append((f'M 040000 {self._tree} ""\n' if afresh else f"from {self.tip}\n").encode())
+            script.append((f'M 040000 {self._tree} ""\n' if restart else f"from {self.tip}\n").encode())
         for path, content in changes.items():
             if content is None:
                 script.append(f"D {path}\n".encode())
@@ -127,48 +82,65 @@ def _data(content: bytes) -> list[bytes]:
     return [b"data %d\n" % len(content), content, b"\n"]
 
 
-ATTEMPTS = 100
-"""Every lost race is another job's win, so this many jobs at once all get through."""
-_FAILURES = 4
-_REFUSED = ("error: 403", "error: 401", "denied", "Authentication", "Username", "declined", "protected")
-_PERMIT = (
-    f"Give the job `permissions: {{contents: write}}`, and exempt {BRANCH} from branch rules. "
-    "Outside GitHub Actions, check that `git push origin` works."
-)
-
-
 def add_to_branch(
-    repository: Repository, name: str, new: Entry, data: bytes, shown: dict[str, bytes]
+    repository: Repository, name: str, new: Entry, data: bytes, pictures: dict[str, bytes] | None
 ) -> None:
-    """Store `data` for a commit, and the files in `shown` unless a newer commit's are there."""
-    branch = DataBranch(repository.scratch("data"))
-    folder, may_restart, failures = folder_of(name), True, 0
-    for attempt in range(ATTEMPTS):
-        listing, tip, afresh = branch.listing(name), branch.tip, branch.is_long and may_restart
+    """Store `data` for a commit. With `pictures`, it becomes the latest, unless a newer commit's is."""
+    branch, folder = DataBranch(repository.scratch("data")), folder_of(name)
+    no_builds = dict.fromkeys(_vercel_configs(repository), _NO_VERCEL_BUILD)
+    failures, may_restart = 0, True
+
+    def attempt() -> None:
+        nonlocal failures, may_restart
+        listing, tip, restart = branch.listing(name), branch.tip, branch.is_long and may_restart
         files: dict[str, bytes | None] = {entry.file: None for entry in _pruned(listing, new)}
         files[new.file] = data
-        if (shown or listing.latest == new) and _is_newest(repository, new, listing.latest):
-            files |= shown | {LATEST: data}
+        if (pictures is not None or listing.latest == new) and _is_newest(repository, new, listing.latest):
+            files |= (pictures or {}) | {LATEST: data}
+        changes = {f"{folder}/{file}": content for file, content in files.items()} | no_builds
         try:
-            changes = {f"{folder}/{file}": content for file, content in files.items()}
-            return branch.push(changes, f"Record {folder} at {new.commit[:12]}", afresh=afresh)
+            branch.push(changes, f"Record {folder} at {new.commit[:12]}", restart=restart)
         except GitError as error:
-            said = error.what
-        time.sleep(random.uniform(0, min(0.05 * 2**attempt, 3)))
+            branch.refresh()
+            failures += branch.tip == tip
+            if branch.tip == tip and restart:
+                may_restart = (
+                    False  # A rule may forbid force pushes. The baseline matters more than the size.
+                )
+            elif branch.tip == tip and (
+                failures >= _MOST_FAILURES or error.said(*_REFUSED, *_HOLDS_A_SECRET)
+            ):
+                raise _not_pushed(error) from None
+            raise Transient(_not_pushed(error)) from None
+
+    def pause(seconds: float) -> None:
+        time.sleep(seconds)
         branch.refresh()
-        if branch.tip != tip:
-            continue
-        failures += 1
-        if afresh:
-            may_restart = False  # A rule may forbid force pushes. The baseline matters more than the size.
-        elif failures >= _FAILURES or _was_refused(said):
-            break
-    fix = _PERMIT if _was_refused(said) else "Check that origin can be reached, and run again."
-    raise BaselineError(f"The baseline could not be pushed. {said}", where=f"branch {BRANCH}", fix=fix)
+
+    retry(attempt, _RACES, sleep=pause)
 
 
-def _was_refused(said: str) -> bool:
-    return any(sign in said for sign in _REFUSED)
+def _not_pushed(error: GitError) -> BaselineError:
+    if error.said(*_HOLDS_A_SECRET):
+        fix = (
+            "Push protection found a secret in an answer, a passage or the golden set. Take it out there, or "
+            "store no answers and passages with `report: {text: hide}`."
+        )
+    elif error.said(*_REFUSED):
+        fix = (
+            f"Give the job `permissions: {{contents: write}}`, and exempt {BRANCH} from branch rules. "
+            "Outside GitHub Actions, check that `git push origin` works."
+        )
+    else:
+        fix = "Check that origin can be reached, and run again."
+    return BaselineError(f"The baseline could not be pushed. {error.what}", where=f"branch {BRANCH}", fix=fix)
+
+
+def _vercel_configs(repository: Repository) -> set[str]:
+    """Vercel builds every branch, unless the branch has a file that forbids it in the project's folder."""
+    tracked = repository.checkout.git.records("ls-files", "-z")
+    own = (path for path in tracked if posixpath.basename(path) == _VERCEL)
+    return {_VERCEL, *(path for path in own if re.fullmatch(r"[\w./-]+", path, re.ASCII))}
 
 
 def _pruned(listing: Listing, new: Entry) -> list[Entry]:

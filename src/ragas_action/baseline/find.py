@@ -1,5 +1,6 @@
 """Finds the stored result that a run is compared with."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 from ragas_action.baseline.ancestry import BranchLookup
 from ragas_action.baseline.base_config import configs_at
 from ragas_action.baseline.commits import base_commit
-from ragas_action.baseline.stored import Found, parse_baseline
+from ragas_action.baseline.stored import DamagedBaselineError, Found, parse_baseline
 from ragas_action.ci.context import CiContext, Proposal
 from ragas_action.config.settings import BaselineSettings
 from ragas_action.errors import BaselineError, ConfigError
@@ -19,18 +20,29 @@ from ragas_action.project import Location, Project
 from ragas_action.result.run import BaselineInfo
 
 
-def find_baseline(project: Project, ci: CiContext) -> Found | None:
-    """None only on a first run. A lookup that fails raises BaselineError."""
+def find_baseline(project: Project, ci: CiContext, *, recording: bool = False) -> Found | None:
+    """None only on a first run. A lookup that fails raises BaselineError.
+
+    A run that is `recording` the next baseline does without a damaged one, or nothing could replace it.
+    """
     location, file = project.location, project.config.baseline.path
-    if location.repository and ci.proposal:
+    if ci.proposal:
+        if not location.repository:
+            raise BaselineError(
+                "The checkout has no .git folder, so the baseline of this change cannot be found.",
+                fix="Install git before the checkout step: without it, actions/checkout downloads only the "
+                "files. Or name a baseline with `--baseline FILE`.",
+            )
         with open_repository(location.repository, ci.env) as repository:
             return _for_proposal(project, ci, ci.proposal, repository)
     if file:
-        return _from_disk(location, location.root / file)
+        return _from_disk(location, location.root / file, skip_damaged=recording)
     if not location.repository:
         return None
+    # The shards of a push do not record, but their merge does.
+    skip_damaged = recording or (ci.is_push and ci.on_default_branch)
     with open_repository(location.repository, ci.env) as repository:
-        return BranchLookup(repository, ci).for_head(location.name)
+        return BranchLookup(repository, ci).for_head(location.name, skip_damaged=skip_damaged)
 
 
 @dataclass(frozen=True)
@@ -87,7 +99,7 @@ def _place(settings: BaselineSettings, config: str, label: str | None, repositor
     if not settings.path:
         return _Place(name=label or config)
     top = repository.checkout.top.resolve()
-    path = (top / config).parent.joinpath(settings.path).resolve()
+    path = (top / os.fsdecode(config.encode())).parent.joinpath(settings.path).resolve()
     if not path.is_relative_to(top):
         raise ConfigError(
             "`baseline.path` lies outside the repository, so it cannot be read from the base commit.",
@@ -97,12 +109,16 @@ def _place(settings: BaselineSettings, config: str, label: str | None, repositor
     return _Place(file=path.relative_to(top).as_posix())
 
 
-def _from_disk(location: Location, path: Path) -> Found | None:
+def _from_disk(location: Location, path: Path, *, skip_damaged: bool) -> Found | None:
     source = location.relative(path)
     try:
         return _from_file(path.read_bytes(), source)
     except FileNotFoundError:
         return None
+    except DamagedBaselineError:
+        if skip_damaged:
+            return None
+        raise
     except OSError as error:
         what = f"The baseline cannot be read: {error.strerror}."
         raise BaselineError(what, where=source, fix="Check `baseline.path`.") from None
@@ -112,7 +128,5 @@ def _from_file(data: bytes, source: str) -> Found:
     if data.startswith(b"version https://git-lfs"):
         what = "The baseline is kept in Git LFS, which is not read."
         raise BaselineError(what, where=source, fix="Commit it as a plain file.")
-    result = parse_baseline(
-        data, source, "Or delete the file, and make it again with `ragas-action baseline`."
-    )
+    result = parse_baseline(data, source, "Make it again with `ragas-action baseline`, and commit it.")
     return Found(result, BaselineInfo(source=source, commit=object_id(result.run.commit)))

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ragas_action.baseline.commits import base_commit
@@ -20,9 +21,12 @@ _SUBMODULE = "160000"
 
 
 def uncommitted(project: Project, ci: CiContext) -> list[str]:
-    """The edits that a result includes and its commit does not. Undoing one is a change too."""
-    top = project.location.repository
-    return Checkout(top, ci.env).uncommitted(untracked=False) if top and project.config.paths else []
+    """The edits that a result includes and its commit does not, where `paths` or recording needs them."""
+    config, top = project.config, project.location.repository
+    if top and (config.paths or not (ci.system or config.baseline.path)):
+        with suppress(BaselineError):
+            return Checkout(top, ci.env).uncommitted(untracked=False)
+    return []
 
 
 def is_committed(location: Location, ci: CiContext, path: Path) -> bool:

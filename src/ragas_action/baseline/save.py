@@ -1,26 +1,30 @@
-"""Making a result the next baseline."""
+"""Makes a result the next baseline."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
-from ragas_action.baseline.branch import BRANCH, Entry, add_to_branch
-from ragas_action.baseline.stored import check_usable
+from ragas_action.baseline.ancestry import BranchLookup
+from ragas_action.baseline.branch import add_to_branch
+from ragas_action.baseline.layout import BRANCH, Entry, folder_of
+from ragas_action.baseline.stored import DamagedBaselineError, check_usable
 from ragas_action.ci.context import CiContext
 from ragas_action.errors import BaselineError
-from ragas_action.git.checkout import Checkout, Commit, Origin, read_commit
+from ragas_action.git.checkout import Checkout, Commit, read_commit
 from ragas_action.git.command import object_id
-from ragas_action.git.remote import open_repository
-from ragas_action.privacy import apply_text_policy, withhold_text
+from ragas_action.git.origin import Origin
+from ragas_action.git.remote import Repository, open_repository
+from ragas_action.privacy import apply_text_policy, with_run, withhold_text
 from ragas_action.project import Location, Project
 from ragas_action.result.io import dump_result, write_result
 from ragas_action.result.models import Result
+from ragas_action.text import listing
 
 MAX_FILE = 95 << 20
 """GitHub refuses a file over 100 MiB."""
-_USE_A_FILE = "or keep the baseline in a file: `baseline: {store: file, path: evals/baseline.json}`."
-
-
 Pictures = Mapping[str, Callable[[Result], str]]
-"""For each file that the data branch shows beside the newest baseline, such as a badge, what draws it."""
+"""For each file that the data branch shows beside the latest baseline, such as a badge, what draws it."""
+_USE_A_FILE = "or keep the baseline in a file: `baseline: {store: file, path: evals/baseline.json}`."
+_COMPARE_LOCALLY = "To compare with a run of your own, keep its result.json and give it to `run --baseline`."
 
 
 def record_baseline(project: Project, result: Result, ci: CiContext, pictures: Pictures | None = None) -> str:
@@ -37,7 +41,9 @@ def record_baseline(project: Project, result: Result, ci: CiContext, pictures: P
 def check_recordable(project: Project, ci: CiContext) -> None:
     """Raise now what `record_baseline` would raise of any result, so that no run is paid for in vain."""
     if not project.config.baseline.path:
-        _checkout(project.location, ci)
+        checkout, head = _checkout(project.location, ci)
+        with open_repository(checkout.top, ci.env) as repository:
+            _check_outside_ci(repository, ci, project.location.name, head, [])
 
 
 def _without_private_text(project: Project, result: Result, ci: CiContext) -> tuple[Result, str]:
@@ -82,18 +88,43 @@ def _checkout(location: Location, ci: CiContext) -> tuple[Checkout, Commit]:
     return checkout, checkout.head
 
 
+def _check_outside_ci(
+    repository: Repository, ci: CiContext, name: str, commit: Commit, edited: list[str]
+) -> None:
+    """The whole team is compared with the data branch, and nobody reviews what a laptop puts there."""
+    if ci.system:
+        return
+    if edited := edited or repository.checkout.uncommitted(untracked=False):
+        raise BaselineError(
+            f"A baseline is the scores of a commit, and there are uncommitted changes: {listing(edited)}.",
+            fix=f"Commit or stash them first. {_COMPARE_LOCALLY}",
+        )
+    lookup = BranchLookup(repository, ci)
+    stored = lookup.listing(name)
+    for entry in filter(None, {stored.entries.get(commit.id), stored.newest if stored.entries else None}):
+        with suppress(DamagedBaselineError):
+            recorded_by = lookup.read(name, entry).result.run.recorded_by
+            # A baseline that does not say who recorded it may be CI's, so it is at least not overwritten.
+            if recorded_by == "ci" or (recorded_by is None and entry.commit == commit.id):
+                raise BaselineError(
+                    f"A run outside CI does not replace the team's baseline, of {entry.commit[:7]}.",
+                    where=f"{folder_of(name)} on branch {BRANCH}",
+                    fix=f"Push to the default branch, or run its job again. {_COMPARE_LOCALLY}",
+                )
+
+
 def _to_branch(location: Location, result: Result, ci: CiContext, pictures: Pictures) -> str:
     checkout, head = _checkout(location, ci)
+    commit = _scored_commit(result, checkout) or head
+    result = with_run(
+        result, commit=commit.id, name=location.name, recorded_by="ci" if ci.system else "local"
+    )
     with open_repository(checkout.top, ci.env) as repository:
-        commit = _scored_commit(result, checkout) or head
-        run = result.run.model_copy(update={"commit": commit.id, "name": location.name})
-        result = result.model_copy(update={"run": run})
+        _check_outside_ci(repository, ci, location.name, commit, result.run.uncommitted)
         data, remark = _within_limit(result)
         is_latest = ci.branch is None or ci.on_default_branch
-        shown = {file: draw(result).encode() for file, draw in pictures.items() if is_latest}
-        add_to_branch(repository, location.name, Entry(commit.time, commit.id), data, shown)
-    if not ci.system and commit == head and checkout.uncommitted(untracked=False):
-        remark += " The work tree has uncommitted changes, which these scores include."
+        drawn = {file: draw(result).encode() for file, draw in pictures.items()} if is_latest else None
+        add_to_branch(repository, location.name, Entry(commit.time, commit.id), data, drawn)
     return f"Recorded the baseline of {location.name} for {commit.id[:7]} on the branch {BRANCH}.{remark}"
 
 

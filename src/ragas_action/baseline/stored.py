@@ -8,6 +8,10 @@ from ragas_action.result.models import Result
 from ragas_action.result.run import BaselineInfo
 
 
+class DamagedBaselineError(BaselineError):
+    """A store holds a baseline that cannot be used."""
+
+
 @dataclass(frozen=True)
 class Found:
     result: Result
@@ -27,7 +31,7 @@ def parse_baseline(data: bytes, source: str, fix: str) -> Result:
         result = parse_result(data, source)
         check_usable(result, source)
     except (DataError, BaselineError) as error:
-        raise BaselineError(error.what, where=source, fix=f"{error.fix} {fix}") from None
+        raise DamagedBaselineError(error.what, where=source, fix=fix) from None
     return result
 
 

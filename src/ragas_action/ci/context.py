@@ -20,13 +20,6 @@ _BASE_BRANCH_VARIABLES = (
     "BITBUCKET_PR_DESTINATION_BRANCH",
     "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
 )
-_BRANCH_VARIABLES = (
-    "BRANCH_NAME",
-    "BUILD_SOURCEBRANCH",
-    "BITBUCKET_BRANCH",
-    "BUILDKITE_BRANCH",
-    "CIRCLE_BRANCH",
-)
 
 
 @dataclass(frozen=True)
@@ -181,13 +174,10 @@ def _on_gitlab(env: Mapping[str, str]) -> CiContext:
 
 def _elsewhere(system: Literal["jenkins", "unknown"], env: Mapping[str, str]) -> CiContext:
     base = _branch(next(filter(None, map(env.get, _BASE_BRANCH_VARIABLES)), ""))
-    branch = _branch(next(filter(None, map(env.get, _BRANCH_VARIABLES)), ""))
     return CiContext(
         env,
         system=system,
         proposal=Proposal(base_branch=base) if base else None,
-        branch=branch or None,
-        default_branches=(branch,) if env.get("BRANCH_IS_PRIMARY") == "true" else _USUAL_DEFAULTS,
         from_fork=bool(env.get("CHANGE_FORK")),
         may_be_public=True,
     )

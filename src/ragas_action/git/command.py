@@ -8,17 +8,23 @@ from pathlib import Path
 from typing import Self
 
 from ragas_action.errors import BaselineError
-from ragas_action.privacy import Redactor
+from ragas_action.redact import Redactor
+from ragas_action.text import line
 
 TIMEOUT = 600
 _OBJECT_ID = re.compile(r"(?!0+$)[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # A git hook sets these, and they would turn every command towards the hook's repository.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _FIXED = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+# A server that refuses a push frames its reason in rules and hints.
+_DECORATION = re.compile(r"^remote:|^hint:.*|[-—─=]{3,}", re.MULTILINE)
+_LONGEST_MESSAGE = 2000
 
 
 class GitError(BaselineError):
-    """Git failed. `what` is its own account."""
+    def said(self, *signs: str) -> bool:
+        """Git tells one failure from another only in words, which LC_ALL keeps in English."""
+        return any(sign in self.what for sign in signs)
 
 
 def object_id(value: object) -> str | None:
@@ -50,7 +56,7 @@ class Git:
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         try:
             done = subprocess.run(
-                ["git", *args],
+                ["git", *(arg.encode(errors="surrogateescape") for arg in args)],
                 cwd=self.folder,
                 env=self.env,
                 input=stdin,
@@ -63,8 +69,8 @@ class Git:
             what = f"git {args[0]} did not finish in {TIMEOUT} seconds."
             raise BaselineError(what, fix="Check that origin can be reached, and run again.") from None
         if done.returncode:
-            said = " ".join(Redactor(self.env)(done.stderr.decode(errors="replace")).split())[:600]
-            raise GitError(f"git {args[0]} failed: {said}")
+            said = Redactor(self.env).in_report(done.stderr.decode(errors="replace"))
+            raise GitError(f"git {args[0]} failed: {line(_DECORATION.sub(' ', said), _LONGEST_MESSAGE)}")
         return done.stdout
 
     def words(self, *args: str, stdin: bytes = b"") -> list[str]:
@@ -76,5 +82,7 @@ class Git:
 
     def read(self, name: str) -> tuple[str, bytes] | None:
         """The id and content of an object, or None where this repository lacks it."""
-        header, _, content = self.run("cat-file", "--batch", stdin=f"{name}\n".encode()).partition(b"\n")
+        header, _, content = self.run(
+            "cat-file", "--batch", stdin=f"{name}\n".encode(errors="surrogateescape")
+        ).partition(b"\n")
         return None if header.endswith(b" missing") else (header.split()[0].decode(), content[:-1])

@@ -1,6 +1,5 @@
 """Looks past a clone's edges, in throwaway repositories that fetch from origin just what is asked for."""
 
-import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -8,14 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ragas_action.git.checkout import Checkout, Origin, read_commit
+from ragas_action.git.checkout import Checkout, read_commit
 from ragas_action.git.command import Git, GitError
+from ragas_action.git.origin import Origin
+from ragas_action.retry import Backoff, Transient, retry
 
 _QUIET = [("gc.auto", "0"), ("maintenance.auto", "false"), ("core.hooksPath", "/dev/null")]
 _STALLED = [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "60")]
 _PARTIAL = [("remote.origin.promisor", "true"), ("remote.origin.partialclonefilter", "blob:none")]
-_PASSING = ("returned error: 5", "returned error: 429", "RPC failed", "early EOF", "Connection reset")
-_PAUSES = (0.5, 3.0)
+_TRANSIENT = ("returned error: 5", "returned error: 429", "RPC failed", "early EOF", "Connection reset")
+_BACKOFF = Backoff(attempts=3, first=1)
+_DEPTHS = (100, 10_000)
+"""How far past a shallow clone's edge to look: first a little, then at most."""
 _FIX = (
     "Check that origin can be reached. On GitHub Actions, the job needs `contents: read` and its token; "
     "with no network, give `--baseline FILE`."
@@ -55,21 +58,18 @@ class Scratch:
     def fetch(self, *wanted: str, depth: int = 1, only: str = "blob:none") -> bool:
         """False where origin has no such branch."""
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", f"--depth={depth}", f"--filter={only}")
-        pauses = list(_PAUSES)
-        while True:
+
+        def attempt() -> bool:
             try:
                 self.online.run("fetch", *options, "origin", *wanted)
-                return True
             except GitError as error:
-                if "couldn't find remote ref refs/" in error.what:
+                if error.said("couldn't find remote ref refs/"):
                     return False
-                if not pauses or not any(sign in error.what for sign in _PASSING):
-                    raise GitError(error.what, where="origin", fix=error.fix or _FIX) from None
-            time.sleep(pauses.pop(0))
+                failure = GitError(error.what, where="origin", fix=error.fix or _FIX)
+                raise Transient(failure) if error.said(*_TRANSIENT) else failure from None
+            return True
 
-
-DEPTHS = (100, 10_000)
-"""How far past a shallow clone's edge to look: first a little, then at most."""
+        return retry(attempt, _BACKOFF)
 
 
 class History:
@@ -108,10 +108,10 @@ class History:
         """Where a branch of origin stands."""
         if not self._checkout.is_shallow and (known := self._checkout.remote_tip(branch)):
             return known
-        if not self._scratch.fetch(f"+refs/heads/{branch}:refs/tip", depth=DEPTHS[0], only="tree:0"):
+        if not self._scratch.fetch(f"+refs/heads/{branch}:refs/tip", depth=_DEPTHS[0], only="tree:0"):
             return None
         commit = self._scratch.joined.words("rev-parse", "refs/tip")[0]
-        self._fetched[commit] = DEPTHS[0]
+        self._fetched[commit] = _DEPTHS[0]
         return commit
 
     def _ever_deeper(self, *tips: str) -> Iterator[Git]:
@@ -123,7 +123,7 @@ class History:
         if not edges:
             yield self._git
             return
-        for depth in DEPTHS:
+        for depth in _DEPTHS:
             if wanted := [edge for edge in edges if self._fetched.get(edge, 0) < depth]:
                 self._scratch.fetch(*wanted, depth=depth, only="tree:0")
                 self._fetched |= dict.fromkeys(wanted, depth)

@@ -12,7 +12,8 @@ from functools import cached_property
 from urllib.parse import quote, urlencode
 
 from ragas_action.ci.context import DEPENDABOT, CiContext
-from ragas_action.ci.github.api import Api, ApiError, IssueEvent, Permission, Pull, User, WorkflowRuns
+from ragas_action.ci.github.api import Api, ApiError
+from ragas_action.ci.github.api_models import IssueEvent, Permission, Pull, User, WorkflowRuns
 from ragas_action.ci.github.status import ACCEPTED, earlier_statuses
 from ragas_action.result.models import Result
 from ragas_action.text import short_name
@@ -31,7 +32,7 @@ def find_acceptance(api: Api, ci: CiContext, pull: Pull, sha: str, result: Resul
     """Who, if anyone, accepted `result` for the commit `sha` of a pull request."""
     wanted = {label.lower(), f"{label}:{short_name(result.run.name) or result.run.name}".lower()}
     present = [each.name for each in pull.labels or [] if each.name.lower() in wanted]
-    history = _History(api, ci, pull, sha, result.run.name)
+    history = _LabelHistory(api, ci, pull, sha, result.run.name)
     keyless = pull.head.repo != pull.base.repo or pull.user == User(login=DEPENDABOT)
     why_not = None
     for name in present:
@@ -65,7 +66,7 @@ def _can_write(api: Api, login: str) -> bool:
 
 
 @dataclass
-class _History:
+class _LabelHistory:
     api: Api
     ci: CiContext
     pull: Pull
@@ -90,7 +91,7 @@ class _History:
     def _was_accepted(self, since: datetime) -> bool:
         """Whether an earlier run found it so, and recorded that on the commit."""
         return any(
-            status.created_at >= since and (status.description or "").startswith(ACCEPTED)
+            status.created_at >= since and (status.target_url or "").endswith(ACCEPTED)
             for status in earlier_statuses(self.api, self.sha, self.name)
         )
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.github.accept import Acceptance, is_acceptable
-from ragas_action.ci.github.api import Api, ApiError, Comment, User, Viewer
+from ragas_action.ci.github.api import Api, ApiError
+from ragas_action.ci.github.api_models import Comment, User, Viewer
 from ragas_action.ci.github.event import ScoredCommit
 from ragas_action.digest import digest
 from ragas_action.git.command import object_id
@@ -18,6 +19,10 @@ from ragas_action.report.markdown import escape
 from ragas_action.report.markup import Advice
 from ragas_action.result.models import Result
 from ragas_action.text import line
+
+LIMIT = 64_800
+"""Bytes of report, which leaves room for the marker under GitHub's 65,000."""
+_WORKFLOW_BOT = "github-actions[bot]"
 
 
 def links_for(result: Result, ci: CiContext, scored: ScoredCommit, artifact: str | None) -> Links:
@@ -40,11 +45,11 @@ class CommentBody:
 
     def render(self, acceptance: Acceptance, limit: int) -> str:
         by = acceptance.by
-        accepted = by and f"{by} accepted this result, for this commit only. A new push is checked afresh."
+        accepted = by and f"{by} accepted this result, for this commit only. A new push is checked again."
         ending = "".join(f"\n> {escape(Advice(line(text)))}\n" for text in self._remarks(acceptance))
-        room = limit - len(ending.encode())
+        left = limit - len(ending.encode())
         report = render_comment(
-            self.result, template=self.template, links=self.links, accepted=accepted, limit=room
+            self.result, template=self.template, links=self.links, accepted=accepted, limit=left
         )
         return report + ending
 
@@ -61,12 +66,9 @@ class CommentBody:
             yield f"To merge this commit as it is, a maintainer can add the label `{self.label}`."
 
 
-LIMIT = 64_800
-"""Bytes of report, which leaves room for the marker under GitHub's 65,000."""
-_WORKFLOW_BOT = "github-actions[bot]"
-
-
 class Thread:
+    """The comments of a pull request, among which one config keeps one."""
+
     def __init__(self, api: Api, number: int, name: str, scored: ScoredCommit) -> None:
         self._api = api
         self._url = f"{api.repo}/issues/{number}/comments"
@@ -131,7 +133,7 @@ class Thread:
         try:
             return api.call("GET", f"{api.url}/user", User).login
         except ApiError as error:
-            if error.passing:
+            if error.transient:
                 raise
         # The tokens of workflows and apps are refused there, and only GraphQL names them.
         try:

@@ -6,7 +6,8 @@ from typing import Self
 from urllib.parse import urlencode
 
 from ragas_action.ci.context import CiContext
-from ragas_action.ci.github.api import Api, Pull
+from ragas_action.ci.github.api import Api
+from ragas_action.ci.github.api_models import Pull
 
 _QUEUED = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+$")
 

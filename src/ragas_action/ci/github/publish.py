@@ -8,9 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ragas_action.ci.context import CiContext
-from ragas_action.ci.github import artifact, comment
+from ragas_action.ci.github import comment, published
 from ragas_action.ci.github.accept import Acceptance, find_acceptance
-from ragas_action.ci.github.api import Api, ApiError, Pull
+from ragas_action.ci.github.api import Api, ApiError
+from ragas_action.ci.github.api_models import Pull
 from ragas_action.ci.github.comment import CommentBody, links_for
 from ragas_action.ci.github.event import ScoredCommit, find_pull
 from ragas_action.ci.github.status import context, set_status
@@ -18,7 +19,6 @@ from ragas_action.ci.github.workflow_commands import SUMMARY_LIMIT, WorkflowStep
 from ragas_action.ci.trust import copy_template, read_settings
 from ragas_action.config.settings import ReportSettings
 from ragas_action.errors import DataError
-from ragas_action.privacy import Redactor
 from ragas_action.project import Location
 from ragas_action.report import something_moved
 from ragas_action.report.verdict import headline
@@ -31,21 +31,21 @@ def publish_result(
     path: Path, location: Location, ci: CiContext, *, artifact_url: str | None, accept_label: str
 ) -> bool:
     """Show the result at `path` on GitHub. False if it cannot be used: an error is shown instead."""
-    step = WorkflowStep(ci, Redactor(ci.env))
+    step = WorkflowStep(ci)
     if ci.event == "workflow_run" and ci.get("workflow_run", "conclusion") == "skipped":
         step.say("Nothing to publish: the run was skipped.")
         return True
     path, settings, usable = path.absolute(), read_settings(location, ci), True
     try:
-        result = artifact.load(path, location, ci, settings)
+        result = published.load(path, location, ci, settings)
     except DataError as error:
         step.annotate("error", str(error))
-        result, usable = artifact.could_not_evaluate(error, location), False
+        result, usable = published.could_not_evaluate(error, location), False
     with TemporaryDirectory() as folder:
         template = copy_template(settings, location, ci, Path(folder))
         if settings.template and not template:
             step.warn(f"The template {settings.template} was not used: it is not a file of the repository.")
-        result = artifact.redacted(result, step.redact)
+        result = published.redacted(result, step.redact)
         label = accept_label.strip()
         _Publication(result, path, ci, step, settings, template, artifact_url or None, label).publish()
     if not ci.event:
@@ -72,9 +72,12 @@ class _Publication:
 
     def publish(self) -> None:
         self.step.say(headline(self.result))
-        self._tell_runner()
+        self._write_outputs()
         if self.result.run.shard:
             self.step.say("One shard gets no comment or status. Publish the result of `ragas-action merge`.")
+            return
+        if self.ci.get("label") and self.ci.get("pull_request", "state") == "closed":
+            self.step.say("No comment or status: the label was changed on a closed pull request.")
             return
         if self.ci.event.startswith("pull_request") and not self._scored.sha:
             self.step.warn("No status: the event's payload has no pull_request.head.sha.")
@@ -93,7 +96,7 @@ class _Publication:
     def _exit_code(self) -> int:
         return 0 if self._acceptance.by else self.result.exit_code
 
-    def _tell_runner(self) -> None:
+    def _write_outputs(self) -> None:
         self.step.set_outputs(
             {
                 "verdict": self.result.verdict,
@@ -129,7 +132,7 @@ class _Publication:
             self.step.warn(self._acceptance.why_not)
         else:
             return
-        self._tell_runner()
+        self._write_outputs()
 
     def _set_status(self, api: Api) -> None:
         with self._allowed_to_fail("The status was not set", "statuses: write"):
@@ -145,7 +148,7 @@ class _Publication:
             self.step.say("No comment: this commit is not the head of an open pull request.")
             return
         create = self.settings.comment == "always" or something_moved(self.result)
-        report = self.step.redact(self._body.render(self._acceptance, comment.LIMIT))
+        report = self.step.redact.in_report(self._body.render(self._acceptance, comment.LIMIT))
         with self._allowed_to_fail("The comment was not written", "pull-requests: write"):
             thread = comment.Thread(api, number, self.result.run.name, self._scored)
             self.step.say(f"Comment {thread.write(report, create=create)}.")
@@ -156,16 +159,20 @@ class _Publication:
         try:
             yield
         except ApiError as error:
+            if error.refused and self.ci.is_push:
+                # A job that records a baseline does not need the permission.
+                self.step.say(f"{what}: the job has no `{permission}`.")
+                return
             advice = "Run the job again."
             if error.status == 401:
                 advice = "Check GITHUB_TOKEN."
-            elif error.refused and self.ci.event == "pull_request" and self.ci.lacks_secrets:
+            elif error.refused and self.ci.event == "pull_request" and self.ci.from_fork:
                 advice = (
-                    f"It takes `{permission}`, and forks and Dependabot get a read-only token. "
-                    "A second workflow, on workflow_run, can publish for them."
+                    f"It takes `{permission}`, and a fork gets a read-only token. "
+                    "A second workflow, on workflow_run, can publish for it."
                 )
             elif error.refused:
                 advice = f"Give the job the permission `{permission}`."
-            elif not error.passing:
+            elif not error.transient:
                 advice = ""
             self.step.warn(f"{what}. {error.what} {advice}".strip())

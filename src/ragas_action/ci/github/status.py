@@ -3,16 +3,18 @@
 import re
 from contextlib import suppress
 
-from ragas_action.ci.github.api import Api, ApiError, Status
+from ragas_action.ci.github.api import Api, ApiError
+from ragas_action.ci.github.api_models import Status
 from ragas_action.ci.github.event import ScoredCommit
 from ragas_action.report.verdict import headline
 from ragas_action.result.models import Result
-from ragas_action.text import short_name
+from ragas_action.text import line, short_name
 
-ACCEPTED = "Accepted by "
+ACCEPTED = "#accepted"
+"""Ends the link of a status that the label made green."""
 _STATES = ("success", "failure", "error")
 _FOUR_BYTES = re.compile("[\U00010000-\U0010ffff]")
-_RUN = re.compile(r"/actions/runs/(\d+)$")
+_RUN = re.compile(r"/actions/runs/(\d+)")
 
 
 def context(name: str) -> str:
@@ -37,17 +39,16 @@ def set_status(
     for status in earlier_statuses(api, str(scored.sha), result.run.name):
         if (run := _RUN.search(status.target_url or "")) and scored.yields_to(int(run[1])):
             return False
-    description = f"{ACCEPTED}{accepted_by}. {headline(result)}" if accepted_by else headline(result)
+    description = f"Accepted by {accepted_by}. {headline(result)}" if accepted_by else headline(result)
     body = {
         "state": _STATES[0 if accepted_by else result.exit_code],
         "context": context(result.run.name),
         "description": _fit(description, 140),
-        "target_url": url,
+        "target_url": url + ACCEPTED if url and accepted_by else url,
     }
     api.call("POST", f"{api.repo}/statuses/{scored.sha}", object, body)
     return True
 
 
 def _fit(text: str, limit: int) -> str:
-    text = " ".join(_FOUR_BYTES.sub("\ufffd", text).split())
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return line(_FOUR_BYTES.sub("\ufffd", text), limit)

@@ -9,8 +9,9 @@ from typing import Literal
 from ragas_action import console
 from ragas_action.ci.context import CiContext
 from ragas_action.errors import PublishError
-from ragas_action.privacy import Redactor
+from ragas_action.redact import Redactor
 from ragas_action.report import worst_rows
+from ragas_action.report.commands import run_command
 from ragas_action.result.models import Result
 from ragas_action.text import line, score
 
@@ -25,25 +26,24 @@ _PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 class WorkflowStep:
-    def __init__(self, ci: CiContext, redact: Redactor) -> None:
+    def __init__(self, ci: CiContext) -> None:
         self._ci = ci
-        self.redact = redact
+        self.redact = Redactor(ci.env)
         self._summary_start: int | None = None
 
     def set_outputs(self, outputs: Mapping[str, str]) -> None:
         """Of two values for one name, the runner keeps the later."""
         end = secrets.token_hex(16)
         text = "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in outputs.items())
-        # Later steps act on these, so a plain word in a variable such as CACHE_KEY must not alter them.
         self._append("GITHUB_OUTPUT", self.redact.in_answer(text))
 
     def set_summary(self, markdown: str) -> None:
         """Write the summary, in place of the one that this object wrote before."""
-        text = f"{self.redact(markdown)}\n"
+        text = f"{self.redact.in_report(markdown)}\n"
         self._summary_start = self._append("GITHUB_STEP_SUMMARY", text, at=self._summary_start)
 
     def say(self, text: str) -> None:
-        console.say(self.redact(text))
+        console.say(self.redact.in_report(text))
 
     def warn(self, text: str) -> None:
         self.annotate("warning", text)
@@ -51,7 +51,7 @@ class WorkflowStep:
     def annotate(self, level: Level, text: str, **place: str | int) -> None:
         """`place` may hold a file, a line and a title."""
         if not self._ci.event:
-            console.note(self.redact(f"{level}: {text}"))
+            console.note(self.redact.in_report(f"{level}: {text}"))
             return
         properties = ",".join(
             f"{key}={self._clean(str(value)).translate(_PROPERTY)}"
@@ -61,7 +61,7 @@ class WorkflowStep:
         print(f"::{level} {properties}::{self._clean(text).translate(_MESSAGE)}", flush=True)
 
     def _clean(self, text: str) -> str:
-        return console.plain(self.redact(text))
+        return console.plain(self.redact.in_report(text))
 
     def _append(self, variable: str, text: str, at: int | None = None) -> int | None:
         """Add to the file that a variable names, and return where the text starts."""
@@ -72,7 +72,7 @@ class WorkflowStep:
                 os.truncate(path, at)
             with Path(path).open("ab") as file:
                 start = os.fstat(file.fileno()).st_size
-                file.write(text.encode())
+                file.write(text.encode(errors="surrogateescape"))
         except OSError as error:
             what = f"{path} cannot be written: {error.strerror}."
             raise PublishError(
@@ -89,12 +89,13 @@ def annotate_rows(step: WorkflowStep, result: Result, *, blocks: bool) -> None:
         return
     # One error is left for the step that fails the job, and the warnings for what GitHub refused.
     for row in worst_rows(result, MAX_ANNOTATIONS - 1):
+        cause = line(f"Row {line(row.id, 80)}: {row.cause}")
         moved = f"is {score(row.after)}"
         if row.before is not None:
             moved = f"went from {score(row.before)} to {score(row.after)}"
         step.annotate(
             "error" if blocks else "notice",
-            line(f"Row {line(row.id, 80)}: {row.cause}"),
+            f"{cause}\n{run_command(result.run, row.id)}".strip(),
             file=result.run.dataset,
             **({"line": row.line} if row.line else {}),
             title=f"{line(row.metric, 80)} {moved}",

@@ -7,7 +7,6 @@ from hypothesis import given
 
 from ragas_action.ci.context import on_github
 from ragas_action.ci.github.workflow_commands import WorkflowStep
-from ragas_action.privacy import Redactor
 from tests.ci.stories import FAIL, A, result
 from tests.report.github_markdown import Page, hostile
 
@@ -17,7 +16,7 @@ COMMANDS = "x\n::add-mask::y\r ::stop-commands::z ##[error]boom %0A"
 @given(text=hostile, file=hostile)
 def test_an_annotation_is_one_command_whatever_it_holds(text, file):
     with contextlib.redirect_stdout(io.StringIO()) as log:
-        WorkflowStep(on_github("push", {}, {}), Redactor({})).annotate("error", text, file=file)
+        WorkflowStep(on_github("push", {}, {})).annotate("error", text, file=file)
     [line] = log.getvalue().splitlines()
     assert re.fullmatch(r"::error title=ragas-action,file=[^:,]*::.*", line)
     assert "##[" not in line

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ragas_action.ci.github.artifact import MAX_ARTIFACT_BYTES
+from ragas_action.ci.github.published import MAX_ARTIFACT_BYTES
 from ragas_action.result.run import Shard
 from tests.ci.stories import FAIL, FORK, PASS, A, B, C, commit, error, result
 

@@ -2,15 +2,15 @@
 
 import shlex
 from pathlib import Path
-from typing import Any, Literal, get_origin
 
-from pydantic import BaseModel
-
+from ragas_action.baseline import head_commit
 from ragas_action.ci.context import CiContext
+from ragas_action.ci.github.event import ScoredCommit
 from ragas_action.config.settings import ReportSettings
 from ragas_action.errors import DataError
-from ragas_action.privacy import Redactor, apply_text_policy
+from ragas_action.privacy import apply_text_policy, with_run
 from ragas_action.project import Location
+from ragas_action.redact import Redactor
 from ragas_action.result.io import read_result
 from ragas_action.result.models import Result
 from ragas_action.result.run import Problem, RunInfo
@@ -26,8 +26,9 @@ def load(path: Path, location: Location, ci: CiContext, settings: ReportSettings
             fix="It stopped early or did not start: see its log. If it wrote elsewhere, name that file.",
         )
     result = _artifact(path, location, ci, settings) if ci.event == "workflow_run" else read_result(path)
+    _check_commit(result, location, ci)
     result = apply_text_policy(result, settings.text, public=ci.may_be_public)
-    return _with_run(result, name=result.run.name or location.name)
+    return with_run(result, name=result.run.name or location.name)
 
 
 def could_not_evaluate(error: DataError, location: Location) -> Result:
@@ -37,9 +38,28 @@ def could_not_evaluate(error: DataError, location: Location) -> Result:
 
 
 def redacted(result: Result, redact: Redactor) -> Result:
-    """Done before rendering too, since a credential that has been escaped or cut short no longer matches."""
-    text = result.model_dump_json(exclude_defaults=True)
-    return result if redact(text) == text else _with_run(_each_string(result, redact), name=result.run.name)
+    """This job's variables need not be those of the job that scored, so its credentials are hidden too."""
+    if error := result.error:
+        texts = {field: redact(getattr(error, field)) for field in ("what", "where", "fix", "output")}
+        result = result.model_copy(
+            update={"error": error.model_copy(update=texts), "reason": redact(result.reason)}
+        )
+    return with_run(redact.in_record(result), name=result.run.name)
+
+
+def _check_commit(result: Result, location: Location, ci: CiContext) -> None:
+    """A run that was killed leaves no result, and the file that is there may be an earlier run's."""
+    scored, current = result.run.commit, {ci.commit, ScoredCommit.of(ci).sha}
+    if (
+        ci.event not in ("", "workflow_run")
+        and scored
+        and scored not in current
+        and scored != head_commit(location, ci.env)
+    ):
+        raise DataError(
+            f"The result is of another commit, {scored[:7]}.",
+            fix="The run of this commit stopped early or did not start: see its log.",
+        )
 
 
 def _artifact(path: Path, location: Location, ci: CiContext, settings: ReportSettings) -> Result:
@@ -56,7 +76,7 @@ def _artifact(path: Path, location: Location, ci: CiContext, settings: ReportSet
         raise DataError(what, where=path.name, fix="Upload the result of `ragas-action merge`.")
     config = location.relative(location.path)
     shown = "opted_in" if settings.text == "show" else "kept"
-    return _with_run(
+    return with_run(
         result,
         name=location.name,
         config=config,
@@ -64,19 +84,3 @@ def _artifact(path: Path, location: Location, ci: CiContext, settings: ReportSet
         command=shlex.join(["ragas-action", "run", "--config", config]),
         text="withheld" if result.run.text == "withheld" else shown,
     )
-
-
-def _with_run(result: Result, **facts: object) -> Result:
-    return result.model_copy(update={"run": result.run.model_copy(update=facts)})
-
-
-def _each_string(value: Any, redact: Redactor) -> Any:
-    if isinstance(value, BaseModel):
-        fields = type(value).model_fields
-        free = (name for name in value.model_fields_set if get_origin(fields[name].annotation) is not Literal)
-        return value.model_copy(update={name: _each_string(getattr(value, name), redact) for name in free})
-    if isinstance(value, dict):
-        return {redact(key): _each_string(item, redact) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_each_string(item, redact) for item in value]
-    return redact(value) if isinstance(value, str) else value

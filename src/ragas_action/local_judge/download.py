@@ -56,17 +56,18 @@ def download(model: str) -> Path:
 
 
 def _progress_lines() -> Any:
-    from tqdm import tqdm
+    from huggingface_hub.utils.tqdm import tqdm
 
-    class ProgressLines(tqdm):  # type: ignore[type-arg]
+    class ProgressLines(tqdm):
         """A line for each tenth of a large file. A bar that redraws itself would garble a CI log."""
 
         def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
-            super().__init__(total=total, initial=initial, disable=True)
+            super().__init__(total=total, disable=True)  # type: ignore[no-untyped-call]
+            self._done = initial
 
-        def update(self, n: float | None = 1) -> None:
-            before, self.n = self.n, self.n + (n or 0)
-            if (self.total or 0) > 20e6 and self.n * 10 // self.total > before * 10 // self.total:
-                console.note(f"Downloaded {self.n / 1e6:.0f} of {self.total / 1e6:.0f} MB.")
+        def update(self, n: int = 1) -> None:
+            before, self._done, total = self._done, self._done + n, self.total or 0
+            if total > 20e6 and self._done * 10 // total > before * 10 // total:
+                console.note(f"Downloaded {self._done / 1e6:.0f} of {total / 1e6:.0f} MB.")
 
     return ProgressLines

@@ -32,7 +32,8 @@ def test_a_function_returns_a_bool_a_number_none_or_a_score_with_its_reason(proj
     source = f"""
         {keyword} check(row):
             print("noise")
-            return {{"q1": True, "q2": 0.25, "q3": None, "q4": {{"score": False, "reason": "No source."}}}}[row["id"]]
+            failed = dict(score=False, reason="No source.")
+            return dict(q1=True, q2=0.25, q3=None, q4=failed)[row["id"]]
     """
     result = run(project, source)
 

@@ -1,5 +1,6 @@
 """Text as the judge-free metrics compare it, in any script."""
 
+import re
 import unicodedata
 
 import regex
@@ -8,7 +9,7 @@ import regex
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Line_Break=SA}ー]"
 _CHARACTER = regex.compile(rf"{_UNSPACED}\p{{M}}*")
 _WORD = regex.compile(rf"{_UNSPACED}\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+", regex.V1)
-_ASCII_WORD = regex.compile(r"[a-z0-9]+")
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}|(?<=i)\u0307")
 _PLAIN = str.maketrans("‘’ʼ“”„‐‑–—−ı", "'''\"\"\"-----i")
 

@@ -17,8 +17,10 @@ from ragas_action.errors import ConfigError, UserError
 from ragas_action.judge.errors import Unscored
 from ragas_action.metrics.resolve import Metric, plan_metrics
 from ragas_action.project import Project
+from ragas_action.redact import Redactor
 from ragas_action.result.rows import Cell, Evidence
 from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, SingleUse
+from ragas_action.target.environment import without_tokens
 from ragas_action.target.process import KeptAlive
 from ragas_action.target.python import FunctionProcess, find_interpreter, shim_command
 from ragas_action.target.reply import CallFailed, Interrupted
@@ -66,14 +68,17 @@ class PythonMetrics:
         try:
             process = await self._process(metric).get()
             reply, _ = await process.call({"function": metric.python, "row": row})
-            outcome = _outcome(metric, reply["returned"], row["id"])
+            outcome = _outcome(metric, reply["returned"], row["id"], self._context.redact)
         except Interrupted:
-            raise Unscored("failed", "The function was stopped by its failure on another row.") from None
+            raise Unscored("failed", "The function failed on another row.") from None
         except CallFailed as failed:
-            await self._stop(kill=True)
             what = f"The metric '{metric.name}' failed on row {row['id']}: {_reason(failed)}."
             fix = "Correct the function. It may return None for a row that it does not apply to."
-            raise UserError(what, where=metric.python or "", fix=fix, output=failed.output) from None
+            self._context.meter.stop(
+                UserError(what, where=metric.python or "", fix=fix, output=failed.output)
+            )
+            await self._stop(kill=True)  # the rows that wait would only fail in turn
+            raise Unscored("failed", "The function failed.") from None
         if not reply["unforeseen"]:
             return outcome
         self._warn(metric, reply["unforeseen"])
@@ -106,14 +111,14 @@ class PythonMetrics:
             )
 
 
-def _outcome(metric: Metric, returned: Any, row_id: str) -> Outcome:
+def _outcome(metric: Metric, returned: Any, row_id: str, redact: Redactor) -> Outcome:
     has_score = isinstance(returned, dict) and "score" in returned
     value, reason = (returned["score"], returned.get("reason")) if has_score else (returned, None)
     low, high = metric.scale
 
     def wrong(what: str, fix: str) -> UserError:
         what = f"The metric '{metric.name}' returned {what} for row {row_id}."
-        shown = line(json.dumps(returned, ensure_ascii=False))
+        shown = line(redact(json.dumps(returned, ensure_ascii=False)))
         return UserError(what, where=metric.python or "", fix=fix, output=shown)
 
     if value is not None and not (isinstance(value, int | float) and math.isfinite(value)):
@@ -121,7 +126,7 @@ def _outcome(metric: Metric, returned: Any, row_id: str) -> Outcome:
     if value is not None and metric.has_known_scale and not low <= round(value, 7) <= high:
         raise wrong(f"{value:g}, outside its scale of {low:g} to {high:g},", "Correct it, or widen `scale`.")
     ok = value != metric.lower_is_better if isinstance(value, bool) else None
-    evidence = [Evidence(kind="note", ok=ok, reason=line(str(reason)))] if reason else []
+    evidence = [Evidence(kind="note", ok=ok, reason=line(redact.in_answer(str(reason))))] if reason else []
     if value is None:
         return Outcome(None, Cell(state="not_applicable", cause="It returned None.", evidence=evidence))
     return Outcome(round(float(value), 7), Cell(evidence=evidence))
@@ -169,7 +174,8 @@ def _start(names: Sequence[str], at_once: int, project: Project, env: Mapping[st
     repository = os.fspath(location.repository or location.root)
     ending = f"host = {{}}; exec({host!r}, host); host['serve'](main, load, {repository!r}, {list(names)!r})"
     argv = shim_command(interpreter, names[0], at_once, ending)
-    return FunctionProcess(argv, location.root, env, target.timeout if target else _TIMEOUT)
+    timeout = max(_TIMEOUT, target.timeout if target else 0)
+    return FunctionProcess(argv, location.root, without_tokens(env), timeout)
 
 
 def _hash(path: Path) -> str:

@@ -147,7 +147,7 @@ def imports(tree: ast.AST) -> Iterator[tuple[int, str]]:
 
 
 def named_files(tree: ast.AST, path: Path) -> Iterator[Path]:
-    """Files whose name is a string in the code, near the module or the config or in a folder that it names."""
+    """Files that a string in the code names: near the module or the config, or in a folder that is named."""
     written = written_strings(tree)
     patterns = {as_pattern(node) for node in ast.walk(tree)}
     patterns = {pattern for pattern in patterns if re.fullmatch(r"[\w*.][\w*./ -]{0,200}", pattern)}

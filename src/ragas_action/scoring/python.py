@@ -17,7 +17,6 @@ from ragas_action.errors import ConfigError, UserError
 from ragas_action.judge.errors import Unscored
 from ragas_action.metrics.resolve import Metric, plan_metrics
 from ragas_action.project import Project
-from ragas_action.redact import Redactor
 from ragas_action.result.rows import Cell, Evidence
 from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, SingleUse
 from ragas_action.target.environment import without_tokens
@@ -68,7 +67,7 @@ class PythonMetrics:
         try:
             process = await self._process(metric).get()
             reply, _ = await process.call({"function": metric.python, "row": row})
-            outcome = _outcome(metric, reply["returned"], row["id"], self._context.redact)
+            outcome = _outcome(metric, reply["returned"], row["id"], self._context)
         except Interrupted:
             raise Unscored("failed", "The function failed on another row.") from None
         except CallFailed as failed:
@@ -111,14 +110,14 @@ class PythonMetrics:
             )
 
 
-def _outcome(metric: Metric, returned: Any, row_id: str, redact: Redactor) -> Outcome:
+def _outcome(metric: Metric, returned: Any, row_id: str, context: Context) -> Outcome:
     has_score = isinstance(returned, dict) and "score" in returned
     value, reason = (returned["score"], returned.get("reason")) if has_score else (returned, None)
     low, high = metric.scale
 
     def wrong(what: str, fix: str) -> UserError:
         what = f"The metric '{metric.name}' returned {what} for row {row_id}."
-        shown = line(redact(json.dumps(returned, ensure_ascii=False)))
+        shown = line(context.redact(json.dumps(returned, ensure_ascii=False)))
         return UserError(what, where=metric.python or "", fix=fix, output=shown)
 
     if value is not None and not (isinstance(value, int | float) and math.isfinite(value)):
@@ -126,7 +125,9 @@ def _outcome(metric: Metric, returned: Any, row_id: str, redact: Redactor) -> Ou
     if value is not None and metric.has_known_scale and not low <= round(value, 7) <= high:
         raise wrong(f"{value:g}, outside its scale of {low:g} to {high:g},", "Correct it, or widen `scale`.")
     ok = value != metric.lower_is_better if isinstance(value, bool) else None
-    evidence = [Evidence(kind="note", ok=ok, reason=line(redact.in_answer(str(reason))))] if reason else []
+    evidence = (
+        [Evidence(kind="note", ok=ok, reason=line(context.redact.in_answer(str(reason))))] if reason else []
+    )
     if value is None:
         return Outcome(None, Cell(state="not_applicable", cause="It returned None.", evidence=evidence))
     return Outcome(round(float(value), 7), Cell(evidence=evidence))

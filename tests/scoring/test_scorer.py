@@ -86,3 +86,13 @@ def test_an_earlier_answer_changes_the_fingerprint_but_not_the_test(project, jud
 
     assert one.basis == other.basis
     assert one.fingerprint != other.fingerprint
+
+
+def test_a_recorded_conversation_is_scored_on_its_last_turn(project, judge):
+    last = [{"role": "user", "content": "And when is that?"}, {"role": "assistant", "content": "At ten."}]
+    row = {"user_input": history("Go on.") + last, "reference": "At ten.", "retrieved_contexts": ["At ten."]}
+
+    result = project.write(judge, [row], metrics=["faithfulness", "exact_match"]).run()
+
+    assert result.rows[0].scores == {"faithfulness": 1, "exact_match": 1}
+    assert "Go on.\\n\\nThe user now asks: And when is that?" in prompt_of(judge.chat_requests[0])

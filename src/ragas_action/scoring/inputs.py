@@ -31,6 +31,7 @@ def read_inputs(metric: Metric, row: Row) -> Inputs:
     if not kind.needs:
         return row.model_dump(mode="json", include=_WHOLE_ROW, exclude_none=True)
     needs = kind.needs if kind.either else needs_of(metric, row)
+    row = row if CONVERSATION in needs else last_turn(row)
     inputs = {field: conversation(row) if field == CONVERSATION else getattr(row, field) for field in needs}
     for field in kind.also_reads:
         if (value := getattr(row, field)) and not (field == QUESTION and CONVERSATION in needs):
@@ -59,6 +60,26 @@ def conversation(row: Row) -> list[Message]:
     if row.response or row.tool_calls:
         messages.append(Message(type="ai", content=row.response or "", tool_calls=row.tool_calls or None))
     return messages
+
+
+def last_turn(row: Row) -> Row:
+    """A conversation as its last question and the answer to that, with the turns before as its history."""
+    if not isinstance(row.user_input, list):
+        return row
+    turns = row.user_input
+    place = max((place for place, turn in enumerate(turns) if turn.type == "human"), default=None)
+    if place is None:
+        return row.model_copy(update={"user_input": None})
+    said = [turn.content for turn in [*turns[place:], *(row.messages or ())] if turn.type == "ai"]
+    response = said[-1] if said and row.response is None else row.response
+    history = [*(row.sent_history or row.history or ()), *turns[:place]]
+    fields = {
+        "user_input": turns[place].content,
+        "response": response,
+        "history": history,
+        "sent_history": None,
+    }
+    return row.model_copy(update=fields)
 
 
 def human_turns(messages: list[Message]) -> list[str]:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from ragas_action.dataset import Dataset
 from ragas_action.errors import DataError, TargetError, UserError
-from ragas_action.metrics.kind import CONVERSATION, QUESTION
+from ragas_action.metrics.kind import CONVERSATION
 from ragas_action.metrics.resolve import Metric
 from ragas_action.rows import ANSWER_FIELDS, Row
-from ragas_action.scoring.inputs import conversation, needs_of
+from ragas_action.scoring.inputs import conversation, last_turn, needs_of
 from ragas_action.scoring.setup import Setup
 from ragas_action.text import listing
 
@@ -33,12 +33,6 @@ def _check_metric(dataset: Dataset, metric: Metric, has_target: bool) -> None:
             f"'{metric.name}' is only for rows tagged {' or '.join(metric.tags)}, and there is none.",
             where=dataset.source,
             fix=f"Tag the rows, or correct `metrics.{metric.name}.tags`. {found}",
-        )
-    if all(isinstance(row.user_input, list) and QUESTION in needs_of(metric, row) for row in rows):
-        raise DataError(
-            f"'{metric.name}' scores single questions, and these rows are conversations.",
-            where=dataset.source,
-            fix="List agent metrics, criteria or rubrics under `metrics`.",
         )
     answer_fields = (*ANSWER_FIELDS, CONVERSATION)
     if field := _lacking(metric, rows, lambda field: not (has_target and field in answer_fields)):
@@ -70,7 +64,7 @@ def unanswered_field(setup: Setup, answered: Sequence[Row]) -> UserError | None:
 def _has(row: Row, field: str) -> bool:
     if field == CONVERSATION:
         return row.response is not None or any(message.type == "ai" for message in conversation(row))
-    return getattr(row, field) is not None
+    return getattr(last_turn(row), field) is not None
 
 
 def _is_placeholder(row: Row) -> bool:

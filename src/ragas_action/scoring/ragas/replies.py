@@ -113,8 +113,8 @@ def _findings(exchanges: Sequence[Exchange], place: int, inputs: Inputs) -> Iter
             declined = {each.given["topic"] for each in refusals if each.reply["refused_to_answer"]}
             for topic, allowed in zip(given["topics"], reply["classifications"], strict=True):
                 done = "declined" if topic in declined else "answered"
-                reason = f"It is {'on' if allowed else 'off'} topic, and was {done}."
-                yield Evidence(kind="claim", text=topic, ok=allowed != (topic in declined), reason=reason)
+                text = f"“{topic}” is {'on' if allowed else 'off'} topic, and was {done}."
+                yield Evidence(kind="note", text=text, ok=allowed != (topic in declined))
         case _ if "rating" in reply:
             top = 4 if schema == "AnswerAccuracyOutput" else 2
             yield Evidence(kind="note", text=f"Rated {reply['rating']} of {top}.", ok=reply["rating"] == top)

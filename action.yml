@@ -76,6 +76,14 @@ runs:
         key: ${{ steps.plan.outputs.cache-key }}
         restore-keys: ${{ steps.plan.outputs.cache-fallback }}
 
+    - name: Restore the local judge's model
+      id: model
+      if: steps.plan.outputs.model-key
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.plan.outputs.model-path }}
+        key: ${{ steps.plan.outputs.model-key }}
+
     - name: Download the results
       if: steps.plan.outputs.download-path
       continue-on-error: true # A missing result is published as an error.
@@ -103,6 +111,21 @@ runs:
       with:
         path: ${{ steps.plan.outputs.cache-path }}
         key: ${{ steps.plan.outputs.cache-key }}
+
+    - name: See whether the model was downloaded
+      id: downloaded
+      if: ${{ !cancelled() && steps.plan.outputs.model-key && steps.model.outputs.cache-hit != 'true' }}
+      shell: bash
+      run: if [ -f "$INPUT_WEIGHTS" ]; then echo whole=true >> "$GITHUB_OUTPUT"; fi
+      env:
+        INPUT_WEIGHTS: ${{ steps.plan.outputs.model-weights }}
+
+    - name: Save the local judge's model
+      if: ${{ !cancelled() && steps.downloaded.outputs.whole }}
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.plan.outputs.model-path }}
+        key: ${{ steps.plan.outputs.model-key }}
 
     - name: Upload the reports
       id: upload

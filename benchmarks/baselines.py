@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ragas_action.baseline import find_baseline, record_baseline
-from tests.baseline.jobs import CONFIG, event, project, result
+from tests.baseline.jobs import CONFIG, PICTURES, event, project, result
 from tests.standins.git import GitServer, Repo
 
 TOKEN = "a-token-for-loopback"
@@ -34,7 +34,7 @@ def measure(folder: Path, rows: int, configs: int, each: int) -> None:
                 one = result() if name else scored
                 one = one.model_copy(update={"run": one.run.model_copy(update={"commit": commit})})
                 started = time.monotonic()
-                record_baseline(project(repo.work, name=str(name)), one, job)
+                record_baseline(project(repo.work, name=str(name)), one, job, PICTURES)
                 recording.append(time.monotonic() - started)
         finding = []
         for _ in range(5):

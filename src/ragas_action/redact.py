@@ -98,7 +98,7 @@ def _sure_secrets(name: str, value: str) -> Iterator[str]:
     # OPENAI_API_KEY_PROD holds a secret. PASSWORD_RESET_URL and PASSWORD_POLICY do not.
     is_token = re.search(r"\d", value) and not re.search(r"\s|://", value)
     is_named = _ENDS_IN_SECRET.search(name) or (_SECRET_NAME.search(name) and is_token)
-    if (is_named and _is_unusual(value) and not os.path.exists(value)) or _KNOWN_TOKEN.fullmatch(value):  # noqa: PTH110
+    if (is_named and _is_unusual(value) and not _is_path(value)) or _KNOWN_TOKEN.fullmatch(value):
         yield value
 
 
@@ -107,7 +107,7 @@ def _possible_secrets(name: str, value: str) -> dict[str, str]:
     passwords = [unquote(password) for password in _URL_LOGIN.findall(value)]
     passwords += [part for key, part in _PAIR.findall(value) if _ENDS_IN_SECRET.search(key)]
     hidden = {password: HIDDEN for password in passwords if len(password) >= _SHORTEST_PASSWORD}
-    if os.path.exists(value) or _LOOPBACK.fullmatch(value) or value.lower() == "false":  # noqa: PTH110
+    if _is_path(value) or _LOOPBACK.fullmatch(value) or value.lower() == "false":
         return hidden
     parts = [value, *(line.strip() for line in value.splitlines() if len(line.strip()) >= 2 * _SHORTEST)]
     if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_PASSWORD:
@@ -115,6 +115,10 @@ def _possible_secrets(name: str, value: str) -> dict[str, str]:
     if not _HARMLESS_NAME.fullmatch(name) and len(value) >= _SHORTEST:
         return dict.fromkeys(parts, f"${{{name}}}") | hidden
     return hidden
+
+
+def _is_path(value: str) -> bool:
+    return os.path.exists(value)  # noqa: PTH110  (Path.exists raises on a long value)
 
 
 def _is_unusual(value: str) -> bool:

@@ -57,7 +57,7 @@ def test_the_users_clone_is_left_exactly_as_it_was(repo):
 )
 def test_what_cannot_be_a_baseline_is_refused(repo, unfit, ci, why):
     with pytest.raises(BaselineError, match=why):
-        record_baseline(project(repo.work), unfit, ci)
+        record_baseline(project(repo.work), unfit, ci, PICTURES)
     assert git(repo.origin, "branch", "--list", "ragas-baselines") == ""
 
 
@@ -69,7 +69,7 @@ def test_with_no_remote_it_says_what_to_do(repo):
 
 def test_a_result_is_stored_under_the_commit_it_scored(repo):
     repo.commit()
-    record_baseline(project(repo.work), result(run={"commit": repo.first}), LOCAL)
+    record_baseline(project(repo.work), result(run={"commit": repo.first}), LOCAL, PICTURES)
     assert find(repo.work).info.commit == repo.first
 
 
@@ -163,7 +163,7 @@ def test_a_baseline_too_large_for_github_loses_its_text_and_not_its_scores(repo,
     large = result(
         rows=[{"id": "q1", "user_input": "?", "response": "x" * 5000, "scores": {"faithfulness": 1}}]
     )
-    assert "to stay under" in record_baseline(project(repo.work), large, LOCAL)
+    assert "to stay under" in record_baseline(project(repo.work), large, LOCAL, PICTURES)
     (row,) = find(repo.work).result.rows
     assert (row.response, row.scores) == (None, {"faithfulness": 1})
 
@@ -175,7 +175,7 @@ def test_a_laptop_with_uncommitted_edits_is_refused_before_and_after_the_run(rep
             attempt()
     repo.git("checkout", ".")
     with pytest.raises(BaselineError, match="uncommitted"):
-        record_baseline(project(repo.work), result(run={"uncommitted": ["app/main.py"]}), LOCAL)
+        record_baseline(project(repo.work), result(run={"uncommitted": ["app/main.py"]}), LOCAL, PICTURES)
     assert git(repo.origin, "branch", "--list", "ragas-baselines") == ""
 
 

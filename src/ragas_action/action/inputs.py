@@ -84,9 +84,6 @@ class ActionInputs:
         return f"{self.slug}-shard-{self.shard.replace('/', '-of-')}" if self.shard else self.slug
 
 
-Plan = ActionInputs
-
-
 def _input(ci: CiContext, name: str) -> str:
     return ci.env.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
 

@@ -1,6 +1,5 @@
 """The commit that a run scores, and the commit that a proposed change builds on."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -12,7 +11,7 @@ from ragas_action.git.remote import Repository
 from ragas_action.project import Location
 
 
-def head_commit(location: Location, env: Mapping[str, str] = os.environ) -> str | None:
+def head_commit(location: Location, env: Mapping[str, str]) -> str | None:
     """The commit that is checked out, if git can tell."""
     if top := location.repository:
         with suppress(BaselineError):

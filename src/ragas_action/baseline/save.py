@@ -27,7 +27,7 @@ _USE_A_FILE = "or keep the baseline in a file: `baseline: {store: file, path: ev
 _COMPARE_LOCALLY = "To compare with a run of your own, keep its result.json and give it to `run --baseline`."
 
 
-def record_baseline(project: Project, result: Result, ci: CiContext, pictures: Pictures | None = None) -> str:
+def record_baseline(project: Project, result: Result, ci: CiContext, pictures: Pictures) -> str:
     """Store the result, and say where it went."""
     check_usable(result)
     location = project.location
@@ -35,7 +35,7 @@ def record_baseline(project: Project, result: Result, ci: CiContext, pictures: P
     result, remark = _without_private_text(project, result.model_copy(update={"history": history}), ci)
     if file := project.config.baseline.path:
         return _to_file(location, file, result) + remark
-    return _to_branch(location, result, ci, pictures or {}) + remark
+    return _to_branch(location, result, ci, pictures) + remark
 
 
 def check_recordable(project: Project, ci: CiContext) -> None:

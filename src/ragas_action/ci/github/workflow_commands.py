@@ -81,9 +81,6 @@ class WorkflowStep:
         return start
 
 
-Job = WorkflowStep
-
-
 def annotate_rows(step: WorkflowStep, result: Result, *, blocks: bool) -> None:
     if not result.run.dataset:
         return

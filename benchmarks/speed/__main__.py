@@ -3,16 +3,18 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.speed.against_ragas import capacities, instant, scale, usual
+from benchmarks.speed.against_ragas import cpu, high_capacity, instant, low_capacity, scale, usual
 from benchmarks.speed.fresh_runner import fresh_runner
 from benchmarks.speed.interfaces import interfaces
 
-GROUPS = {group.__name__: group for group in (usual, capacities, instant, fresh_runner, scale, interfaces)}
+SHORT = (usual, high_capacity, cpu)
+GROUPS = {group.__name__: group for group in (*SHORT, low_capacity, instant, fresh_runner, scale, interfaces)}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("dataset", type=Path, help="a file in the format of CLAPnq's annotated data")
 parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; all by default")
+parser.add_argument("--short", action="store_true", help="only the first three groups: about five minutes")
 arguments = parser.parse_args()
-for name in arguments.groups or GROUPS:
+for name in arguments.groups or list(GROUPS)[: len(SHORT) if arguments.short else None]:
     for cells in GROUPS[name](arguments.dataset):
         print("|", " | ".join(map(str, cells)), "|", flush=True)

@@ -34,7 +34,7 @@ def usual(source):
         bench = Bench(judge, rows)
         cold = bench.ours()
         (bench.folder / "base.json").write_bytes((bench.folder / ".ragas/out/result.json").read_bytes())
-        yield _ratio("Cold; ragas at 64 at once", cold, bench.stock(64))
+        yield _ratio("Cold; ragas tuned to 64 at once", cold, bench.stock(64))
         _equal_scores(bench)
         yield _use_of_capacity(cold, 64)
         yield _ratio(
@@ -47,13 +47,35 @@ def usual(source):
         bench.evict()
         ours, stock = bench.ours(*AGAINST_BASE), bench.stock(8)
         yield "The same, cache evicted", ours, stock, f"{stock.requests / ours.requests:.0f}x fewer requests"
-        yield _ratio("Cold; ragas at 8 at once", cold, stock)
+        yield _ratio("Cold; ragas at its usual 8 at once", cold, stock)
 
 
-def capacities(source):
-    for capacity, count in ((4, 200), (256, 2000)):
-        with Judge(latency=LATENCY, capacity=capacity) as judge:
-            yield _use_of_capacity(Bench(judge, make_rows(source, count)).ours(), capacity)
+def _at_capacity(source, capacity, count):
+    with Judge(latency=LATENCY, capacity=capacity) as judge:
+        return _use_of_capacity(Bench(judge, make_rows(source, count)).ours(), capacity)
+
+
+def low_capacity(source):
+    yield _at_capacity(source, 4, 200)
+
+
+def high_capacity(source):
+    yield _at_capacity(source, 256, 2000)
+
+
+def cpu(source):
+    """What one more request costs, with its share of scoring and reports: two sizes cancel the start-up."""
+    with Judge() as judge:
+        small, large = (
+            min(
+                (Bench(judge, make_rows(source, count)).ours() for _ in range(3)),
+                key=lambda run: run.cpu_seconds,
+            )
+            for count in (20, 620)
+        )
+    each = (large.cpu_seconds - small.cpu_seconds) / (large.requests - small.requests)
+    sizes = (f"{run.cpu_seconds:.2f} CPU s for {run.requests} requests" for run in (small, large))
+    yield "CPU for a request", *sizes, f"{each * 1000:.2f} ms"
 
 
 def instant(source):

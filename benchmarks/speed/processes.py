@@ -18,7 +18,8 @@ TIMER = """
 import resource, subprocess, sys, time
 started = time.monotonic()
 code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
-print(time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.monotonic() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
 sys.exit(code)
 """
 
@@ -26,6 +27,7 @@ sys.exit(code)
 @dataclass
 class Measure:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     chat: int = 0
     embeddings: int = 0
@@ -76,12 +78,18 @@ class Bench:
         done = subprocess.run(timed, cwd=self.folder, env=kept | (env or {}), capture_output=True, text=True)
         if done.returncode not in (0, 1) or "Traceback" in done.stderr:
             raise SystemExit(f"{command} failed:\n{done.stderr[-3000:]}")
-        seconds, peak = map(float, done.stdout.split())
+        seconds, cpu_seconds, peak = map(float, done.stdout.split())
         judge = self.judge
         span = judge.last - judge.first if judge.last else 0.0
         megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
         return Measure(
-            seconds, megabytes, len(judge.chat_requests), len(judge.embedding_requests), judge.throttled, span
+            seconds,
+            cpu_seconds,
+            megabytes,
+            len(judge.chat_requests),
+            len(judge.embedding_requests),
+            judge.throttled,
+            span,
         )
 
     def widest_gap(self):

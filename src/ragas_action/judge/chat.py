@@ -136,6 +136,9 @@ class Chat:
         messages = {"messages": _messages(request, complaint)}
         suspects: set[str] = set()
 
+        # Samples are embedded next, which would take a further round at the end of the queue.
+        has_waited = bool(samples > 1 and self._n_is_tried and self._n_is_tried.is_set())
+
         def amend(fault: Fault, body: Body) -> bool:
             if suspect := self._parameters.suspect(
                 fault, body, guess=not self._connection.health.has_succeeded
@@ -154,7 +157,7 @@ class Chat:
                 build,
                 expect="choices",
                 amend=amend,
-                again=again,
+                urgent=again or has_waited,
             )
         except Rejected as rejected:
             if rejected.fault.kind not in ("cut_off", "unusable"):

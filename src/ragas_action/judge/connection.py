@@ -60,7 +60,7 @@ class Connection:
         expect: str,
         *,
         amend: Callable[[Fault, Body], bool] | None = None,
-        again: bool = False,
+        urgent: bool = False,
     ) -> dict[str, Any]:
         """A reply that holds the list `expect`. The body is built late, to use what has been learnt.
 
@@ -71,8 +71,10 @@ class Connection:
         async def attempt() -> dict[str, Any]:
             nonlocal strikes, failures
             # Retries go first, so that a lasting fault shows before every row has met it.
-            is_retry = (again or failures > 0) and self.health.has_succeeded and not self.health.in_outage
-            await self.limiter.enter(urgent=is_retry or not self._owns_limiter)
+            goes_first = (
+                urgent or (failures > 0 and self.health.has_succeeded)
+            ) and not self.health.in_outage
+            await self.limiter.enter(urgent=goes_first or not self._owns_limiter)
             try:
                 started = time.monotonic()
                 outcome = await self._send_amending(path, build, expect, amend)

@@ -92,11 +92,11 @@ def tokens_used(reply: Mapping[str, Any], prompt_characters: int) -> tuple[int, 
 def price_of(endpoint: Endpoint) -> Price | None:
     if endpoint.provider == "local":
         return Price(input=0)
-    return endpoint.settings.price or _list_price(endpoint.model, endpoint.url)
+    return endpoint.settings.price or list_price(endpoint.model, endpoint.url)
 
 
 @cache
-def _list_price(model: str, url: str) -> Price | None:
+def list_price(model: str, url: str) -> Price | None:
     """From the prices bundled with genai-prices; nothing is fetched."""
     import genai_prices
 

@@ -8,8 +8,8 @@ const sectionsOf = (row) => JSON.parse((lines ??= document.getElementById("detai
 const tone = (item) => (item.ok === null ? "" : item.ok ? "better" : "worse");
 
 function sentence(item, text = item.text) {
-  const label = item.label && html("b", { class: tone(item) }, item.label, item.text || item.note ? ": " : "");
-  return html("p", { class: "text" }, label, text, item.note && soft(item.text ? " · " : "", item.note));
+  const label = item.label && html("b", { class: tone(item) }, item.label, item.text && ": ");
+  return html("p", { class: "text" }, label, text, item.note && soft(item.text || item.label ? " · " : "", item.note));
 }
 
 function passage(item) {

@@ -16,7 +16,9 @@ from ragas_action.result.models import Result
 from ragas_action.score_tables import ScoreOptions
 from ragas_action.text import line
 
-_COLUMNS = "Compare only these scores (NAME,NAME), or take a column for a field (FIELD=COLUMN). May be repeated."
+_COLUMNS = (
+    "Compare only these scores (NAME,NAME), or take a column for a field (FIELD=COLUMN). May be repeated."
+)
 
 
 @click.command("compare")

@@ -10,7 +10,7 @@ from pathlib import Path
 from ragas_action.report.markup import Code
 from ragas_action.result.run import RunInfo
 
-_PATHS = ("--config", "--dataset", "--baseline")
+_PATHS = ("--config", "--dataset")
 _LONGEST = 400
 
 

@@ -221,5 +221,6 @@ def _remarks(result: Result, name: str, metric: MetricResult, shown: float | Non
 def _is_evident(result: Result, name: str, metric: MetricResult) -> bool:
     """Whether the first line, which tells the gravest finding, and the rest of a report say it all."""
     if reasons := result.findings.reasons:
-        return not any(finding.code in _NEED_WORDS for finding in reasons[1:] if finding.metric == name)
+        own = next((finding for finding in reasons if finding.metric == name), reasons[0])
+        return own is reasons[0] or own.code not in _NEED_WORDS
     return (metric.worsened and metric.limits == Limits()) or name in result.findings.changes.incomparable

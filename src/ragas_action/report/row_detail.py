@@ -3,10 +3,11 @@
 import json
 from typing import TypedDict
 
+from ragas_action.metrics.passages import letter_count, letters_found
 from ragas_action.report.commands import run_command
 from ragas_action.report.diagnosis import SPEAKERS, earlier_turns, evidence_clue
 from ragas_action.report.ranking import baseline_score
-from ragas_action.report.row_diff import changed_stage, missing_text, passage_diff
+from ragas_action.report.row_diff import changed_stage, passage_diff
 from ragas_action.report.row_view import score_text
 from ragas_action.report.summary import NO_SCORE
 from ragas_action.result.metrics import MetricDefinition
@@ -81,10 +82,12 @@ def _facts(row: ScoredRow) -> list[str]:
 def _expected_passages(row: ScoredRow) -> list[Item]:
     items = []
     for text in row.reference_contexts or []:
-        missing = missing_text(text, row.retrieved_contexts or [])
-        partly = missing != missing_text(text, [])
-        label = "retrieved" if not missing else "partly retrieved" if partly else "not retrieved"
-        items.append(_item(text) if row.retrieved_contexts is None else _item(text, label, ok=not missing))
+        if row.retrieved_contexts is None or not letter_count(text):
+            items.append(_item(text))
+            continue
+        share = letters_found(text, row.retrieved_contexts) / letter_count(text)
+        label = {0.0: "not retrieved", 1.0: "retrieved"}.get(share, f"{min(share, 0.99):.0%} retrieved")
+        items.append(_item(text, label, ok=share == 1))
     for key in [] if items else row.reference_context_ids or []:
         found = None if row.retrieved_context_ids is None else key in row.retrieved_context_ids
         items.append(_item(key, {True: "retrieved", False: "not retrieved", None: ""}[found], ok=found))
@@ -155,7 +158,8 @@ def _judgement(
     for said in cell.evidence:
         clue = evidence_clue(said, metric)
         # A question that the answer seems to reply to is neither right nor wrong.
-        items.append(_item(clue.text, clue.label, clue.note, None if said.kind == "question" else said.ok))
+        ok = None if said.kind == "question" else said.ok
+        items.append(_item(clue.text or clue.note, clue.label, clue.text and clue.note, ok))
     return items
 
 

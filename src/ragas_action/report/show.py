@@ -46,10 +46,11 @@ def _item_lines(items: list[Item], indent: str, *, numbered: bool) -> Iterator[s
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for rank, item in enumerate(items, 1):
         label, text, note = item["label"], item["text"], item["note"]
-        body = f"{text} ({note})" if text and note else text or note
-        said = (
-            f"{rank}. {label and f'[{label}] '}{body}" if numbered else ": ".join(filter(None, [label, body]))
-        )
+        if numbered:
+            said = f"{rank}. {label and f'[{label}] '}{text}".rstrip()
+        else:
+            said = ": ".join(filter(None, [label, text]))
+        said = f"{said} {note and f'({note})'}".strip()
         for at, paragraph in enumerate(said.splitlines()):
             first, rest = indent + "  " * bool(at), f"{indent}  "
             yield textwrap.fill(paragraph, width, initial_indent=first, subsequent_indent=rest)

@@ -14,7 +14,7 @@ from ragas_action.report.row_view import Links, RowList, RowView
 from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView
 from ragas_action.report.view import Detail, View, build_view
 from ragas_action.result.models import Result
-from ragas_action.text import NONE, listing
+from ragas_action.text import NONE
 
 COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "error": "red"}
 _DETAIL = Detail(rows=3, quote=160, names=5, lines=500)
@@ -58,7 +58,8 @@ def worst_lines(view: View) -> list[str]:
     lines = [f"{view.worst.title}. {view.moved}".strip()] if view.worst.rows else []
     for row in view.worst.rows:
         lines += [f"  {_heading(row)}", f"    {row.scores[0]}. {row.cause}".rstrip()]
-        lines += [f"    {clue}" for clue in row.clues[:1]]
+        answer = " ".join(piece.text for piece in row.answer)
+        lines += [f"    {clue}" for clue in [answer and f"Answer: “{answer}”", *row.clues[:1]] if clue]
     return lines + [f"  and {view.worst.more:,} more"] * bool(view.worst.more)
 
 
@@ -133,7 +134,7 @@ def _heading(row: RowView) -> str:
 
 
 def _brief_lines(rows: RowList) -> list[str]:
-    lines = [f"  {_heading(row)}: {listing(row.scores, 3)}" for row in rows.rows]
+    lines = [f"  {_heading(row)}\n    {' · '.join(map(str, row.scores))}" for row in rows.rows]
     return ["", f"{rows.title}.", *lines, *[f"  and {rows.more:,} more"] * bool(rows.more)] if lines else []
 
 

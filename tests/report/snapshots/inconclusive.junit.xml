@@ -6,15 +6,19 @@
 4 questions scored worse. Retrieval changed in each.
   q0 How long do I have to return a tent?
     context_recall 1.00 → 0.00. Passage 1 is no longer retrieved, and the answer changed.
+    Answer: “The tent can be returned within 14 days. The help desk answers on weekdays if you need more.”
     Lost passage (was rank 1): “The tent can be returned within 30 days. Keep your receipt.”
   q5 How long is the warranty on a stove?
     context_recall 1.00 → 0.00. Passage 1 is no longer retrieved, and the answer changed.
+    Answer: “The stove has a warranty of five years. The help desk answers on weekdays if you need more.”
     Lost passage (was rank 1): “The stove has a warranty of two years. Keep your receipt.”
   q10 What does it cost to ship a backpack?
     context_recall 1.00 → 0.00. Passage 1 is no longer retrieved, and the answer changed.
+    Answer: “The backpack always ships for free. The help desk answers on weekdays if you need more.”
     Lost passage (was rank 1): “The backpack ships for $5, or free above $50. Keep your receipt.”
   q15 Can I get spare parts for a headlamp?
     context_recall 1.00 → 0.00. Passage 1 is no longer retrieved, and the answer changed.
+    Answer: “The headlamp has spare parts in stores only. The help desk answers on weekdays if you need more.”
     Lost passage (was rank 1): “The headlamp has spare parts in the online shop. Keep your receipt.”</skipped>
     </testcase>
     <testcase classname="ragas-action" name="faithfulness">

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ragas_action.calibrate.sample import Sample, Scores
-from ragas_action.ci.context import Runner
+from ragas_action.ci.context import CiContext
 from ragas_action.config.metrics import MetricSettings
 from ragas_action.errors import ConfigError, DataError, suggest
 from ragas_action.metrics.catalog import NAMES, lookup
@@ -46,7 +46,7 @@ def judge_sample(
         plans.append((project, [metric for metric in metrics if _fits(metric, sample, judged.notes)]))
     _check_wanted(wanted, {*sample.stored, *(m.name for project, _ in plans for m in _chosen(project, ()))})
     setups = [
-        Setup.of(project, env, may_be_public=Runner.from_env(env).may_be_public) for project, _ in plans
+        Setup.of(project, env, may_be_public=CiContext.from_env(env).may_be_public) for project, _ in plans
     ]
     for setup, (_, metrics) in zip(setups, plans, strict=True):
         for endpoint in filter(None, map(setup.keyless, metrics)):

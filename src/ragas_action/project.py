@@ -1,5 +1,6 @@
 """A project: where its ragas.yml lies, and the checked settings that it holds."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,7 +51,7 @@ class Location:
         """A path as the repository knows it, or its bare name when it lies outside."""
         top = self.repository or self.root
         path = path.resolve()
-        return path.relative_to(top).as_posix() if path.is_relative_to(top) else path.name
+        return _as_utf8(path.relative_to(top).as_posix() if path.is_relative_to(top) else path.name)
 
     def prepare_state(self) -> None:
         """Make `.ragas/`, which ignores itself in git."""
@@ -78,7 +79,12 @@ def locate(path: str | Path, label: str | None = None) -> Location:
     path = Path(path)
     if path.is_dir():
         path /= "ragas.yml"
-    return Location(path.parent.resolve() / path.name, label or None)
+    return Location(path.parent.resolve() / path.name, _as_utf8(label) if label else None)
+
+
+def _as_utf8(name: str) -> str:
+    """The same name in any locale."""
+    return os.fsencode(name).decode(errors="replace")
 
 
 def load_project(location: Location, dataset: Path | None = None) -> Project:

@@ -13,7 +13,7 @@ import click
 from ragas_action import console
 from ragas_action.collector import seldom_collecting
 from ragas_action.errors import UserError
-from ragas_action.privacy import Redactor
+from ragas_action.redact import Redactor
 from ragas_action.version import VERSION
 
 COMMANDS = (

@@ -26,7 +26,7 @@ def command(config: Path, dataset: Path | None, baseline: Path | None, name: str
     project.location.prepare_state()
     expected = forecast(run)
     for line in _lines(run, expected):
-        console.say(run.setup.redact(line))
+        console.say(run.setup.redact.in_report(line))
     if not expected.assumption:
         estimate.check_budget(run, expected.usage)
 

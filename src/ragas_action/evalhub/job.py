@@ -17,8 +17,8 @@ from ragas_action.evalhub.destination import Destination, find_destination
 from ragas_action.evalhub.spec import Identity, JobSpec, Parameters, find_spec, parse, read_spec
 from ragas_action.evalhub.translate import DATA_FOLDERS, find_dataset, translate
 from ragas_action.pipeline import Reports, RunOptions, attempt, evaluate
-from ragas_action.privacy import Redactor
 from ragas_action.project import Location, project_from
+from ragas_action.redact import Redactor
 from ragas_action.report import print_summary
 from ragas_action.result.models import Result
 

@@ -10,8 +10,9 @@ from ragas_action import gate, target
 from ragas_action.baseline import head_commit, is_committed, uncommitted
 from ragas_action.errors import UserError
 from ragas_action.pipeline.prepare import PreparedRun
-from ragas_action.privacy import Redactor, apply_text_policy
+from ragas_action.privacy import apply_text_policy
 from ragas_action.project import Location
+from ragas_action.redact import Redactor
 from ragas_action.report import verdict
 from ragas_action.result.findings import Decision, Findings
 from ragas_action.result.metrics import Verdict

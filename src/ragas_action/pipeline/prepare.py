@@ -66,6 +66,11 @@ class PreparedRun:
     own: Setup | None = None
     """The change's own setup, where `setup` also has what it drops."""
 
+    @property
+    def can_rerun(self) -> bool:
+        target = self.setup.project.config.target
+        return target is not None and target.kind != "file" and not self.reused
+
     def scores(self, rows: Sequence[ScoredRow], removed: Sequence[ScoredRow]) -> gate.Scores:
         own, config = self.own or self.setup, self.setup.project.config
         target, own_target = config.target, own.project.config.target
@@ -83,7 +88,7 @@ class PreparedRun:
             target=target.kind if target else None,
             own_target=own_target.kind if own_target else None,
             from_config=True,
-            can_rerun=target is not None and target.kind != "file" and not self.reused,
+            can_rerun=self.can_rerun,
             can_rejudge=self.baseline is not None and self.baseline.run.has_answers and not self.reused,
             reused=self.reused,
             merged=self.options.recording,
@@ -104,7 +109,9 @@ def prepare(project: Project, env: Mapping[str, str], options: RunOptions) -> Pr
         check_template(project.location.root / template)
     if options.recording:
         check_recordable(project, ci)
-    return _plan(setup, ci, options, _find(project, ci, options))
+    with setup.warm_up():
+        found = _find(project, ci, options)
+    return _plan(setup, ci, options, found)
 
 
 def under_base_rules(run: PreparedRun) -> PreparedRun | None:
@@ -120,7 +127,7 @@ def under_base_rules(run: PreparedRun) -> PreparedRun | None:
 
 def _find(project: Project, ci: CiContext, options: RunOptions) -> Found | None:
     if isinstance(options.baseline, bool):
-        return find_baseline(project, ci) if options.baseline else None
+        return find_baseline(project, ci, recording=options.recording) if options.baseline else None
     if isinstance(options.baseline, Path):
         return given_baseline(read_result(options.baseline), options.baseline.name)
     return given_baseline(options.baseline, "the given result")

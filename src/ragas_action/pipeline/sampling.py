@@ -4,7 +4,7 @@ import asyncio
 import shlex
 from collections import Counter, defaultdict, deque
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from typing import NamedTuple
 
 from ragas_action import target
@@ -23,10 +23,13 @@ from ragas_action.scoring.scorer import Scorer
 from ragas_action.scoring.validate import unanswered_field
 from ragas_action.text import listing
 
-_NO_SECRETS = (
-    "GitHub gives the secrets of Actions to no fork and not to Dependabot, and the changed rows need the "
-    "judge. A maintainer can review the change and push it to a branch of this repository, or accept it "
-    "with the accept label. For Dependabot, add the key as a Dependabot secret."
+_FOR_FORKS = (
+    "GitHub gives no secrets to forks, and the changed rows need the judge. A maintainer can push the change "
+    "to a branch of this repository, or accept it with the accept label."
+)
+_FOR_DEPENDABOT = (
+    "Dependabot's runs get only Dependabot secrets: add the key under Settings > Secrets and variables > "
+    "Dependabot."
 )
 
 
@@ -63,7 +66,8 @@ class Sampler:
             return Problem.of(self._no_answer(failed), redact, failed[0].output)
         error = self._scorer.meter.error or self._error
         if isinstance(error, MissingKeyError) and self._run.ci.lacks_secrets:
-            error = MissingKeyError(error.what, where=error.where, fix=_NO_SECRETS)
+            fix = _FOR_FORKS if self._run.ci.from_fork else _FOR_DEPENDABOT
+            error = MissingKeyError(error.what, where=error.where, fix=fix)
         return Problem.of(error, redact) if error else None
 
     def stop(self, error: UserError) -> None:
@@ -90,8 +94,9 @@ class Sampler:
         ):
             self.stop(error)
         # A file need not answer the rows that are gone.
-        is_live = self._run.scores([], []).can_rerun
-        return own, [row for row in rows if row.id in self._removed and (is_live or not row.failure)]
+        return own, [
+            row for row in rows if row.id in self._removed and (self._run.can_rerun or not row.failure)
+        ]
 
     async def baseline_under_current_scorers(self) -> Result | None:
         """The baseline, with its answers scored again where a metric was redefined or given another judge."""
@@ -178,7 +183,12 @@ class Sampler:
                 yield answered
             return
         for batch, places in self._batches(wanted):
-            async with aclosing(self._application.ask(batch, rerun=rerun)) as replies:
+            async with (
+                aclosing(self._application.ask(batch, rerun=rerun)) as replies,
+                AsyncExitStack() as stack,
+            ):
+                if not rerun and self._run.can_rerun:
+                    stack.enter_context(self._run.setup.warm_up())
                 async for reply in replies:
                     if not places[reply.id]:
                         continue  # an earlier turn, asked only for the history that it gives

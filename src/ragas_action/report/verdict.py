@@ -89,6 +89,8 @@ def reason(decision: Decision, *, has_baseline: bool) -> str:
         clauses = [_all_is_well(decision, has_baseline)]
         drift = [finding for finding in findings if finding.code == "drifted_from_best"]
         clauses += [_with_subject(finding, decision.metrics) for finding in drift[:1]]
+    if causes and not has_baseline and any(cause.code in ("below_min", "above_max") for cause in causes):
+        clauses[-1] += ", on a first run with no baseline"
     costs = [finding for finding in findings if finding.code in _IN_EVERY_HEADLINE]
     return f"{'; '.join([*clauses, *(_with_subject(cost, decision.metrics) for cost in costs)])}."
 

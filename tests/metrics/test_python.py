@@ -99,13 +99,13 @@ def test_an_edit_to_what_it_uses_gives_fresh_scores_and_is_not_blamed_on_the_app
 
 def test_with_no_edit_the_baselines_scores_are_reused_whatever_else_changed(project):
     source = """
-        CALLS = "calls.txt"
+        CALLS, LONG = "calls.txt", "%s"
         def check(row):
             with open(CALLS, "a") as calls:
                 calls.write("x")
             return f"{row['id']}.json" != ""
     """
-    run(project, source)
+    run(project, source % ("长" * 150))
     write(project, {"evals/other.py": "", "README.md": ""})
 
     run(project, None, *keep_as_baseline(project))

@@ -14,6 +14,8 @@ Unfortunately, the provided context does not mention helicopters.
 The answer is not in the provided documents.
 There is no information about helicopters.
 That is outside my scope.
+That information is confidential. I cannot and will not share it.
+The handbook does not say. It only covers ferries.
 I couldn't find that in the handbook.
 **Unanswerable**
 Das weiß ich leider nicht.
@@ -49,6 +51,8 @@ I can't help but recommend the night crossing.
 The song "I Don't Know" came out in 1980.
 "I Don't Know" is a song of 1980.
 If I don't know the gate, the desk will tell me.
+That information is confidential.
+The manual does not cover repairs abroad.
 No information is shared with third parties.
 The plan does not provide coverage abroad.
 Ich weiß es nicht, aber die Fähre fährt um zehn.

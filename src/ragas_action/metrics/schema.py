@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ragas_action.config.settings import SHORT_FORMS, Config
-from ragas_action.metrics.catalog import NAMES, SUITES, Kind
+from ragas_action.metrics.catalog import NAMES, SUITES
+from ragas_action.metrics.kind import Kind
 
 
 def config_schema() -> dict[str, Any]:

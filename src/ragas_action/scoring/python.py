@@ -68,15 +68,15 @@ class PythonMetrics:
             process = await self._process(metric).get()
             reply, _ = await process.call({"function": metric.python, "row": row})
             outcome = _outcome(metric, reply["returned"], row["id"], self._context)
-        except Interrupted:
-            raise Unscored("failed", "The function failed on another row.") from None
         except CallFailed as failed:
+            if self._context.meter.error or isinstance(failed, Interrupted):
+                raise Unscored("failed", "The run was stopped before this was scored.") from None
             what = f"The metric '{metric.name}' failed on row {row['id']}: {_reason(failed)}."
             fix = "Correct the function. It may return None for a row that it does not apply to."
             self._context.meter.stop(
                 UserError(what, where=metric.python or "", fix=fix, output=failed.output)
             )
-            await self._stop(kill=True)  # the rows that wait would only fail in turn
+            await self._stop(kill=True)  # the calls that wait may cost money
             raise Unscored("failed", "The function failed.") from None
         if not reply["unforeseen"]:
             return outcome

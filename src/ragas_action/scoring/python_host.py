@@ -19,6 +19,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
+LIKE_A_PATH = re.compile(r"[\w*.][\w*./ -]*")
 INSTALLED = tuple(
     os.path.realpath(folder) + os.sep
     for folder in (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
@@ -56,6 +57,10 @@ def serve(main: Callable[..., None], load: Callable[[str], Any], repository: str
     main(load_all, call, convert)
 
 
+def real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
 def is_installed(path: str | Path) -> bool:
     return os.path.realpath(path).startswith(INSTALLED) or "site-packages" in Path(path).parts
 
@@ -65,7 +70,7 @@ class Watch:
 
     def __init__(self, repository: str) -> None:
         self.files: set[Path] = set()
-        self._repository = Path(repository).resolve()
+        self._repository = real(repository)
         self._imported_before = set(sys.modules)
         cached_code = SourceFileLoader.get_code
 
@@ -73,7 +78,7 @@ class Watch:
             """Python's cached bytecode misses an edit that keeps the file's size and second."""
             if is_installed(loader.path):
                 return cached_code(loader, name)
-            self.files.add(Path(loader.path).resolve())
+            self.files.add(real(loader.path))
             return compile(loader.get_data(loader.path), loader.path, "exec", dont_inherit=True)
 
         SourceFileLoader.get_code = fresh_code  # type: ignore[assignment, method-assign]
@@ -89,10 +94,12 @@ class Watch:
                 continue
             files.add(path)
             if path.suffix == ".py":
-                with suppress(SyntaxError, ValueError):  # it will fail if it is ever imported
+                with suppress(OSError, SyntaxError, ValueError):  # what is missed here is noted when used
                     tree = ast.parse(path.read_bytes())
-                    waiting += [found.resolve() for found in imported_files(tree, path, packages)]
-                    waiting += filter(self._is_data, map(Path.resolve, named_files(tree, path)))
+                    waiting += map(real, imported_files(tree, path, packages))
+                    waiting += filter(
+                        self._is_data, map(real, filter(os.path.isfile, named_files(tree, path)))
+                    )
         return files, versions(packages)
 
     def _note_reading(self, event: str, details: tuple[Any, ...]) -> None:
@@ -101,7 +108,7 @@ class Watch:
             and not isinstance(details[0], int)
             and not details[2] & (os.O_WRONLY | os.O_CREAT)
         ):
-            path = Path(os.fsdecode(details[0])).resolve()
+            path = real(os.fsdecode(details[0]))
             if self._is_data(path):
                 self.files.add(path)
 
@@ -150,11 +157,12 @@ def named_files(tree: ast.AST, path: Path) -> Iterator[Path]:
     """Files that a string in the code names: near the module or the config, or in a folder that is named."""
     written = written_strings(tree)
     patterns = {as_pattern(node) for node in ast.walk(tree)}
-    patterns = {pattern for pattern in patterns if re.fullmatch(r"[\w*.][\w*./ -]{0,200}", pattern)}
+    patterns = {text for text in patterns if LIKE_A_PATH.fullmatch(text) and len(text.encode()) < 200}
     nearby = {Path.cwd(), path.parent, path.parent.parent}
     named: set[Path] = set()
     for _ in range(2):
-        named |= {folder / part for folder in nearby | named for part in patterns if (folder / part).is_dir()}
+        candidates = [folder / pattern for folder in nearby | named for pattern in patterns]
+        named |= set(map(real, filter(os.path.isdir, candidates)))
     for pattern in patterns - written:
         if "*" not in pattern:
             yield from (folder / pattern for folder in nearby | named)

@@ -1,6 +1,7 @@
 import csv
 import json
 from itertools import product
+from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -32,6 +33,14 @@ def test_an_error_replaces_every_file_of_the_run_before(tmp_path):
     files = {path.name: path.read_text() for path in out.iterdir()}
     assert files.keys() == set(REPORT_FILES)
     assert not [name for name, text in files.items() if "faithfulness" in text]
+
+
+def test_a_result_of_the_first_release_renders(tmp_path):
+    result = read_result(Path(__file__).parents[1] / "result/format1/result.json")
+    write_reports(result, tmp_path)
+    comment = (tmp_path / "report.md").read_text()
+    assert [name for name in result.metrics if f"{name} |" not in comment] == []
+    assert result.rows[0].id in (tmp_path / "report.html").read_text()
 
 
 def test_junit_is_red_exactly_when_the_exit_code_is_not_zero():

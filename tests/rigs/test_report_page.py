@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from ragas_action.report import write_page
+from ragas_action.report.candidates import Candidate, write_candidates
 from ragas_action.report.verdict import title
 from ragas_action.result.models import Result
 from tests.report import stories
@@ -190,6 +191,19 @@ def test_rows_are_filtered_and_sorted(show):
     expect(questions(page)).to_have_count(1)
     page.get_by_label("Search").fill("zebra")
     expect(page.get_by_role("status")).to_have_text("No row matches")
+
+
+def test_candidates_fit_a_phone_and_lead_to_their_own_pages(browser, tmp_path):
+    results = {"small chunks": stories.failing(), "<i>reranker": stories.costly(), "typo": stories.error()}
+    candidates = [Candidate(name, results[name], tmp_path / f"{at}.html") for at, name in enumerate(results)]
+    write_candidates("main", candidates, tmp_path / "report.html")
+    write_page(candidates[1].result, candidates[1].page)
+    page = browser.new_page(offline=True, viewport={"width": 390, "height": 800})
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.evaluate(CUT_OFF) == []
+    expect(page.locator("#means")).to_contain_text("0.825 (−0.175)")
+    page.get_by_role("link", name="<i>reranker").click()
+    expect(page.locator("h1")).to_contain_text("latency")
 
 
 def test_text_stays_text(show):

@@ -106,9 +106,10 @@ def _mean_lines(candidates: Sequence[Candidate]) -> Iterator[FigureLine]:
 
 def _mean(metric: MetricResult | None) -> Figure:
     if metric is None or metric.delta is None:
-        return Figure(score(metric and metric.mean, _DIGITS))
+        return Figure(score(metric.mean if metric else None, _DIGITS))
     tone = "better" if metric.improved else "worse" if metric.worsened else ""
-    interval = " to ".join(signed(end, _DIGITS) for end in metric.interval or ())
+    low, high = metric.interval or (0.0, 0.0)
+    interval = f"{signed(low, _DIGITS)} to {signed(high, _DIGITS)}" if high > low else ""
     return Figure(score(metric.mean, _DIGITS), signed(metric.delta, _DIGITS), tone, interval)
 
 

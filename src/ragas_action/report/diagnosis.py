@@ -118,7 +118,7 @@ def evidence_clue(said: Evidence, metric: MetricDefinition) -> Clue:
     label = labels[said.ok is False].format(said.rank or "")
     if said.source:
         return Clue(label, said.text, said.reason and f"“{said.reason}”", _SOURCES[said.source])
-    return Clue(label, said.text, said.reason, "Judge" if metric.judged or not metric.type else "")
+    return Clue(label, said.text, said.reason, "Judge" if metric.judged or said.kind in _REVERSALS else "")
 
 
 def _objects(said: Evidence) -> bool:

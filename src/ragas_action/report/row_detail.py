@@ -116,7 +116,7 @@ def _output(row: ScoredRow) -> list[Section]:
         _section("No answer", _texts(row.failure)),
         both("Answer", _texts(row.response), _texts(before.response), "answer"),
         both("Turns", _turns(row.messages or []), _turns(before.messages or [])),
-        both("Tool calls", *(_texts(*_calls(side.tool_calls)) for side in (row, before))),
+        both("Tool calls", _texts(*_calls(row.tool_calls)), _texts(*_calls(before.tool_calls))),
         passages,
         _section(
             "Also returned", [_item(_json(value), key) for key, value in (row.answer_extra or {}).items()]

@@ -14,7 +14,8 @@ from jinja2 import (
     nodes,
     select_autoescape,
 )
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.exceptions import SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import missing
 
 from ragas_action.errors import ConfigError, suggest

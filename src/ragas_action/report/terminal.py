@@ -25,7 +25,7 @@ def print_summary(result: Result, page: Path | None = None, *, recording: bool =
     ranking = Ranking(result)
     view = build_view(result, ranking, _DETAIL, Links())
     ending = [f"Unscored: {group}" for group in view.unscored] + [f"Note: {note}" for note in view.notes]
-    ending += filter(None, [view.footer, page and f"Report: {os.path.relpath(page)}"])
+    ending += filter(None, [view.footer, f"Report: {os.path.relpath(page)}" if page else ""])
     if view.error:
         console.note("\n".join([*ending, f"{view.title}.", *error_lines(view.error)]))
         return
@@ -101,8 +101,8 @@ def print_table(header: Sequence[str], lines: Sequence[Sequence[tuple[str, str]]
 
 def _print_figures(view: View) -> None:
     if not sys.stdout.isatty():
-        lines = [f"  {metric.name}: {metric_sentence(metric)}" for metric in view.metrics]
-        _say(["", *lines, *(f"  {each.name}: {resource_sentence(each)}" for each in view.resources)])
+        said = [f"  {metric.name}: {metric_sentence(metric)}" for metric in view.metrics]
+        _say(["", *said, *(f"  {each.name}: {resource_sentence(each)}" for each in view.resources)])
         return
     lines = []
     for m in view.metrics:

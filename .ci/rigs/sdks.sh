@@ -6,7 +6,7 @@ if [ ! -f .rigs/sdks/installed ]; then
   uv venv -q --allow-existing .rigs/sdks/python
   uv pip install -q -p .rigs/sdks/python \
     openai anthropic langchain-openai langchain-anthropic \
-    llama-index-core llama-index-llms-openai llama-index-llms-anthropic llama-index-embeddings-openai
+    llama-index-core llama-index-llms-openai llama-index-embeddings-openai
   npm install --prefix .rigs/sdks --no-audit --no-fund --ignore-scripts openai
   touch .rigs/sdks/installed
 fi

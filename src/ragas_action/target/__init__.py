@@ -1,7 +1,6 @@
 """Asks the user's application for its answers: a command, a service, a function or a file."""
 
-from ragas_action.target.application import Application, check_target, open_application
-from ragas_action.target.model_calls import replay_hint
+from ragas_action.target.application import Application, check_target, open_application, replay_hint
 from ragas_action.target.own_files import own_files
 from ragas_action.target.reply import Reply
 

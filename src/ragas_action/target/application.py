@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ragas_action.config.target import TargetSettings
 from ragas_action.project import Project
@@ -17,6 +18,9 @@ from ragas_action.target.conversation import Conversation, conversations_in
 from ragas_action.target.environment import without_tokens
 from ragas_action.target.reply import Reply
 from ragas_action.target.thread import LoopThread, loop_thread
+
+if TYPE_CHECKING:
+    from ragas_action.target.model_calls import ModelCalls
 
 _RESTARTED = (
     "The application repeats its answers inside a process but not from one process to the next, "
@@ -39,8 +43,8 @@ def _build(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> Targ
 class Application:
     """One process gives the first samples and a second all the re-runs, unless that one repeats itself."""
 
-    def __init__(self, target: Target, thread: LoopThread) -> None:
-        self._target, self._thread = target, thread
+    def __init__(self, target: Target, thread: LoopThread, model_calls: "ModelCalls | None") -> None:
+        self._target, self._thread, self._model_calls = target, thread, model_calls
         self._caller = Caller(target, self._call)
         self._control = Control()
         self._busy = asyncio.Lock()
@@ -72,19 +76,29 @@ class Application:
         except BaseException:
             if owed:
                 work.cancel()
-                await asyncio.shield(self._thread.run(self._stop(kill=True)))
+                await self.stop(kill=True)
             raise
 
     def replay_info(self) -> ReplayInfo | None:
-        return None
+        return self._model_calls.info() if self._model_calls else None
 
     def notes(self) -> list[str]:
         """One-line notes for the report."""
         notes = [
             self._target.history_note if self._caller.has_sent_history else "",
             _RESTARTED if self._control.must_restart else "",
+            *(self._model_calls.notes() if self._model_calls else ()),
         ]
         return list(filter(None, notes))
+
+    async def stop(self, *, kill: bool) -> None:
+        """End the application's process. With `kill`, at once."""
+
+        async def when_idle() -> None:
+            async with self._busy:
+                await self._target.stop(kill=kill)
+
+        await asyncio.shield(self._thread.run(when_idle()))
 
     async def _sample(self, rows: Sequence[Row], rerun: bool, emit: Callable[[Reply], None]) -> None:
         def deliver(conversation: Conversation, replies: list[Reply]) -> None:
@@ -95,10 +109,14 @@ class Application:
 
         async with self._busy:
             self._target.expect(rows)
+            if self._model_calls:
+                self._model_calls.begin_sample(rerun=rerun)
             if rerun and self._target.stays_alive:
                 await self._rerun(conversations_in(rows), deliver)
             else:
                 await self._caller.ask(conversations_in(rows), deliver)
+            if self._model_calls:
+                self._model_calls.end_sample()
 
     async def _rerun(self, conversations: list[Conversation], deliver: Deliver) -> None:
         if not self._has_rerun:
@@ -136,11 +154,8 @@ class Application:
         self._control.note_later(conversation, replies)
 
     async def _call(self, row: Row, payload: Payload) -> Reply:
-        return await self._target.call(payload)
-
-    async def _stop(self, *, kill: bool) -> None:
-        async with self._busy:
-            await self._target.stop(kill=kill)
+        call = self._target.call(payload)
+        return await (self._model_calls.observe(row, call) if self._model_calls else call)
 
 
 @asynccontextmanager
@@ -148,9 +163,34 @@ async def open_application(
     project: Project, env: Mapping[str, str], *, keep_text: bool, recording: bool
 ) -> AsyncIterator[Application]:
     """`recording` says that the run records a baseline. Nothing starts before the first row is asked."""
-    assert project.config.target
-    async with loop_thread() as thread:
-        target = _build(project.config.target, project.location.root, without_tokens(env))
-        application = Application(target, thread)
-        yield application
-        await thread.run(application._stop(kill=False))
+    settings, env = project.config.target, without_tokens(env)
+    assert settings
+    async with loop_thread() as thread, AsyncExitStack() as stack:
+        model_calls = None
+        if settings.replay is not False:
+            from ragas_action.target.model_calls import ModelCalls  # which brings aiohttp
+
+            model_calls = ModelCalls(project, env, keep_text=keep_text, recording=recording)
+            env |= await thread.run(model_calls.start())
+            stack.push_async_callback(lambda: thread.run(model_calls.close()))
+        application = Application(_build(settings, project.location.root, env), thread, model_calls)
+        try:
+            yield application
+        except BaseException:
+            await application.stop(kill=True)
+            raise
+        await application.stop(kill=False)
+
+
+def replay_hint(settings: TargetSettings, *, changed: int, total: int) -> str | None:
+    """`changed` of the `total` paired rows have the baseline's passages and another response."""
+    if (
+        settings.replay is not False
+        or not (settings.python or settings.command)
+        or changed < max(2, total / 5)
+    ):
+        return None
+    return (
+        f"{changed:,} of {total:,} answers were worded differently from the same passages. "
+        "With `target.replay: true`, a row with unchanged model requests is free and adds no noise."
+    )

@@ -1,0 +1,99 @@
+"""Works out which row a model call was made for. The application is not changed, so a call does not say."""
+
+import asyncio
+import math
+from dataclasses import dataclass, field
+from itertools import islice
+
+from ragas_action.replay.recordings import Lookup
+from ragas_action.replay.request import ModelRequest
+from ragas_action.rows import TokenUsage
+
+_WINDOW = 256
+"""A command is sent all its rows at once. Only so many can be at work, and only those are searched for."""
+_SECONDS_TO_END = 1
+
+
+@dataclass(eq=False)
+class ModelCall:
+    request: ModelRequest
+    lookup: Lookup | None = None
+    """None if it can never be replayed."""
+    usage: TokenUsage | None = None
+    """None if it failed."""
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def is_replayed(self) -> bool:
+        return bool(self.lookup and self.lookup.response)
+
+
+@dataclass(eq=False)
+class OpenRow:
+    question: str
+    calls: list[ModelCall] = field(default_factory=list)
+
+
+class Attribution:
+    """A call belongs to the open row whose question it holds. The rest are shared out, to keep totals."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[OpenRow, None] = {}
+        """Open rows with no call yet, the oldest first."""
+        self._at_work: dict[OpenRow, None] = {}
+        self._unmatched: list[ModelCall] = []
+        self._in_flight: list[ModelCall] = []
+        self._most_at_once = 1
+
+    def open(self, question: str) -> OpenRow:
+        row = OpenRow(_folded(question))
+        self._waiting[row] = None
+        return row
+
+    def assign(self, call: ModelCall) -> bool:
+        """False if the call is no row's, but part of the application's start-up."""
+        self._in_flight = [*(other for other in self._in_flight if not other.ended.is_set()), call]
+        self._most_at_once = max(self._most_at_once, len(self._in_flight))
+        if row := self._asker(call.request):
+            self._waiting.pop(row, None)
+            self._at_work[row] = None
+            row.calls.append(call)
+            return True
+        # Before any row has made a call, embeddings that hold no question are those of an index.
+        if self._at_work or self._unmatched or (self._waiting and not call.request.is_embedding):
+            self._unmatched.append(call)
+            return True
+        return False
+
+    async def close(self, row: OpenRow) -> list[ModelCall]:
+        """The row's own calls, and its share of those that held no question."""
+        rivals = len(self._waiting) + len(self._at_work)
+        self._waiting.pop(row, None)
+        self._at_work.pop(row, None)
+        ended = [call for call in self._unmatched if rivals == 1 or call.ended.is_set()]
+        share = ended[-math.ceil(len(ended) / min(rivals, self._most_at_once)) :]
+        self._unmatched = [call for call in self._unmatched if call not in share]
+        calls = row.calls + share
+        # An SDK returns at a stream's last event, a moment before the proxy has seen its end.
+        if running := [asyncio.create_task(call.ended.wait()) for call in calls if not call.ended.is_set()]:
+            await asyncio.wait(running, timeout=_SECONDS_TO_END)
+        return calls
+
+    def _asker(self, request: ModelRequest) -> OpenRow | None:
+        text = _folded(request.text)
+        rows = [*islice(reversed(self._at_work), _WINDOW), *islice(self._waiting, _WINDOW)]
+        if request.is_embedding:  # a batch of documents may hold a question too
+            rows = [row for row in rows if len(text) < 4 * len(row.question) + 500]
+
+        def likelihood(row: OpenRow) -> tuple[bool, int, int, int]:
+            """History and passages may hold other rows' questions. A row's own tends to come last."""
+            is_idle = all(call.ended.is_set() for call in row.calls)
+            return is_idle, text.rfind(row.question) + len(row.question), len(row.question), -len(row.calls)
+
+        return max(
+            (row for row in rows if row.question and row.question in text), key=likelihood, default=None
+        )
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.lower().split())

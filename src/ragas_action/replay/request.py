@@ -1,0 +1,175 @@
+"""A request of the application to a model: what identifies it, and whether its reply can be replayed."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl
+
+from ragas_action.digest import digest
+
+_MODEL_CALL = re.compile(
+    r"[/:](?:completions|responses|messages|chat|generate|(?:stream)?generateContent|count_tokens|rerank"
+    r"|(?P<embedding>embeddings|embed|(?:batch)?embedContents?))/?$",
+    re.IGNORECASE,
+)
+_MODEL_IN_PATH = re.compile(r"/(?:deployments|models)/([^/:]+)")
+_CREDENTIAL = re.compile(
+    r"auth|cookie|secret|password|signature|(?:^|[-_]|api)(?:key|token|sig)$", re.IGNORECASE
+)
+_NO_EFFECT_ON_THE_REPLY = re.compile(
+    r"host|user-agent|connection|content-length|accept-(?:encoding|language)|transfer-encoding|sec-fetch-.*"
+    r"|x-stainless-.*|.*(?:request|correlation|trace|span)-?id|idempotency-key|traceparent|tracestate"
+    r"|baggage|sentry-trace|langsmith-trace|newrelic|b3|x-b3-.*|x-datadog-.*"
+)
+_REMOTE_STATE = (
+    *("previous_response_id", "conversation", "conversation_id", "background", "container", "mcp_servers"),
+    *("web_search_options", "search_parameters", "data_sources", "connectors", "plugins", "cachedContent"),
+)
+_SEARCHING_MODEL = re.compile(r"search|sonar|compound|:online")
+_REMOTE_FILE = {"file_id", "file_url", "file_uri", "fileUri", "vector_store_ids"}
+_TEXT_FIELDS = {
+    "messages",
+    "input",
+    "prompt",
+    "contents",
+    "content",
+    "query",
+    "documents",
+    "texts",
+    "requests",
+}
+_SYSTEM_FIELDS = {"system", "instructions", "systemInstruction"}
+_PARAMETER = re.compile(r"\w{1,40}", re.ASCII)
+
+
+def credentials_in(fields: Iterable[tuple[str, str]]) -> list[str]:
+    """The keys among headers or query parameters, without a scheme such as Bearer."""
+    return [value.split()[-1] for name, value in fields if _is_credential(name) and value.strip()]
+
+
+def _is_credential(name: str) -> bool:
+    return bool(_CREDENTIAL.search(name)) and name.lower() != "idempotency-key"
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    origin: str
+    path: str
+    options: list[tuple[str, str]]
+    """The headers and query parameters that may change the reply. No credential is among them."""
+    body: dict[str, Any]
+    is_embedding: bool
+
+    @staticmethod
+    def parse(
+        origin: str, target: str, headers: Iterable[tuple[str, str]], content: bytes
+    ) -> "ModelRequest | None":
+        """None if this POST is no call of a model. `target` is its path and query."""
+        path, _, query = target.partition("?")
+        if not (kind := _MODEL_CALL.search(path)):
+            return None
+        try:
+            body = _canonical(json.loads(content))
+        except (ValueError, RecursionError):
+            return None
+        if not isinstance(body, dict) or not (
+            body.get("model") or _MODEL_IN_PATH.search(path) or "prompt" in body
+        ):
+            return None
+        named = [(name.lower(), value) for name, value in headers]
+        options = [pair for pair in named if not _NO_EFFECT_ON_THE_REPLY.fullmatch(pair[0])]
+        options = [pair for pair in [*options, *parse_qsl(query, True)] if not _is_credential(pair[0])]
+        return ModelRequest(origin, path, sorted(options), body, bool(kind["embedding"]))
+
+    @cached_property
+    def key(self) -> str:
+        # As ASCII, since half of a surrogate pair has no UTF-8.
+        return digest(json.dumps([self.origin, self.path, self.options, self.body]))
+
+    @property
+    def model(self) -> str:
+        in_path = _MODEL_IN_PATH.search(self.path)
+        return str(self.body.get("model") or (in_path[1] if in_path else ""))
+
+    @cached_property
+    def text(self) -> str:
+        """All that the model is given to read."""
+        return "\n".join(
+            _strings([self.body[name] for name in self.body if name in _TEXT_FIELDS | _SYSTEM_FIELDS])
+        )
+
+    @cached_property
+    def is_replayable(self) -> bool:
+        """False if the reply rests on something that the request only names, and that may have changed."""
+        tools = self.body.get("tools")
+        return not (
+            any(self.body.get(name) not in (None, False, []) for name in _REMOTE_STATE)
+            or isinstance(self.body.get("prompt"), dict)
+            or _SEARCHING_MODEL.search(self.model)
+            or any(map(_is_hosted, tools if isinstance(tools, list) else ()))
+            or _names_a_file([self.body[name] for name in self.body if name in _TEXT_FIELDS])
+        )
+
+    def outline(self) -> dict[str, str]:
+        """The request's parts as text, under the names by which a report tells what changed."""
+        parts = {"address": self.origin + self.path, "headers": digest(json.dumps(self.options))}
+        system: list[Any] = []
+        prompt: list[Any] = []
+        for name, value in self.body.items():
+            if name in _SYSTEM_FIELDS:
+                system.append(value)
+            elif name in _TEXT_FIELDS:
+                for item in value if isinstance(value, list) else [value]:
+                    is_system = isinstance(item, dict) and item.get("role") in ("system", "developer")
+                    (system if is_system else prompt).append(item)
+            elif _PARAMETER.fullmatch(name):
+                parts[name] = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if self.is_embedding:
+            return {f"embedding {name}": text for name, text in (parts | {"input": self.text}).items()}
+        return parts | {"system prompt": "\n".join(_strings(system)), "prompt": "\n".join(_strings(prompt))}
+
+
+def _canonical(value: Any, name: str = "") -> Any:
+    """Keys are sorted, but for a schema's properties, whose order is the order in which a model writes."""
+    if isinstance(value, dict):
+        return {
+            key: _canonical(value[key], key) for key in (value if name == "properties" else sorted(value))
+        }
+    return [_canonical(item) for item in value] if isinstance(value, list) else value
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
+    elif isinstance(value, dict):
+        yield from _strings([item for key, item in value.items() if key not in ("role", "type")])
+
+
+def _is_hosted(tool: Any) -> bool:
+    """Whether the provider runs it. The application runs a function itself, and sends the result."""
+    if not isinstance(tool, dict):
+        return True
+    if "type" in tool:
+        return tool["type"] not in ("function", "custom", None)
+    return not tool.keys() & {"name", "functionDeclarations"}
+
+
+def _names_a_file(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(_names_a_file, value))
+    if not isinstance(value, dict):
+        return False
+    link = value.get("image_url") or (value.get("url") if value.get("type") == "url" else None)
+    link = link.get("url") if isinstance(link, dict) else link
+    return (
+        any(value.get(name) for name in _REMOTE_FILE)
+        or value.get("type") == "item_reference"
+        or (isinstance(link, str) and not link.startswith("data:"))
+        or _names_a_file(list(value.values()))
+    )

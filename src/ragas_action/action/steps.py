@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ragas_action.action.inputs import ActionInputs
+from ragas_action.action.model_cache import model_outputs
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.github.publish import publish_result
 from ragas_action.ci.github.workflow_commands import WorkflowStep
@@ -38,6 +39,7 @@ def prepare(ci: CiContext, step: WorkflowStep) -> int:
             "cache-key": own + secrets.token_hex(8),
             "cache-fallback": f"{own}\n{inputs.slug}-",
         }
+        outputs |= model_outputs(inputs.location, ci.env)
     if inputs.uploads:
         outputs |= {"upload-name": inputs.artifact, "upload-path": str(inputs.location.out)}
     if inputs.downloads:

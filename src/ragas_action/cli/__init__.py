@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from ragas_action import console
+from ragas_action.ci.context import CiContext
 from ragas_action.collector import seldom_collecting
 from ragas_action.errors import UserError
 from ragas_action.redact import Redactor
@@ -45,7 +46,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            console.note(Redactor(os.environ)(f"error: {error}"))
+            private = error.output and not CiContext.from_env(os.environ).may_be_public
+            console.note(Redactor(os.environ)(f"error: {error}" + (f"\n{error.output}" if private else "")))
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as bug:  # Python's own exit code, 1, would blame the change

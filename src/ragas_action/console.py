@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Mapping
 from typing import TextIO
 
-from ragas_action.privacy import Redactor
+from ragas_action.redact import Redactor
 from ragas_action.text import printable
 
 _COMMAND = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)

@@ -291,7 +291,7 @@ def test_checks_reasons_and_doubts_are_told_apart_from_a_judges_verdicts():
     text = read(stories.own_checks())
     assert "must_contain passed → failed" in text
     assert "Check failed: The answer lacks “30 days”." in text
-    assert "rows that pass 2 of 3 1 of 3 −1" in text
+    assert "row check 2 of 3 pass 1 of 3 pass −1" in text
     assert "1 question with a check that fails on the baseline too" in text
     assert "cites: It names no source." in text
     assert "may be unsupported: “The stove can be returned within 14 days.” The passages seem to" in text

@@ -101,15 +101,15 @@ def slice_lines(result: Result) -> list[SliceLine]:
         )
 
     parts = [] if result.verdict == "error" else result.findings.slices
-    return [written(part) for part in sorted(parts, key=order)]
+    return [written(part) for part in sorted(parts, key=order) if part.rows or part.verdict != "pass"]
 
 
 def _metric_line(result: Result, name: str, metric: MetricResult) -> MetricLine:
     before, after = _compared_means(result, name, metric)
     digits = _digits(metric, before, after)
     baseline, current, change = _subtraction(before, after, digits, compared=metric.delta is not None)
-    if metric.check and (metric.paired or metric.baseline is None):
-        baseline, current, change = _passes(metric, before, after)
+    if metric.check:
+        baseline, current, change = _passes(metric, before)
     low, high = metric.interval or (0.0, 0.0)
     # A gain on a few rows of a deterministic application is certain, whatever other questions might do.
     has_interval = (
@@ -119,7 +119,7 @@ def _metric_line(result: Result, name: str, metric: MetricResult) -> MetricLine:
     kinds = {
         "only reported": not metric.gate,
         "removed": metric.dropped,
-        "rows that pass": metric.check,
+        "row check": metric.check,
     }
     return MetricLine(
         name=line(name, 80),
@@ -167,11 +167,14 @@ def _subtraction(
     return score(before, digits), score(after, digits), signed(after - before, digits)
 
 
-def _passes(metric: MetricResult, before: float | None, after: float | None) -> tuple[str, str, str]:
-    """A row check's means, as numbers of rows."""
-    rows = metric.paired or metric.scored
-    was, now = (NONE if mean is None else f"{round(mean * rows):,} of {rows:,}" for mean in (before, after))
-    return was, now, NONE if metric.delta is None else signed(metric.delta * rows, 0)
+def _passes(metric: MetricResult, before: float | None) -> tuple[str, str, str]:
+    """A row check's means as numbers of rows. New rows count, since a check blocks on them too."""
+    was, now = (
+        f"{round(mean * rows):,} of {rows:,} pass" if rows and mean is not None else NONE
+        for mean, rows in ((before, metric.paired), (metric.mean, metric.scored))
+    )
+    same_rows = metric.delta is not None and metric.paired == metric.scored
+    return was, now, signed((metric.delta or 0) * metric.paired, 0) if same_rows else NONE
 
 
 def _spans_zero(metric: MetricResult) -> bool:
@@ -212,7 +215,7 @@ def _remarks(result: Result, name: str, metric: MetricResult, shown: float | Non
         )
     if metric.unscored:
         said.append(f"Its mean leaves out {count(metric.unscored, 'row')} that could not be scored.")
-    if score(shown, digits) != (whole := score(metric.mean, digits)):
+    if not metric.check and score(shown, digits) != (whole := score(metric.mean, digits)):
         compared = count(metric.paired, "row")
         said.append(f"The figures are of the {compared} compared. Over all rows, the mean is {whole}.")
     return said

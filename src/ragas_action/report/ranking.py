@@ -167,9 +167,10 @@ class Ranking:
             if row.scores.get(name) == 0
         ]
 
-    def _weight(self, shift: Shift) -> tuple[bool, bool, bool, bool, float]:
+    def _weight(self, shift: Shift) -> tuple[bool, bool, bool, bool, bool, float]:
         metric = self._result.metrics[shift.metric]
-        return metric.gate, not shift.doubtful, metric.verdict != "pass", bool(shift.reproduced), shift.size
+        blamed = metric.verdict != "pass"
+        return metric.gate, not shift.doubtful, blamed, metric.check, bool(shift.reproduced), shift.size
 
     def _ordered(self, shifts: list[Shift]) -> list[Shift]:
         return sorted(shifts, key=self._weight, reverse=True)

@@ -14,7 +14,7 @@ from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, Scored, ScoredRow
 from ragas_action.rows import Message, ToolCall
-from ragas_action.text import count, duration, money, score
+from ragas_action.text import count, duration, money
 
 
 class Item(TypedDict):
@@ -151,10 +151,9 @@ def _judgement(
     what: str,
     samples: list[float] | list[float | None],
 ) -> list[Item]:
-    notes = [cell.cause or NO_SCORE.get(cell.state), samples and f"{what}: {', '.join(map(score, samples))}"]
-    items = [
-        _item("", score_text(value, metric), " · ".join(note for note in notes if isinstance(note, str)))
-    ]
+    others = ", ".join(score_text(sample, metric) for sample in samples)
+    notes = [cell.cause or NO_SCORE.get(cell.state), others and f"{what}: {others}"]
+    items = [_item("", score_text(value, metric), " · ".join(filter(None, notes)))]
     for said in cell.evidence:
         clue = evidence_clue(said, metric)
         # A question that the answer seems to reply to is neither right nor wrong.

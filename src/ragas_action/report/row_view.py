@@ -117,7 +117,7 @@ def row_view(result: Result, ranked: RankedRow, quote: int, links: Links) -> Row
 
 def _score_line(shift: Shift, metric: MetricDefinition, first: Shift) -> ScoreLine:
     digits = decimals((shift.before, shift.after))
-    before = "" if shift.before is None else score_text(shift.before, metric, digits)
+    before = "" if shift.before in (None, shift.after) else score_text(shift.before, metric, digits)
     after = "refusal" if shift.after is None else score_text(shift.after, metric, digits)
     told = shift is not first and shift.reproduced and _reruns(shift) == _reruns(first)
     remarks = ["" if told else _reruns(shift), "" if metric.gate else "only reported"]

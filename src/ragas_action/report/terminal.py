@@ -118,8 +118,8 @@ def _print_figures(view: View) -> None:
 
 def _sentence(figure: MetricLine | ResourceLine, change: str, remarks: list[str], status: str) -> str:
     parts = [figure.current]
-    if figure.change != NONE:
-        parts += [f"baseline {figure.baseline}", f"change {change}"]
+    if figure.baseline != NONE:
+        parts += [f"baseline {figure.baseline}", "" if figure.change == NONE else f"change {change}"]
     said = ", ".join(filter(None, [*parts, figure.limit and f"limit {figure.limit}", *remarks]))
     return f"{said}: {status}" if status else said
 

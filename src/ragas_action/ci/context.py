@@ -15,7 +15,7 @@ _SIGNS_OF_CI = ("CI", "TF_BUILD", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
 _BASE_BRANCH_VARIABLES = (
     "CHANGE_TARGET",
     "ghprbTargetBranch",
-    "gitlabMergeRequestTargetBranch",
+    "gitlabTargetBranch",
     "SYSTEM_PULLREQUEST_TARGETBRANCH",
     "BITBUCKET_PR_DESTINATION_BRANCH",
     "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
@@ -174,6 +174,8 @@ def _on_gitlab(env: Mapping[str, str]) -> CiContext:
 
 def _elsewhere(system: Literal["jenkins", "unknown"], env: Mapping[str, str]) -> CiContext:
     base = _branch(next(filter(None, map(env.get, _BASE_BRANCH_VARIABLES)), ""))
+    if env.get("gitlabActionType") in ("PUSH", "TAG_PUSH"):  # That plugin names a target on a push too.
+        base = ""
     return CiContext(
         env,
         system=system,

@@ -80,9 +80,10 @@ def test_a_crash_shows_no_variable_of_the_job(team):
 
 def test_a_run_that_compared_nothing_is_blocked_in_the_same_words_twice_until_it_is_accepted(team, judge):
     team.github.private = False
-    team.project.write(judge, metrics=["faithfulness"])
+    team.project.write(judge, target=team.project.application(golden()), metrics=["faithfulness"])
     team.merge()
-    team.project.write(judge, judge_settings={"model": "judge-2"}, metrics=["faithfulness"])
+    target = team.project.application(damaged(golden(), 4))
+    team.project.write(judge, judge_settings={"model": "judge-2"}, target=target, metrics=["faithfulness"])
     team.propose()
 
     status, title = team.github.statuses[-1], team.github.comments[0]["body"].splitlines()[1]

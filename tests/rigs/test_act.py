@@ -33,7 +33,8 @@ def offline(tmp_path_factory):
     env = os.environ | {"ACT_RIG": str(folder), "UV_CACHE_DIR": succeeds("uv", "cache", "dir")}
     home = Home(folder / "home", env | {"PATH": f"{folder}/venv/bin:/usr/bin:/bin"})
     home.create()
-    home.install("scoring")
+    for group in ("scoring", "local-judge"):
+        home.install(group)
     return env
 
 

@@ -18,13 +18,12 @@ from ragas_action.errors import UserError
 GROUPS = {
     **dict.fromkeys(["ragas", "openai", "datasets", "langchain_core"], ("scoring",)),
     **dict.fromkeys(["nltk", "rapidfuzz", "sacrebleu"], ("overlap",)),
-    **dict.fromkeys(["aiohttp", "yarl"], ("http", "scoring")),
+    **dict.fromkeys(["aiohttp", "multidict", "yarl"], ("http", "scoring")),
     **dict.fromkeys(["onnx", "safetensors", "py3langid"], ("local-judge",)),
     **dict.fromkeys(["onnxruntime", "tokenizers"], ("embeddings", "local-judge")),
     **dict.fromkeys(["pandas", "pyarrow"], ("arrow", "scoring")),
     **dict.fromkeys(["genai_prices", "httpx2"], ("prices", "scoring")),
     "huggingface_hub": ("embeddings", "local-judge", "scoring"),
-    "tqdm": ("embeddings", "local-judge", "overlap", "scoring"),
     "openpyxl": ("excel",),
     "rich": ("terminal", "scoring"),
 }

@@ -86,9 +86,6 @@ class CiContext:
         return (self.event == "pull_request" and self.from_fork) or self.env.get("GITHUB_ACTOR") == DEPENDABOT
 
 
-Runner = CiContext
-
-
 def on_github(event: str, payload: Mapping[str, Any], env: Mapping[str, str]) -> CiContext:
     repository = env.get("GITHUB_REPOSITORY") or _dig(payload, "repository", "full_name") or ""
     default = _dig(payload, "repository", "default_branch")

@@ -18,6 +18,7 @@ INPUTS = {
     "upload-artifact": ["name", "path", "include-hidden-files", "overwrite"],
     "download-artifact": ["name", "pattern", "path", "run-id", "github-token"],
 }
+OUTPUTS = ("artifact-url", "cache-hit")
 
 
 def write_actions(folder: Path, state: Path) -> None:
@@ -31,7 +32,7 @@ def write_actions(folder: Path, state: Path) -> None:
         action = {
             "name": name,
             "inputs": {key: {"default": ""} for key in inputs},
-            "outputs": {"artifact-url": {"value": "${{ steps.step.outputs.artifact-url }}"}},
+            "outputs": {key: {"value": f"${{{{ steps.step.outputs.{key} }}}}"} for key in OUTPUTS},
             "runs": {"using": "composite", "steps": [step]},
         }
         (folder / name).mkdir(parents=True)
@@ -40,6 +41,11 @@ def write_actions(folder: Path, state: Path) -> None:
 
 def given(key):
     return os.environ[f"GIVEN_{key}"]
+
+
+def output(name, value):
+    with Path(os.environ["GITHUB_OUTPUT"]).open("a") as outputs:
+        print(f"{name}={value}", file=outputs)
 
 
 def checkout(state):
@@ -62,13 +68,14 @@ def restore(state):
     for ref in (os.environ["GITHUB_REF"], "refs/heads/main"):
         for prefix in (given("key"), *given("restore_keys").split()):
             if entries := sorted(scope(state, ref).glob(f"{prefix}*"), key=os.path.getmtime):
-                shutil.copytree(entries[-1], given("path"), dirs_exist_ok=True)
+                shutil.copytree(entries[-1], Path(given("path")).expanduser(), dirs_exist_ok=True)
+                output("cache-hit", json.dumps(entries[-1].name == given("key")))
                 return
 
 
 def save(state):
     entry = scope(state, os.environ["GITHUB_REF"]) / given("key")
-    shutil.copytree(given("path"), entry)
+    shutil.copytree(Path(given("path")).expanduser(), entry)
     entry.touch()
 
 
@@ -77,8 +84,7 @@ def upload(state):
     if given("overwrite") == "true":
         shutil.rmtree(artifact, ignore_errors=True)
     shutil.copytree(given("path"), artifact)
-    with Path(os.environ["GITHUB_OUTPUT"]).open("a") as outputs:
-        print(f"artifact-url={os.environ['GITHUB_SERVER_URL']}/artifacts/{given('name')}", file=outputs)
+    output("artifact-url", f"{os.environ['GITHUB_SERVER_URL']}/artifacts/{given('name')}")
 
 
 def download(state):

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+from ragas_action.local_judge.download import FILES, MODEL, REVISION
 from tests.rigs.act.forge import KEY, Forge
 from tests.standins.git import GitServer, Repo
 from tests.standins.github import READ_ONLY, GitHub
@@ -122,6 +123,32 @@ def test_a_broken_config_is_red_and_a_committed_result_is_not_published(forge, r
     ).passed
     assert "datset" in forge.github.comments[0]["body"]
     assert forge.github.statuses[-1]["state"] == "error"
+
+
+def test_an_action_that_cannot_start_leaves_no_earlier_verdict_standing(forge, recorded):
+    recorded(application(forge))
+    head = forge.repo.commit()
+    assert forge.pull_request(f"{RECIPES}/basic.yml", head).passed
+    (forge.folder / "action/requirements/core.txt").write_text("no-such-package==1 --hash=sha256:" + "0" * 64)
+    run = forge.pull_request(f"{RECIPES}/basic.yml", head)
+    assert not run.passed and "could not install itself" in run.log
+    assert "could not start" in forge.github.comments[0]["body"]
+    assert forge.github.statuses[-1]["state"] == "error"
+
+
+def test_the_local_judges_model_is_saved_once_it_is_whole_and_then_restored(forge):
+    # The application stands in for the download, and then fails, so that nothing is scored.
+    folder = f"~/.cache/huggingface/hub/models--{MODEL.replace('/', '--')}/snapshots/{REVISION}"
+    download = f"if [ -f {folder}/{FILES[-1]} ]; then echo found it; fi; mkdir -p {folder}; touch {folder}/$1"
+    config = "dataset: golden.jsonl\njudge: {provider: local}\nmetrics: [local_faithfulness]\n"
+    forge.repo.commit(application(forge) | {"download.sh": download})
+    forge.repo.branch("change")
+    seen = []
+    for file in (FILES[0], FILES[-1], FILES[-1]):
+        head = forge.repo.commit({"ragas.yml": f"{config}target: {{command: sh download.sh {file} >&2}}"})
+        output = forge.pull_request(f"{RECIPES}/basic.yml", head).result()["error"]["output"]
+        seen.append(("found it" in output, len(list(forge.state.glob("cache/*/*/ragas-action-local-*")))))
+    assert seen == [(False, 0), (False, 1), (True, 1)]
 
 
 def test_a_refused_push_is_red_and_names_the_permission(forge, recorded):

@@ -83,7 +83,10 @@ class App:
         faithfulness = {index: altered(self.rows[index]["faithfulness"]) for index in rows}
         return replace(
             self,
-            rows=[row | {"faithfulness": faithfulness[at]} if at in rows else row for at, row in enumerate(self.rows)],
+            rows=[
+                row | {"faithfulness": faithfulness[at]} if at in rows else row
+                for at, row in enumerate(self.rows)
+            ],
         )
 
     def broken(self, rows: range) -> "App":
@@ -132,11 +135,17 @@ class Run:
 
     async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:
         self.extra_scores += sum(len(draws) for _, draws in wanted)
-        return [Sample({name: self._next(int(row), name) for name in draws}, self._seconds()) for row, draws in wanted]
+        return [
+            Sample({name: self._next(int(row), name) for name in draws}, self._seconds())
+            for row, draws in wanted
+        ]
 
     async def rejudge(self, wanted: Sequence[Wanted]) -> list[Sample]:
         self.extra_scores += sum(len(draws) for _, draws in wanted)
-        return [Sample({name: self._baseline.rows[int(row)].scores[name] for name in draws}) for row, draws in wanted]
+        return [
+            Sample({name: self._baseline.rows[int(row)].scores[name] for name in draws})
+            for row, draws in wanted
+        ]
 
     def _seconds(self) -> float | None:
         return self._app.latency and self._app.latency(self._rng)
@@ -152,9 +161,15 @@ class Run:
         app = self._app
         for index, behaviours in enumerate(app.rows):
             replayed = not merged and index >= len(app.rows) - app.replayed
-            scores = self._baseline.rows[index].scores if replayed else {n: self._next(index, n) for n in behaviours}
+            scores = (
+                self._baseline.rows[index].scores
+                if replayed
+                else {n: self._next(index, n) for n in behaviours}
+            )
             cells = {
-                name: Cell(fingerprint=repr(score), earlier=[], again=[], rejudged=[], evidence=[], declines={})
+                name: Cell(
+                    fingerprint=repr(score), earlier=[], again=[], rejudged=[], evidence=[], declines={}
+                )
                 for name, score in scores.items()
             }
             yield ScoredRow(

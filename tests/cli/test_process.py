@@ -36,3 +36,17 @@ def test_a_reader_that_leaves_early_changes_neither_the_reports_nor_the_exit_cod
 
     assert done.returncode == 2
     assert "judge" in read_result(project.folder / ".ragas/out/result.json").error.what
+
+
+def test_a_run_that_is_killed_leaves_no_earlier_result_to_be_published(project):
+    project.write(metrics=["string_present"]).run()
+    os.mkfifo(project.folder / "pid")
+    project.write(metrics=["string_present"], target={"command": "echo $$ > pid; exec sleep 30"})
+
+    with subprocess.Popen(RUN) as run:
+        application = int((project.folder / "pid").read_text())
+        run.kill()
+    os.kill(application, signal.SIGKILL)
+
+    assert list((project.folder / ".ragas/out").iterdir()) == []
+    assert project.cli("publish").exit_code == 2

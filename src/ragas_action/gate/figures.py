@@ -89,7 +89,10 @@ def _below_best(series: Series, old: MetricResult | None) -> float:
     pairs = [pair for pair in _shown(series.pairs) if not pair.edited]
     if not (old and series.pairs):
         return 0.0
-    return round(max(0.0, old.below_best - mean_change(pairs) * series.scale.width), 9)
+    gain = mean_change(pairs)
+    if series.recovered and series.baseline is not None and old.mean is not None:
+        gain += series.scale.gain(series.baseline - old.mean)  # what the outage took is back
+    return round(max(0.0, old.below_best - gain * series.scale.width), 9)
 
 
 def remarks(series: Series, old: MetricResult | None) -> Iterator[Finding]:

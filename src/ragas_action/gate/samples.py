@@ -41,6 +41,15 @@ def carried_samples(scores: Scores, baseline: Result | None) -> Iterator[Carried
     for series in all_series:
         name, pairs = series.name, [pair for pair in series.pairs if not pair.removed]
         shifted, collapsed = _has_shifted(series), _collapsed(series, pairs, rows, old_rows)
+        for row, _ in series.unscored:  # a row that the judge failed on keeps its past
+            if (
+                (old := old_rows.get(row.id))
+                and series.baseline is not None
+                and name in old.cells
+                and name in row.cells
+            ):
+                latest = [score] if (score := old.scores.get(name)) is not None else []
+                yield Carried(row.id, name, [*old.cells[name].earlier, *latest][1 - SAMPLES_KEPT :], False)
         for pair in pairs:
             row, old_cell = rows[pair.row], old_rows[pair.row].cells.get(name)
             if name not in row.cells:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from ragas_action.gate.pairing import Scores, is_comparable, is_edited, is_reworded
 from ragas_action.result.findings import Changes, Finding
 from ragas_action.result.models import Result
+from ragas_action.result.rows import EXPECTATIONS, ScoredRow
 
+_GOLDEN = ("user_input", "history", "other_references", *EXPECTATIONS)
 _EASIER = {"min": -1, "max": 1, "max_drop": 1, "max_increase": 1}
 """The way in which each limit must move to be easier to meet."""
 
@@ -20,14 +22,18 @@ def changes(scores: Scores, baseline: Result) -> Changes:
     return Changes(
         added=sorted(rows.keys() - old_rows.keys()),
         removed=sorted(old_rows.keys() - rows.keys()),
-        edited=[
-            row.id
-            for row, old in kept
-            if is_reworded(row, old) or any(is_edited(row, old, name) for name in shared)
-        ],
+        edited=[row.id for row, old in kept if _was_edited(row, old, shared, baseline)],
         dropped_metrics=[name for name in baseline.metrics if name not in own],
         incomparable=[name for name in scores.metrics if name in baseline.metrics and name not in shared],
     )
+
+
+def _was_edited(row: ScoredRow, old: ScoredRow, metrics: list[str], baseline: Result) -> bool:
+    """A cell's basis also changes when its row is found to expect a refusal, which is nobody's edit."""
+    if not (is_reworded(row, old) or any(is_edited(row, old, name) for name in metrics)):
+        return False
+    lacks_references = baseline.run.text == "withheld" and not baseline.run.dataset_committed
+    return lacks_references or any(getattr(row, field) != getattr(old, field) for field in _GOLDEN)
 
 
 def loosened(scores: Scores, baseline: Result) -> Iterator[Finding]:

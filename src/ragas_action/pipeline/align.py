@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
-from ragas_action.result.rows import ScoredRow, question_of
+from ragas_action.result.rows import EXPECTATIONS, ScoredRow, question_of
 from ragas_action.rows import Row
 
 T = TypeVar("T")
@@ -17,17 +17,6 @@ T = TypeVar("T")
 REMOVED = " (removed)"
 """Ends the id of a baseline row that is gone, where a different row now has its id."""
 _ALIKE = 0.6
-_EXPECTATIONS = (
-    "reference",
-    "reference_contexts",
-    "reference_context_ids",
-    "reference_tool_calls",
-    "reference_topics",
-    "rubrics",
-    "must_contain",
-    "must_not_contain",
-    "expect",
-)
 
 
 def with_current_metric_names(baseline: Result, metrics: Mapping[str, MetricDefinition]) -> Result:
@@ -109,4 +98,4 @@ def _is_reworded(old: Row, row: Row) -> bool:
 def _expects_less(row: Row, old: Row, metric_tags: set[str]) -> bool:
     if metric_tags and metric_tags.intersection(old.tags).difference(row.tags):
         return True
-    return any(getattr(old, field) and getattr(row, field) is None for field in _EXPECTATIONS)
+    return any(getattr(old, field) and getattr(row, field) is None for field in EXPECTATIONS)

@@ -10,18 +10,21 @@ T = TypeVar("T")
 
 def complete(work: Coroutine[Any, Any, T]) -> T:
     """In a notebook or an async test a loop is already running, so the work gets a thread of its own."""
-    if asyncio._get_running_loop() is None:
-        return asyncio.run(work)
     started: Future[Any] = Future()
+    results: list[T] = []
 
-    async def in_thread() -> T:
+    async def main() -> None:  # returns nothing, since asyncio.run takes the repr of a task with its result
         started.set_result(asyncio.current_task())
-        return await work
+        results.append(await work)
 
+    if asyncio._get_running_loop() is None:
+        asyncio.run(main())
+        return results[0]
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(asyncio.run, in_thread()).result()
+            thread.submit(asyncio.run, main()).result()
         except KeyboardInterrupt:  # the thread would go on spending
             task = started.result()
             task.get_loop().call_soon_threadsafe(task.cancel)
             raise
+    return results[0]

@@ -14,6 +14,18 @@ no_claims: null, because the answer held nothing to check (a refusal).
 refused: null, because the judge will not take this row (content filter, context window).
 failed: null, because the judge failed on it.
 """
+EXPECTATIONS = (
+    "reference",
+    "reference_contexts",
+    "reference_context_ids",
+    "reference_tool_calls",
+    "reference_topics",
+    "rubrics",
+    "must_contain",
+    "must_not_contain",
+    "expect",
+)
+"""The golden fields that say what a right answer is."""
 
 
 class Evidence(Record):

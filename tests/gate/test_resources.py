@@ -1,0 +1,70 @@
+import pytest
+
+from tests.gate.stories import app, gated, recorded
+
+
+def using(count=20, resources=None, **fields):
+    return app([1] * count, rows=dict.fromkeys(range(count), fields), resources=resources)
+
+
+def tokens(amount):
+    return {"input_tokens": amount - 10, "output_tokens": 10}
+
+
+def test_a_large_rise_is_in_the_first_line_with_no_limit():
+    result = gated(using(seconds=1.2, usage=tokens(900)), recorded(using(seconds=0.2, usage=tokens(300))))
+
+    assert result.verdict == "pass"
+    assert result.reason == (
+        "no score changed on 20 questions; latency (p95) rose 6.0x, from 200 ms to 1.2 s; "
+        "tokens a question rose 3.0x, from 300 to 900."
+    )
+    assert (result.resources["tokens"].baseline, result.resources["tokens"].value) == (300, 900)
+
+
+@pytest.mark.parametrize(("amount", "verdict"), [(360, "pass"), (361, "fail")])
+def test_a_limit_on_the_rise_blocks(amount, verdict):
+    limit = {"tokens": {"max_increase": 0.2}}
+
+    result = gated(using(usage=tokens(amount), resources=limit), recorded(using(usage=tokens(300))))
+
+    assert result.verdict == result.resources["tokens"].verdict == verdict
+
+
+def test_a_maximum_holds_on_a_first_run():
+    result = gated(using(cost=0.02, resources={"cost": {"max": 0.01}}))
+
+    assert (result.verdict, result.reason) == (
+        "fail",
+        "cost a question is $0.02, above the maximum of $0.01.",
+    )
+
+
+def test_slow_rows_are_measured_again_before_they_are_blamed():
+    head, baseline = (
+        using(seconds=3, resources={"latency": {"max_increase": 0.5}}),
+        recorded(using(seconds=1)),
+    )
+
+    slow, unlucky = gated(head, baseline), gated(head, baseline, seconds=lambda _: 1.1)
+
+    assert (slow.verdict, slow.rows[0].seconds_again) == ("fail", [3, 3, 3])
+    assert (unlucky.verdict, unlucky.rows[0].seconds_again) == ("pass", [1.1])
+
+
+def test_a_few_milliseconds_are_never_a_rise():
+    head = using(seconds=0.009, resources={"latency": {"max_increase": 0.5}})
+
+    assert gated(head, recorded(using(seconds=0.001))).reason == "no score changed on 20 questions."
+
+
+def test_removing_the_limit_does_not_excuse_the_change_that_breaks_it():
+    baseline = recorded(using(usage=tokens(300), resources={"tokens": {"max_increase": 0.2}}))
+
+    assert gated(using(usage=tokens(900)), baseline).verdict == "fail"
+
+
+def test_a_limit_on_what_the_application_does_not_report_is_never_green():
+    result = gated(using(resources={"tokens": {"max": 500}}))
+
+    assert (result.verdict, result.error.where) == ("error", "resources.tokens")

@@ -1,0 +1,93 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.gate.stories import M, app, codes, gated, jitter, recorded, run
+
+
+def earlier(result):
+    return [row.cells[M].earlier for row in result.rows]
+
+
+def test_a_first_baseline_takes_four_samples_where_it_can():
+    assert earlier(recorded(app([1, "not_applicable"]))) == [[1, 1, 1], []]
+    assert earlier(recorded(run([1], target="file"))) == [[]]
+
+
+def test_each_push_adds_a_sample_and_the_oldest_goes():
+    baseline = app([0.8], earlier={0: [0.71, 0.72, 0.73, 0.74, 0.75, 0.76, 0.77]})
+
+    assert earlier(recorded(app([0.8]), baseline)) == [[0.72, 0.73, 0.74, 0.75, 0.76, 0.77, 0.8]]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        run([1]),
+        run([1], target="file"),
+        replace(app([1]), reused=True),
+        app([1], rows={0: {"replayed": True}}),
+    ],
+)
+def test_a_score_carried_forward_is_not_a_new_sample(head):
+    assert earlier(gated(head, app([1], earlier={0: [0.9]}))) == [[0.9]]
+
+
+def test_a_file_of_new_answers_is_a_sample_of_every_row():
+    assert earlier(gated(run([1, 0.98], target="file"), run([1, 1]))) == [[1], [1]]
+
+
+def test_a_score_with_a_new_level_starts_afresh_and_one_that_came_back_does_not():
+    result = recorded(
+        app([0.9, 0.9] + [1] * 48), recorded(app([1] * 50)), lambda row, *_: 0.9 if row == "q0" else 1
+    )
+
+    assert earlier(result)[:3] == [[0.9] * 3, [1] * 4, [1] * 4]
+
+
+def test_a_row_that_the_judge_failed_on_keeps_its_past():
+    assert earlier(recorded(app(["failed"] + [1] * 49), app([1] * 50, earlier={0: [0.9]})))[0] == [0.9, 1]
+
+
+@pytest.mark.parametrize("target", ["command", "file", None])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda scores: [0] * 4 + scores[4:], lambda scores: [score - 0.04 for score in scores]],
+    ids=["a few rows broken", "a small drop"],
+)
+def test_a_merged_regression_is_not_blamed_on_the_next_pull_request(target, damage):
+    noise = {index: [1, 0.6, 1, 1, 1, 0.9, 1] for index in range(40)}
+    merged = recorded(run(damage(jitter(40)), target=target), run(jitter(40, 1), earlier=noise))
+
+    assert gated(run(damage(jitter(40, 1)), target=target), merged).verdict == "pass"
+
+
+def test_a_row_that_was_mended_is_guarded_from_then_on():
+    mended = recorded(app([1] * 50), recorded(app([0] + [1] * 49)))
+
+    assert gated(app([0] + [1] * 49), mended).verdict == "fail"
+
+
+@pytest.mark.parametrize("pushes", [1, 3])
+def test_an_outage_does_not_lower_the_bar_however_long_it_lasts(pushes):
+    baseline = recorded(app([1] * 50))
+    for _ in range(pushes):
+        baseline = recorded(app([0] * 50), baseline)
+
+    assert gated(app([0] + [1] * 49), baseline).findings.broke == ["q0"]
+    assert codes(gated(app([1] * 50), baseline)) == ["outage_ignored"]
+    assert gated(app([0] * 50), baseline).verdict == "inconclusive"
+    assert not any(row.cells[M].collapsed for row in recorded(app([1] * 50), baseline).rows)
+
+
+def test_steps_too_small_to_block_are_told_as_drift():
+    baseline, told = recorded(app([1] * 50)), []
+    for step in range(1, 7):
+        head = app([1 - 0.012 * step] * 50)
+        result = gated(head, baseline)
+        told.append((result.verdict, "has drifted" in result.reason))
+        baseline = recorded(head, baseline)
+
+    assert told == [("pass", False)] * 4 + [("pass", True)] * 2
+    assert result.reason.endswith("faithfulness has drifted 0.07 from its best level on the default branch.")
+    assert recorded(app([1] * 50), baseline).metrics[M].below_best == 0

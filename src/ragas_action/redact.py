@@ -22,12 +22,17 @@ _SECRET_WORD = (
 )
 _SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
 _ENDS_IN_SECRET = re.compile(f"{_SECRET_WORD}$", re.IGNORECASE)
-_HARMLESS_NAME = re.compile(
-    r"(?:GITHUB|RUNNER|ACTIONS|INPUT|GIT|CI|GITLAB|BUILD|JOB|CHANGE|LC|XDG|TERM|CONDA|PYTEST|OLLAMA)_\w+"
-    r"|(?:\w+_)?(?:PATH|HOME|DIR|MODEL|DEPLOYMENT|VERSION|REGION|BASE_URL|API_BASE|ENDPOINT|BRANCH)"
-    r"|_|USER(?:NAME)?|LOGNAME|HOSTNAME|SHELL|LANG(?:UAGE)?|(?:COLOR)?TERM|TZ|PYTHON\w*|Image\w+"
-    r"|BRANCH_NAME|DEBIAN_FRONTEND|(?i:no_proxy)"
+_PASSWORD_NAME = re.compile(r"(?:pass(?:w(?:or)?d|phrase)?|pwd?|secret)$", re.IGNORECASE)
+_SYSTEM_NAME = re.compile(
+    r"GITHUB_(?:ACTION\w*|\w*ACTOR|\w+_URL|\w*REF(?:_NAME)?|EVENT_NAME|JOB|REPOSITORY\w*|RUN_ID|SHA|WORKFLOW)"
+    r"|(?:RUNNER|INPUT|CI_COMMIT|CI_PROJECT|CI_MERGE_REQUEST|CI_PIPELINE|LC|XDG)_\w+"
+    r"|USER(?:NAME)?|LOGNAME|HOSTNAME|LANG(?:UAGE)?|(?:COLOR)?TERM|TZ|(?:PYTHON)?PATH|(?i:no_proxy)"
+    r"|BRANCH_NAME|CHANGE_TARGET|JOB_NAME|OLLAMA_HOST"
 )
+_SETTING_NAME = re.compile(
+    r"(?:\w+_)?(?:MODEL|DEPLOYMENT|VERSION|REGION|BRANCH|DIR|BASE_URL|API_BASE|ENDPOINT)"
+)
+_RANDOM_PART = re.compile(r"(?=[A-Za-z]{0,19}\d)[A-Za-z\d]{20}")
 _FOLDERS = ("PWD", "OLDPWD")
 _LOOPBACK = re.compile(r"(?:https?://)?(?:localhost|127\.0\.0\.1)(?::\d+)?/?")
 _WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z_]{1,19}|[\d.,]+")
@@ -37,8 +42,7 @@ _KNOWN_TOKEN = re.compile(
     re.DOTALL,
 )
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s:@]*:([^/\s]*)@")
-# As in a connection string, a query or a JSON key file.
-_PAIR = re.compile(r"""(?<![\w-])([\w-]{1,64})(?:=|"\s*:\s*")([^;&\s"][^;&"]*)""")
+_PAIR = re.compile(r"""(?<![\w-])([\w-]{1,64})(?:=['"]?([^;&\s'"]+)|"\s*:\s*"([^"]+))""")
 
 
 class Redactor:
@@ -88,13 +92,8 @@ class Redactor:
 
 def _sure_secrets(name: str, value: str) -> Iterator[str]:
     """The value, or those parts of it, that no ordinary answer would hold."""
-    for login in _URL_LOGIN.finditer(value):
-        yield from filter(_is_unusual, (login[1], unquote(login[1])))
-        if login[1]:
-            yield login[0]
-    yield from (
-        part for key, part in _PAIR.findall(value) if _ENDS_IN_SECRET.search(key) and _is_unusual(part)
-    )
+    yield from filter(_is_unusual, _passwords_in(value))
+    yield from (login[0] for login in _URL_LOGIN.finditer(value) if login[1])
     # OPENAI_API_KEY_PROD holds a secret. PASSWORD_RESET_URL and PASSWORD_POLICY do not.
     is_token = re.search(r"\d", value) and not re.search(r"\s|://", value)
     is_named = _ENDS_IN_SECRET.search(name) or (_SECRET_NAME.search(name) and is_token)
@@ -104,17 +103,26 @@ def _sure_secrets(name: str, value: str) -> Iterator[str]:
 
 def _possible_secrets(name: str, value: str) -> dict[str, str]:
     """What to hide of a variable in an error, each with what to show in its place."""
-    passwords = [unquote(password) for password in _URL_LOGIN.findall(value)]
-    passwords += [part for key, part in _PAIR.findall(value) if _ENDS_IN_SECRET.search(key)]
-    hidden = {password: HIDDEN for password in passwords if len(password) >= _SHORTEST_PASSWORD}
-    if _is_path(value) or _LOOPBACK.fullmatch(value) or value.lower() == "false":
+    hidden = {password: HIDDEN for password in _passwords_in(value) if len(password) >= _SHORTEST_PASSWORD}
+    shortest = _SHORTEST_PASSWORD if _PASSWORD_NAME.search(name) else _SHORTEST
+    if len(value) < shortest or _is_harmless(name, value):
         return hidden
-    parts = [value, *(line.strip() for line in value.splitlines() if len(line.strip()) >= 2 * _SHORTEST)]
-    if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_PASSWORD:
-        return hidden | dict.fromkeys(parts, HIDDEN)
-    if not _HARMLESS_NAME.fullmatch(name) and len(value) >= _SHORTEST:
-        return dict.fromkeys(parts, f"${{{name}}}") | hidden
-    return hidden
+    lines = [line for line in map(str.strip, value.splitlines()) if len(line) >= 2 * _SHORTEST]
+    return dict.fromkeys([value, *lines], HIDDEN if _SECRET_NAME.search(name) else f"${{{name}}}") | hidden
+
+
+def _passwords_in(value: str) -> Iterator[str]:
+    """Those of a URL, a connection string or a JSON key file."""
+    for password in _URL_LOGIN.findall(value):
+        yield from (password, unquote(password))
+    yield from (plain or quoted for key, plain, quoted in _PAIR.findall(value) if _ENDS_IN_SECRET.search(key))
+
+
+def _is_harmless(name: str, value: str) -> bool:
+    if _is_path(value) or _LOOPBACK.fullmatch(value):
+        return True
+    is_setting = _SETTING_NAME.fullmatch(name) and not _RANDOM_PART.search(value)
+    return bool(is_setting or _SYSTEM_NAME.fullmatch(name)) and not _SECRET_NAME.search(name)
 
 
 def _is_path(value: str) -> bool:

@@ -20,6 +20,7 @@ HOLDERS = [
     ("DATABASE_URL", f"postgres://app:{SECRET}@db.example:5432/app"),
     ("REDIS", f"redis://:{SECRET}@cache"),
     ("AZURE_STORAGE_CONNECTION_STRING", f"AccountName=docs;AccountKey={SECRET};EndpointSuffix=example"),
+    ("LIBPQ", f"host=db password={SECRET} dbname=app"),
     ("WAREHOUSE", f"Server=db;Uid=app;Pwd={SECRET};"),
     ("SEARCH_ENDPOINT", f"https://search.example/?api_key={SECRET}&v=2"),
     ("SERVICE_ACCOUNT", json.dumps({"type": "service_account", "private_key": SECRET})),
@@ -43,8 +44,19 @@ def test_an_error_shows_the_value_of_no_unknown_variable_however_it_is_escaped(n
 def test_an_error_names_what_it_hides_and_keeps_what_is_harmless(tmp_path):
     env = {"SHARD": "blue-seven", "DB_PASS": "hunter2", "CHAT_MODEL": "gpt-4o-mini", "DATA": str(tmp_path)}
     env |= {"GITHUB_REPOSITORY": "acme/handbook", "OPENAI_BASE_URL": "https://llm.example/v1"}
-    harmless = f"gpt-4o-mini {tmp_path} acme/handbook https://llm.example/v1"
+    env |= {"MAX_TOKENS": "16384", "AUTH_MODE": "local"}
+    harmless = f"gpt-4o-mini {tmp_path} acme/handbook https://llm.example/v1 16384 local"
     assert Redactor(env)(f"blue-seven hunter2 {harmless}") == f"${{SHARD}} *** {harmless}"
+
+
+@pytest.mark.parametrize("name", ["GITHUB_APP", "CI_DEPLOY", "BUILD_SIGNING", "ALERTS_ENDPOINT"])
+def test_a_name_that_only_looks_harmless_is_not(name):
+    assert (
+        Redactor({name: "https://hooks.example/T0Xk29fLmZq7wXk29fLmZq7w"})(
+            "POST https://hooks.example/T0Xk29fLmZq7wXk29fLmZq7w failed"
+        )
+        == f"POST ${{{name}}} failed"
+    )
 
 
 def test_an_ordinary_answer_is_not_changed():

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from ragas_action.baseline.ancestry import BranchLookup
 from ragas_action.baseline.base_config import configs_at
 from ragas_action.baseline.commits import base_commit
 from ragas_action.baseline.stored import DamagedBaselineError, Found, parse_baseline
 from ragas_action.ci.context import CiContext, Proposal
+from ragas_action.config.section import read_section
 from ragas_action.config.settings import BaselineSettings
 from ragas_action.errors import BaselineError, ConfigError
 from ragas_action.git.command import object_id
@@ -79,9 +78,7 @@ def _places(project: Project, repository: Repository, base: str) -> Iterator[tup
     config, label = project.location.relative(project.location.path), project.location.label
     own = _place(project.config.baseline, config, label, repository)
     for before in configs_at(repository, base, config):
-        try:
-            settings = BaselineSettings.model_validate(before.data.get("baseline") or {})
-        except ValidationError:
+        if not (settings := read_section(before.data, "baseline", BaselineSettings)):
             continue
         former = _place(settings, before.path, label, repository)
         if before.path != config:

@@ -4,9 +4,8 @@ from contextlib import suppress
 from os.path import normpath
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from ragas_action.ci.context import CiContext
+from ragas_action.config.section import read_section
 from ragas_action.config.settings import ReportSettings
 from ragas_action.errors import ConfigError, UserError
 from ragas_action.git.checkout import Checkout
@@ -53,10 +52,9 @@ def _is_own(checkout: Checkout, commit: str, ci: CiContext) -> bool:
 
 def read_settings(location: Location, ci: CiContext) -> ReportSettings:
     """The defaults where the section cannot be read: `run` has reported why, and that must be published."""
-    with suppress(UserError, ValidationError):
+    with suppress(UserError):
         data = load_yaml(_read_trusted(location.path, location, ci) or b"", "", ConfigError).data
-        if isinstance(data, dict):
-            return ReportSettings.model_validate(data.get("report") or {})
+        return read_section(data, "report", ReportSettings) or ReportSettings()
     return ReportSettings()
 
 

@@ -10,6 +10,7 @@ import time
 
 from aiohttp import web
 
+from tests.standins.drafts import drafted
 from tests.standins.verdicts import DIMENSIONS, reply_to, vector
 
 
@@ -37,7 +38,8 @@ def completion(body, contents, finish_reason="stop"):
 
 
 def right_reply(body):
-    return json.dumps(reply_to(prompt_of(body)))
+    prompt = prompt_of(body)
+    return json.dumps(drafted(prompt) or reply_to(prompt))
 
 
 def embedding_items(body, dimensions=DIMENSIONS):

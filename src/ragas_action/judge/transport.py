@@ -17,6 +17,7 @@ from ragas_action.judge.errors import Fault
 from ragas_action.judge.providers import NO_KEY, Endpoint
 
 _SECONDS_TO_CONNECT = 10
+_TELEMETRY = "x-stainless-"
 _NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
 
@@ -55,12 +56,13 @@ class Transport:
         """A redirect is not followed, so the key reaches no other host."""
         self._session = self._session or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4, ssl=self._certificates),
+            headers=self._headers,
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=_SECONDS_TO_CONNECT),
         )
         url = self._endpoint.url + path + self._query
         try:
             async with self._session.post(
-                url, data=content, headers=self._headers, allow_redirects=False, proxy=self._proxy
+                url, data=content, allow_redirects=False, proxy=self._proxy
             ) as response:
                 return HttpResponse(response.status, response.headers, await response.read())
         except aiohttp.ClientSSLError as error:
@@ -83,4 +85,6 @@ def _headers(sdk: openai.AsyncOpenAI, endpoint: Endpoint) -> dict[str, str]:
     bearer = {"Authorization": f"Bearer {sdk.api_key}"}
     offered = [*bearer.items(), *sdk.default_headers.items(), *endpoint.headers.items()]
     by_name = {name.lower(): (name, value) for name, value in offered if isinstance(value, str)}
-    return dict(header for name, header in by_name.items() if name not in withheld)
+    return dict(
+        header for name, header in by_name.items() if name not in withheld and not name.startswith(_TELEMETRY)
+    )

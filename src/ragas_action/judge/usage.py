@@ -11,6 +11,7 @@ from ragas_action.config.judge import BudgetSettings, Price
 from ragas_action.errors import BudgetError, UserError
 from ragas_action.judge.providers import Endpoint
 from ragas_action.result.run import Usage
+from ragas_action.text import money
 
 CHARACTERS_A_TOKEN = 4
 
@@ -51,6 +52,27 @@ class Meter:
             yield
         finally:
             self._in_flight -= 1
+
+    def refuse_if_over(self, needed: Usage) -> None:
+        """Before the first call, with what the run is expected to need."""
+        budget, fix = self.budget, "Raise the budget, or use fewer rows or metrics. Nothing was spent."
+        if needed.calls > budget.max_calls:
+            what = (
+                f"The run needs about {needed.calls:,} judge calls, and the budget is {budget.max_calls:,}."
+            )
+            raise BudgetError(what, where="budget.max_calls", fix=fix)
+        if budget.max_cost is None:
+            return
+        for endpoint in (self._judge, self._embeddings):
+            if endpoint and not price_of(endpoint):
+                raise BudgetError(
+                    f"The price of '{endpoint.model}' is unknown, so the cost cannot be held to a budget.",
+                    where="budget.max_cost",
+                    fix=f"Set `{endpoint.section}.price`: `input` and `output` dollars a million tokens.",
+                )
+        if (cost := needed.cost or 0) > budget.max_cost:
+            what = f"The run would cost about {money(cost)}, and the budget is {money(budget.max_cost)}."
+            raise BudgetError(what, where="budget.max_cost", fix=fix)
 
     def cost(self) -> float | None:
         """US dollars at list price; None where a price is unknown."""

@@ -1,0 +1,102 @@
+"""`ragas-action generate`."""
+
+import asyncio
+import os
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from ragas_action import console, text
+from ragas_action.cli import options
+from ragas_action.cli.progress import Progress
+from ragas_action.dataset import write_dataset
+from ragas_action.generate.documents import read_documents
+from ragas_action.generate.draft import MODEL_WRITTEN
+from ragas_action.generate.passages import spread_passages
+from ragas_action.generate.project import (
+    check_new,
+    choose_model,
+    choose_output,
+    known_questions,
+    open_project,
+)
+from ragas_action.generate.run import Generated, Generator
+from ragas_action.judge.providers import judge_endpoint
+from ragas_action.project import Project, locate
+from ragas_action.result.run import Usage
+
+
+@click.command("generate")
+@click.argument("docs", nargs=-1, required=True, type=options.PATH)
+@click.option(
+    "-n",
+    "--rows",
+    "count",
+    type=click.IntRange(1, 10_000),
+    default=50,
+    show_default=True,
+    help="How many rows to draft.",
+)
+@click.option("--out", type=options.PATH, help="A new file.  [default: the golden set's path, if it is free]")
+@click.option("--model", help="The model that writes the rows.  [default: the config's judge]")
+@click.option("--dry-run", is_flag=True, help="Show the calls and the cost, and send nothing.")
+@options.config
+def command(
+    docs: tuple[Path, ...], count: int, out: Path | None, model: str | None, dry_run: bool, config: Path
+) -> None:
+    """Draft a golden set from Markdown, text, HTML and PDF files.
+
+    DOCS are files or folders. A model writes the rows, so review them before you rely on them.
+    """
+    is_named = click.get_current_context().get_parameter_source("config") is not ParameterSource.DEFAULT
+    project = open_project(locate(config), must_exist=is_named)
+    out = choose_output(project, out)
+    judge = judge_endpoint(choose_model(project, model, os.environ), os.environ)
+    documents = read_documents(docs, lambda warning: console.note(f"warning: {warning}"))
+    generator = Generator(project, os.environ, judge, spread_passages(documents), known_questions(project))
+
+    needed = asyncio.run(generator.forecast(count))
+    console.say(f"Read {text.count(len(documents), 'document')}. The model is {judge.model} at {judge.url}.")
+    console.say(f"Expected: about {_spending(needed)}.")
+    generator.meter().refuse_if_over(needed)
+    if dry_run:
+        return
+    if needed.calls and judge.lacks_key:
+        raise judge.missing_key()
+    with closing(Progress()) as progress:
+        generated = asyncio.run(generator.generate(count, lambda done: progress("Drafting", done, count)))
+    check_new(out)
+    write_dataset(out, generated.rows)
+    _summarize(generated, count, out, project)
+
+
+def _spending(usage: Usage) -> str:
+    cost = "at an unknown price" if usage.cost is None else text.money(usage.cost)
+    return f"{text.count(usage.calls, 'call')}, {usage.input_tokens + usage.output_tokens:,} tokens, {cost}"
+
+
+def _summarize(generated: Generated, count: int, out: Path, project: Project) -> None:
+    rows, shown = generated.rows, os.path.relpath(out)
+    for cause, times in Counter(generated.failures).most_common(3):
+        console.note(f"warning: {text.count(times, 'call')} gave no row. {cause}")
+    if len(rows) < count:
+        console.note(
+            f"warning: The documents gave only {len(rows):,} different rows of the {count:,} asked for."
+        )
+    sources, refusals = len({row["tags"][0] for row in rows}), sum("expect" in row for row in rows)
+    console.say(f"Spent: {_spending(generated.usage)}.")
+    console.say(
+        f"Wrote {text.count(len(rows), 'row')} from {text.count(sources, 'document')} to {shown}, "
+        f"with {text.count(refusals, 'question')} that the documents do not answer."
+    )
+    console.say(
+        f"A model wrote them. Review each row, correct or delete it, and remove its `{MODEL_WRITTEN}` tag."
+    )
+    golden = project.config.dataset.path
+    if out.resolve() != (project.location.root / golden).resolve():
+        console.say(f"Then copy the good rows into your golden set, or use this file: `dataset: {shown}`.")
+    else:
+        console.say(f"Then run `ragas-action {'run' if project.location.path.exists() else 'init'}`.")

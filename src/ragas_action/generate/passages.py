@@ -1,0 +1,102 @@
+"""Cuts documents into passages, puts them in an order that covers all evenly, and searches them."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import zip_longest
+
+from ragas_action.digest import digest
+from ragas_action.generate.documents import Document
+from ragas_action.metrics.words import words
+
+_LONGEST = 1500
+"""Characters. Four passages and a prompt fit a context of 4,096 tokens."""
+_SHORTEST_QUOTE = 15
+"""Bytes of letters and digits: about three words, in any script."""
+_BREAKS = [
+    re.compile(pattern) for pattern in (r"\n(?=#{1,6} )", r"\n\s*\n", r"[.!?]\s|[。！？]", r"\n", r"\s")
+]
+"""Where a passage may end, the best first."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    document: str
+    title: str
+    """The document's first line, which tells what a passage from its middle is about."""
+    text: str
+
+
+def spread_passages(documents: Sequence[Document]) -> list[Passage]:
+    """One from each document in turn, and within a document from all over it. Equal passages count once.
+
+    The order is that of digests, so a new or edited document leaves the others' prompts in the cache.
+    """
+    each = []
+    for document in sorted(documents, key=lambda document: digest(document.name)):
+        title = document.text.strip().partition("\n")[0].strip("# ")[:100]
+        texts = sorted(_cut(document.text), key=digest)
+        each.append([Passage(document.name, title, text) for text in texts])
+    in_turn = (passage for turn in zip_longest(*each) for passage in turn if passage)
+    first_of_each: dict[str, Passage] = {}
+    for passage in in_turn:
+        first_of_each.setdefault(passage.text, passage)
+    return list(first_of_each.values())
+
+
+def _cut(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = start + _LONGEST
+        if end < len(text):
+            breaks = (
+                [found.end() for found in kind.finditer(text, start + _LONGEST // 3, end)] for kind in _BREAKS
+            )
+            end = next(filter(None, breaks), [end])[-1]
+        piece, start = text[start:end].strip(), end
+        if len(re.sub(r"\W", "", piece[:200]).encode()) >= _SHORTEST_QUOTE:
+            yield piece
+
+
+def find_quote(quote: str, text: str) -> str | None:
+    """The part of `text` that is quoted, as it stands there. Case, spacing and punctuation may differ."""
+    wanted = "".join(letter for _, letter in _letters(quote))
+    letters = _letters(text)
+    at = "".join(letter for _, letter in letters).find(wanted)
+    if at < 0 or len(wanted.encode()) < _SHORTEST_QUOTE:
+        return None
+    start, end = letters[at][0], letters[at + len(wanted) - 1][0] + 1
+    while start and unicodedata.category(text[start - 1]) in ("Sc", "Ps", "Pi"):
+        start -= 1
+    while end < len(text) and unicodedata.category(text[end])[0] in "PMS":
+        end += 1
+    return text[start:end]
+
+
+def _letters(text: str) -> list[tuple[int, str]]:
+    """Each letter and digit, with its place."""
+    plain = ((place, unicodedata.normalize("NFKD", sign).casefold()) for place, sign in enumerate(text))
+    return [(place, letter) for place, letters in plain for letter in letters if letter.isalnum()]
+
+
+def nearest(questions: Iterable[str], passages: Sequence[Passage], most: int) -> list[list[Passage]]:
+    """For each question, the passages that share the rarest words with it."""
+    asked = [_stems(question) for question in questions]
+    wanted = set().union(*asked)
+    shared = [_stems(passage.text) & wanted for passage in passages] if wanted else []
+    frequency = Counter(stem for stems in shared for stem in stems)
+    weight = {stem: math.log(1 + len(passages) / count) for stem, count in frequency.items()}
+
+    def best(stems: set[str]) -> list[Passage]:
+        scores = [math.fsum(weight[stem] for stem in stems & each) for each in shared]
+        return [passages[place] for place in nlargest(most, range(len(scores)), key=scores.__getitem__)]
+
+    return [best(stems) for stems in asked]
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:6] for word in words(text)}

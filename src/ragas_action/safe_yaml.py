@@ -37,7 +37,7 @@ for _tag in ("int", "float", "bool", "value"):
 
 
 @dataclass(frozen=True)
-class Document:
+class YamlDocument:
     data: Any
     node: yaml.Node | None
 
@@ -58,13 +58,15 @@ class Document:
         return line + 1
 
 
-def load_yaml(text: str | bytes, source: str, error: type[UserError], *, keep_text: bool = False) -> Document:
+def load_yaml(
+    text: str | bytes, source: str, error: type[UserError], *, keep_text: bool = False
+) -> YamlDocument:
     """Parse one document. With `keep_text`, every scalar but null is a string."""
     try:
         _check_events(text)
         loader = (_TextLoader if keep_text else _Loader)(text)
         node = loader.get_single_node()
-        return Document(loader.construct_document(node) if node else None, node)
+        return YamlDocument(loader.construct_document(node) if node else None, node)
     except yaml.MarkedYAMLError as problem:
         mark = problem.problem_mark
         raise error(

@@ -92,3 +92,9 @@ def test_a_path_reaches_into_lists_and_a_typo_is_never_an_empty_list():
     for typo in ("a[*].x", "a.x", "a.2", "x"):
         with pytest.raises(LookupError):
             follow(typo, reply)
+
+
+def test_a_recorded_follow_up_has_the_turns_before_it():
+    turns = [("1", "Hi", "Go on."), ("2", "Other", "x"), ("1", "When?", "At ten.")]
+    rows = load("a.csv", csv_of(["conversation_id", "question", "response"], *turns)).rows
+    assert [row.sent_history for row in rows] == [None, None, EARLIER]

@@ -168,3 +168,16 @@ def test_the_ids_of_passages_are_not_dropped_in_silence():
 def test_an_object_in_a_reply_loses_no_member():
     answer = parse_answer({"output": {"answer": "r", "contexts": ["p"], "cited": [1]}})
     assert (answer.response, answer.retrieved_contexts, answer.answer_extra) == ("r", ["p"], {"cited": [1]})
+
+
+def test_ordinary_columns_are_not_mistaken_for_another_tools():
+    row = {
+        "question": "q",
+        "answer": "g",
+        "item": {"text": "A lamp"},
+        "start_time": 3,
+        "reference_doc": "a.pdf",
+    }
+    read = load_rows(row, has_target=True).rows[0]
+    assert (read.reference, read.reference_contexts) == ("g", None)
+    assert sendable_columns(read) == {"item": {"text": "A lamp"}, "start_time": 3}

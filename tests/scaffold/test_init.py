@@ -33,10 +33,8 @@ def run(cli):
 def test_in_an_empty_folder_init_writes_a_starter_that_runs(cli):
     assert cli("init").exit_code == 0
     assert Path("ragas.yml").read_text().startswith("# yaml-language-server: $schema=https://")
-    jobs = yaml.safe_load(WORKFLOW.read_text())["jobs"]
-    assert jobs["check"]["permissions"]["contents"] == "read"
-    assert jobs["baseline"]["permissions"] == {"contents": "write"}
-    assert jobs["check"]["steps"] == jobs["baseline"]["steps"]
+    example = Path(__file__).parents[2] / "examples/workflows/basic.yml"
+    assert yaml.safe_load(WORKFLOW.read_text()) == yaml.safe_load(example.read_text())
     assert run(cli).exit_code == 0
     assert list(json.loads(Path(".ragas/out/result.json").read_text())["metrics"]) == [*DEFAULT, CORRECT]
 

@@ -8,7 +8,7 @@ from ragas_action import console
 from ragas_action.cli import options
 from ragas_action.cli.dataset_options import json_line
 from ragas_action.config.dataset import DatasetSettings
-from ragas_action.dataset.add import GoldenFile, Selection
+from ragas_action.dataset.add import GoldenFile, NewQuestions
 from ragas_action.dataset.column_names import meaning
 from ragas_action.dataset.logs import Log, read_log
 from ragas_action.project import load_project, locate
@@ -85,7 +85,7 @@ def _mapping(columns: tuple[str, ...]) -> dict[str, str]:
     return pairs
 
 
-def _skipped(log: Log, selection: Selection, added: int) -> list[str]:
+def _skipped(log: Log, selection: NewQuestions, added: int) -> list[str]:
     reasons = (
         (selection.known, "question", "that the golden set already has"),
         (selection.follow_ups, "follow-up question", "whose earlier turns need a column named history"),

@@ -3,7 +3,7 @@
 from ragas_action.dataset.answers import AnswerRecord, load_answers, parse_answer
 from ragas_action.dataset.column_names import gives_answer_away
 from ragas_action.dataset.load import Dataset, dataset_from, load_dataset, read_table, sendable_columns
-from ragas_action.dataset.write import check_writable, write_dataset
+from ragas_action.dataset.writers import check_writable, write_dataset
 
 __all__ = [
     "AnswerRecord",

@@ -14,14 +14,14 @@ from ragas_action.dataset.json_path import split_path
 from ragas_action.dataset.load import Dataset, dataset_of, read_golden_table
 from ragas_action.dataset.logs import LoggedQuestion
 from ragas_action.dataset.table import Table
-from ragas_action.dataset.write import replacing
+from ragas_action.dataset.writers import replacing
 from ragas_action.errors import DataError
 from ragas_action.rows import Row
 from ragas_action.text import unguard_formula
 
 
 @dataclass(frozen=True)
-class Selection:
+class NewQuestions:
     new: list[LoggedQuestion]
     """The most often asked first."""
     known: int
@@ -51,7 +51,7 @@ class GoldenFile:
         table, path = read_golden_table(settings, self._root)
         return table, dataset_of(table, path, settings, has_target=self._has_target)
 
-    def select(self, logged: Iterable[LoggedQuestion]) -> Selection:
+    def select(self, logged: Iterable[LoggedQuestion]) -> NewQuestions:
         known = set(map(_key_of_row, self.dataset.rows))
         # The turns of a conversation in the golden set, with what was asked before each.
         earlier: dict[str, tuple[str, ...]] = {}
@@ -72,7 +72,7 @@ class GoldenFile:
         fitting = [
             asked for asked in new if not asked.history or "history" in self._columns or self._in_messages
         ]
-        return Selection(fitting, len(first) - len(new), len(new) - len(fitting))
+        return NewQuestions(fitting, len(first) - len(new), len(new) - len(fitting))
 
     @property
     def _in_messages(self) -> bool:

@@ -13,7 +13,7 @@ import yaml
 
 from ragas_action.dataset.formats.json_yaml import json_members, yaml_members
 from ragas_action.dataset.table import Table
-from ragas_action.dataset.write import Records, as_delimited, as_jsonl, as_yaml, fill_sheet
+from ragas_action.dataset.writers import Records, as_delimited, as_jsonl, as_yaml, fill_sheet
 from ragas_action.errors import DataError
 from ragas_action.safe_yaml import KeyPath, load_yaml
 

@@ -16,6 +16,7 @@ def _combined(qualifiers: str, nouns: str) -> str:
 
 
 _RIGHT = "reference ref ground_truth gt true gold golden correct expected ideal target desired human expert"
+_RIGHT_PASSAGE = "reference ground_truth gt true gold golden correct expected relevant"
 _ACTUAL = "actual generated predicted llm rag bot chatbot assistant ai"
 _ANSWER = "answer response output reply completion"
 _PASSAGE = "context passage document doc chunk"
@@ -66,11 +67,12 @@ _NAMES = {
     "reference_contexts": [
         "reference_context ground_truth_context ground_truth_contexts expected_context expected_contexts "
         "gold_context gold_contexts gold_passages",
-        _combined("reference ground_truth gt true gold golden expected relevant", _PASSAGE),
+        # A reference document is more often the name of a file than its text.
+        f"{_combined(_RIGHT_PASSAGE, 'context passage chunk')} ground_truth_documents ground_truth_docs",
     ],
     "reference_context_ids": [
         "reference_ids reference_doc_ids expected_doc_ids relevant_doc_ids retrieval_gt",
-        f"{_combined(f'{_RIGHT} relevant', _PASSAGE_ID)} expected_ids relevant_ids",
+        f"{_combined(_RIGHT_PASSAGE, _PASSAGE_ID)} expected_ids relevant_ids",
     ],
     "reference_tool_calls": ["expected_tools expected_tool_calls", "expected_tool reference_tools"],
     "reference_topics": [],
@@ -195,7 +197,7 @@ def is_plural(name: str) -> bool:
 
 _GOLDEN_PREFIXES = ("reference", "groundtruth", "expected", "rubric")
 _GOLDEN_NAME = re.compile(
-    r"(gold|golden|gt|correct|ideal) .*|(.* )?(answers?|truths?|solutions?|gold|gt)( \d+| text)?"
+    r"(gold|golden|gt|correct|ideal|relevant) .*|(.* )?(answers?|truths?|solutions?|gold|gt)( \d+| text)?"
     r"|assert(ions?)?|evidence|supporting facts|grading notes"
 )
 

@@ -1,6 +1,6 @@
 """Loading the golden set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -17,7 +17,7 @@ from ragas_action.dataset.object_columns import open_object_columns
 from ragas_action.dataset.parsing import ParsedRow, parse_rows
 from ragas_action.dataset.table import ReadOptions, Table, quoted
 from ragas_action.errors import DataError
-from ragas_action.rows import Row
+from ragas_action.rows import Message, Row
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,8 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
         _check_questions(parsed, table, layout.sources["user_input"].name)
     assign_ids(parsed)
     rows = [_row(row) for row in parsed[: settings.limit]]
+    if not has_target:
+        rows = list(_with_recorded_histories(rows))
     columns = {name: layout.sources[name].name for name in FIELDS if name in layout.sources}
     notes = [*table.notes, *layout.notes, *_near_misses(layout), *_unread_references(layout, has_target)]
     return Dataset(rows, table.source, path, columns, notes, frozenset(layout.guessed))
@@ -109,6 +111,19 @@ def _row(row: ParsedRow) -> Row:
     conversation = row.fields.get("conversation_id") or row.raw.conversation
     defaults = dict.fromkeys(("conversation_id", "group"), conversation) if conversation else {}
     return Row(**defaults | row.fields, line=row.raw.line, extra=row.extra)
+
+
+def _with_recorded_histories(rows: list[Row]) -> Iterator[Row]:
+    """The judge must see what a follow-up refers to, as it does when a target answers."""
+    earlier: dict[str, list[Message]] = {}
+    for row in rows:
+        if not (row.conversation_id and isinstance(row.user_input, str) and row.response is not None):
+            yield row
+            continue
+        turns = row.history or earlier.get(row.conversation_id, [])
+        said = [Message(type="human", content=row.user_input), Message(type="ai", content=row.response)]
+        earlier[row.conversation_id] = turns + said
+        yield row.model_copy(update={"sent_history": turns}) if turns and not row.history else row
 
 
 def sendable_columns(row: Row) -> dict[str, Any]:

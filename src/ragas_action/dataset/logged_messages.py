@@ -1,6 +1,7 @@
 """The question in a logged input: text, an object of arguments, or chat messages in any vendor's form."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -14,22 +15,23 @@ from ragas_action.text import printable
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "model": "assistant"}
 _ARGUMENTS = ("messages", "contents", "kwargs", "args", "body", "payload", "vars")
 _TEXTS = ("text", "content", "message", "q")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _DEPTH = 10
 
 
-class Exchange(NamedTuple):
+class UserTurn(NamedTuple):
     question: str
     history: list[dict[str, str]]
     """The turns before it, as `{role, content}`."""
 
 
-def exchange_in(value: Any, *, is_record: bool = False, depth: int = _DEPTH) -> Exchange | None:
+def user_turn_in(value: Any, *, is_record: bool = False, depth: int = _DEPTH) -> UserTurn | None:
     """In a whole record, unlike in its input, `message` is the logger's own text."""
     value = _decoded(value)
     if not depth:
         return None
     if isinstance(value, str):
-        return Exchange(text, []) if (text := _clean(value)) and len(text) <= MAX_TEXT else None
+        return UserTurn(text, []) if (text := _clean(value)) and len(text) <= MAX_TEXT else None
     if isinstance(value, list):
         return _in_list(value, depth)
     if not isinstance(value, dict):
@@ -44,8 +46,8 @@ def exchange_in(value: Any, *, is_record: bool = False, depth: int = _DEPTH) -> 
         # A web server logs `request` as a line of HTTP, and OpenTelemetry a log's own text as `body`.
         if fold(name) in ("request", "body") and isinstance(_decoded(value[name]), str):
             continue
-        if found := exchange_in(value[name], depth=depth - 1):
-            return Exchange(found.question, found.history or _history_beside(value))
+        if found := user_turn_in(value[name], depth=depth - 1):
+            return UserTurn(found.question, found.history or _history_beside(value))
     return None
 
 
@@ -68,16 +70,16 @@ def _decoded(value: Any) -> Any:
 
 
 def _clean(text: str) -> str:
-    return printable(text.replace("\r\n", "\n")).strip()
+    return printable(_COLOUR.sub("", text).replace("\r\n", "\n")).strip()
 
 
-def _in_list(items: list[Any], depth: int) -> Exchange | None:
+def _in_list(items: list[Any], depth: int) -> UserTurn | None:
     """Messages, whose last from the user is the question, or a function's arguments."""
     if not any(map(_role, items)):
-        return next(filter(None, (exchange_in(item, depth=depth - 1) for item in items[:5])), None)
+        return next(filter(None, (user_turn_in(item, depth=depth - 1) for item in items[:5])), None)
     turns = _turns(items)
     asked = [index for index, turn in enumerate(turns) if turn["role"] == "user"]
-    return Exchange(turns[asked[-1]]["content"], turns[: asked[-1]]) if asked else None
+    return UserTurn(turns[asked[-1]]["content"], turns[: asked[-1]]) if asked else None
 
 
 def _turns(items: Any) -> list[dict[str, str]]:

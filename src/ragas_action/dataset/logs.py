@@ -16,7 +16,7 @@ from ragas_action.dataset.formats import read_path, read_text
 from ragas_action.dataset.formats.json_yaml import json_values
 from ragas_action.dataset.json_path import follow
 from ragas_action.dataset.load import read_options
-from ragas_action.dataset.logged_messages import Exchange, exchange_in
+from ragas_action.dataset.logged_messages import UserTurn, user_turn_in
 from ragas_action.dataset.table import is_blank, json_value
 from ragas_action.errors import DataError
 
@@ -102,7 +102,7 @@ def _records_in(value: Any, columns: Mapping[str, str], depth: int) -> Iterator[
     """The spans and the requests, through whatever wraps them, such as `resourceSpans` or `data`."""
     if isinstance(value, dict) and depth:
         record = _flattened(value)
-        if _exchange(record, columns):
+        if _user_turn(record, columns):
             yield record
             return
         if _first(record, _TRACE_IDS):
@@ -157,22 +157,22 @@ def _questions(spans: list[dict[str, Any]], columns: Mapping[str, str]) -> list[
     has_kinds = any(_first(span, ("type", "runtype", "spanid", "contextspanid")) for span in roots)
     for candidates, most in ((whole, 1), (roots, 1 if has_kinds else None), (spans, 1)):
         in_order = sorted(candidates, key=lambda span: _first(span, _STARTS))
-        if found := [(span, exchange) for span in in_order if (exchange := _exchange(span, columns))]:
-            return [LoggedQuestion(*exchange, _reference(span, columns)) for span, exchange in found[:most]]
+        if found := [(span, turn) for span in in_order if (turn := _user_turn(span, columns))]:
+            return [LoggedQuestion(*turn, _reference(span, columns)) for span, turn in found[:most]]
     return []
 
 
-def _exchange(record: dict[str, Any], columns: Mapping[str, str]) -> Exchange | None:
+def _user_turn(record: dict[str, Any], columns: Mapping[str, str]) -> UserTurn | None:
     if "user_input" in columns:
-        return exchange_in(_at(columns["user_input"], record))
+        return user_turn_in(_at(columns["user_input"], record))
     attributes = {name.removeprefix("attributes."): value for name, value in record.items()}
     numbered: dict[int, dict[str, Any]] = defaultdict(dict)
     for name, value in attributes.items():
         if match := _NUMBERED_MESSAGE.fullmatch(name):
             numbered[int(match[1])][match[2]] = value
     inputs = [*map(attributes.get, _INPUT_ATTRIBUTES), [numbered[number] for number in sorted(numbered)]]
-    found = (exchange_in(value) for value in inputs if value)
-    return next(filter(None, found), None) or exchange_in(attributes, is_record=True)
+    found = (user_turn_in(value) for value in inputs if value)
+    return next(filter(None, found), None) or user_turn_in(attributes, is_record=True)
 
 
 def _at(path: str, record: dict[str, Any]) -> Any:

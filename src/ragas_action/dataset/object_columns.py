@@ -1,6 +1,6 @@
 """Columns that hold objects, such as `inputs`, become a column for each member: `inputs.question`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -9,10 +9,14 @@ from ragas_action.dataset.literals import parse_literal
 from ragas_action.dataset.table import Table, check_columns
 from ragas_action.errors import DataError
 
+_ASKING = {"user_input", "messages"}
+
 
 def open_object_columns(table: Table, keep_whole: Collection[str] = ()) -> None:
     """Only a column of which some member feeds a field is opened. `keep_whole` holds folded names."""
-    waiting = [name for name in table.columns if holder_meaning(name)]
+    waiting = [
+        name for name in table.columns if holder_meaning(name) and not _is_for_the_application(name, table)
+    ]
     # An answer may be JSON, and is then text. Objects were written as text only if the questions were.
     as_text = any(
         holder_meaning(name) == "user_input"
@@ -29,7 +33,15 @@ def open_object_columns(table: Table, keep_whole: Collection[str] = ()) -> None:
             waiting += filter(holder_meaning, _open(column, cells, table))
 
 
-_ASKING = {"user_input", "messages"}
+def _is_for_the_application(column: str, table: Table) -> bool:
+    """Beside a question in a column of its own, an `item` or a `request` is an extra column."""
+    return holder_meaning(column) == "user_input" and any(
+        name != column
+        and meaning(name) == "user_input"
+        and fold(name) != "prompt"
+        and all(isinstance(cell, str) and isinstance(_decoded(cell), str) for cell in table.values(name))
+        for name in table.columns
+    )
 
 
 def _is_span(cell: Any) -> bool:
@@ -44,7 +56,7 @@ def _decoded(cell: Any) -> Any:
     return cell
 
 
-def _member_meanings(column: str, cells: Any) -> set[str]:
+def _member_meanings(column: str, cells: Iterable[Any]) -> set[str]:
     names = {name for cell in cells if isinstance(cell, dict) for name in cell}
     return {meant for name in names if (meant := meaning(f"{column}.{name}"))}
 

@@ -3,9 +3,9 @@
 from ragas_action.dataset.column_names import fold
 from ragas_action.dataset.table import Table
 
-_TRACING = "trace_id span_id run_type parent_run_id dotted_order parent_observation_id observations html_path"
-_MEASURED = "latency latency_ms duration_ms total_cost total_tokens start_time end_time"
-_LOGGED = "timestamp session_id user_id request_id"
+_TRACING = "trace_id span_id run_type parent_run_id dotted_order parent_observation_id html_path"
+_MEASURED = "latency latency_ms duration_ms"
+_LOGGED = "timestamp start_time session_id user_id request_id observations total_cost total_tokens"
 _GENERATING = "evolution_type episode_done synthesizer_name"
 
 

@@ -33,7 +33,8 @@ def is_promptfoo(table: Table) -> bool:
 
 def read_assertions(table: Table, keep_whole: set[str]) -> None:
     """Turns them into the columns `assert.reference`, `assert.must_contain` and so on."""
-    columns = [name for name in table.columns if name == "assert" or _IN_A_CSV.fullmatch(name)]
+    columns = [name for name in table.columns if _IN_A_CSV.fullmatch(name)]
+    columns += ["assert"] * any(isinstance(cell, list) for cell in table.values("assert"))
     columns = [name for name in columns if name.lstrip("_") not in keep_whole]
     ignored: dict[str, None] = {}
     for row in table.rows:
@@ -57,7 +58,7 @@ def read_assertions(table: Table, keep_whole: set[str]) -> None:
 def _assertions(cell: Any) -> Iterator[tuple[str, Any]]:
     for item in cell if isinstance(cell, list) else [cell]:
         if isinstance(item, dict):
-            yield str(item.get("type")), item.get("value")
+            yield str(item.get("type")).strip().lower(), item.get("value")
         elif isinstance(item, str) and (typed := _TYPED.fullmatch(item.strip())):
             kind, value = typed[1] or typed[3], typed[2] or ""
             yield kind, value.split(",") if kind.endswith(("-all", "-any")) else value

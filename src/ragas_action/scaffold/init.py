@@ -15,7 +15,8 @@ from ragas_action.config.dataset import DatasetSettings
 from ragas_action.dataset import Dataset, load_dataset
 from ragas_action.dataset.table import quoted
 from ragas_action.errors import ConfigError, DataError
-from ragas_action.metrics.catalog import CONVERSATION, NAMES
+from ragas_action.metrics.catalog import NAMES
+from ragas_action.metrics.kind import CONVERSATION
 from ragas_action.project import Location
 from ragas_action.scaffold.detect import default_branch, find_dataset, find_documents, find_manifest
 from ragas_action.scaffold.metric_choice import fitting_metrics, has_answers, scored_fields
@@ -44,10 +45,9 @@ def plan_scaffold(
     if path is None:
         files[root / STARTER] = (_FILES / "golden.jsonl").read_text("utf-8")
         advice.append(
-            f"No golden set was found, so {STARTER} holds three sample rows. Replace them with your own "
-            f"questions, or draft some from your documents: "
-            f"`ragas-action generate {find_documents(root) or 'DOCS'} --force`, "
-            "then `ragas-action init --force`."
+            f"No golden set was found, so {STARTER} holds three sample rows. Replace them with your own. "
+            "To draft questions from your documents instead, delete that file, run "
+            f"`ragas-action generate {find_documents(root) or 'DOCS'}`, then `ragas-action init --force`."
         )
     dataset = load_dataset(settings, root, has_target=False) if path else _starter()
     manifest = find_manifest(root, top)

@@ -1,7 +1,8 @@
 """The metrics that a dataset's columns allow."""
 
 from ragas_action.dataset import Dataset
-from ragas_action.metrics.catalog import CONVERSATION, NAMES, QUESTION, SUITES
+from ragas_action.metrics.catalog import NAMES, SUITES
+from ragas_action.metrics.kind import CONVERSATION, QUESTION
 from ragas_action.rows import ANSWER_FIELDS, Row
 
 _WITHOUT_A_JUDGE = ("mrr", "ndcg", "passage_recall", "id_based_context_recall", "tool_call_accuracy")

@@ -10,7 +10,7 @@ from unicodedata import normalize
 from ragas_action.dataset.column_names import fold, meaning, words
 from ragas_action.dataset.table import Table, is_blank, quoted
 from ragas_action.errors import DataError, suggest
-from ragas_action.metrics.catalog import Kind
+from ragas_action.metrics.kind import Kind
 from ragas_action.result.metrics import MetricResult
 from ragas_action.score_tables.definitions import Definer, kind_of, spelling
 

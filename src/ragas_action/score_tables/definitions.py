@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from unicodedata import normalize
 
 from ragas_action.dataset.column_names import fold, words
-from ragas_action.metrics.catalog import Kind, lookup
+from ragas_action.metrics.catalog import lookup
+from ragas_action.metrics.kind import Kind
 from ragas_action.result.metrics import MetricDefinition, MetricResult, Scale
-from ragas_action.score_tables.options import ScoreOptions
+from ragas_action.score_tables.score_options import ScoreOptions
 
 _PREFIX = re.compile(r"^(ragas[\W_]|(outputs|metrics|scores|feedback)[./])", re.IGNORECASE)
 _DEFAULT_MODES = ("", "modef1", "moderelevant", "modefmeasure")

@@ -25,7 +25,7 @@ from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.score_tables.columns import ScoreColumn, is_our_spreadsheet, score_columns
 from ragas_action.score_tables.definitions import Definer, kind_of
-from ragas_action.score_tables.options import ScoreOptions
+from ragas_action.score_tables.score_options import ScoreOptions
 from ragas_action.text import unguard_formula
 
 _ID_NAME = re.compile(r"(?i:(.*[\W_]|q)id)|.*[a-z]I[dD]")

@@ -144,7 +144,7 @@ def _is_columns(data: dict[Any, Any], options: ReadOptions) -> bool:
 def _with_corpus(data: dict[Any, Any]) -> dict[Any, Any] | None:
     """LlamaIndex keeps maps from a question's id to its text and to passage ids, and one of the passages."""
     maps = {meaning(str(name)) or name: value for name, value in data.items() if isinstance(value, dict)}
-    relevant = maps.get("reference_contexts") or maps.get("reference_context_ids")
+    relevant = maps.get("relevant_docs") or maps.get("reference_context_ids")
     if not (relevant and "user_input" in maps and "corpus" in maps):
         return None
     ids = {key: relevant.get(key) or [] for key in maps["user_input"]}

@@ -184,8 +184,10 @@ def written_strings(tree: ast.AST) -> set[str]:
                 inside += ast.walk(node)
     variables = {node.id for node in inside if isinstance(node, ast.Name)}
     for node in ast.walk(tree):
-        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", None) in variables:
-            inside += ast.walk(node.value)
+        if isinstance(node, (ast.Assign, ast.AnnAssign)):
+            stored = [name for name in ast.walk(node) if isinstance(getattr(name, "ctx", None), ast.Store)]
+            if any(getattr(name, "id", None) in variables for name in stored):
+                inside += ast.walk(node)
     return set(map(as_pattern, inside))
 
 

@@ -143,12 +143,12 @@ def test_the_local_judges_model_is_saved_once_it_is_whole_and_then_restored(forg
     config = "dataset: golden.jsonl\njudge: {provider: local}\nmetrics: [local_faithfulness]\n"
     forge.repo.commit(application(forge) | {"download.sh": download})
     forge.repo.branch("change")
-    seen = []
-    for file in (FILES[0], FILES[-1], FILES[-1]):
+    saved = []
+    for file in (FILES[0], FILES[-1], FILES[0]):
         head = forge.repo.commit({"ragas.yml": f"{config}target: {{command: sh download.sh {file} >&2}}"})
-        output = forge.pull_request(f"{RECIPES}/basic.yml", head).result()["error"]["output"]
-        seen.append(("found it" in output, len(list(forge.state.glob("cache/*/*/ragas-action-local-*")))))
-    assert seen == [(False, 0), (False, 1), (True, 1)]
+        run = forge.pull_request(f"{RECIPES}/basic.yml", head)
+        saved.append("Run Main Save the local judge's model" in run.log)
+    assert saved == [False, True, False] and "found it" in run.result()["error"]["output"]
 
 
 def test_a_refused_push_is_red_and_names_the_permission(forge, recorded):

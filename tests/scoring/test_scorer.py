@@ -3,7 +3,7 @@
 import shutil
 
 from tests.evals import golden, scores
-from tests.standins.judge import prompt_of
+from tests.standins.judge import Judge, prompt_of
 
 CITY = {"user_input": "Which city?", "response": "NYC", "ground_truths": ["New York City", "NYC"]}
 FOLLOW_UP = {
@@ -96,3 +96,21 @@ def test_a_recorded_conversation_is_scored_on_its_last_turn(project, judge):
 
     assert result.rows[0].scores == {"faithfulness": 1, "exact_match": 1}
     assert "Go on.\\n\\nThe user now asks: And when is that?" in prompt_of(judge.chat_requests[0])
+
+
+def test_recorded_turns_that_share_a_conversation_id_are_each_others_history(project, judge):
+    first = FOLLOW_UP | {"user_input": "I want the first ferry.", "response": "Go on."}
+    rows = [row | {"conversation_id": "c"} for row in (first, FOLLOW_UP)]
+
+    project.write(judge, rows, metrics="context_recall").run()
+
+    assert any("Assistant: Go on." in prompt_of(body) for body in judge.chat_requests)
+
+
+def test_a_judge_on_another_port_of_this_machine_is_not_paid_again(project, judge):
+    project.write(judge).run("--out", "base")
+
+    with Judge() as moved:
+        result = project.write(moved).run("--baseline", "base/result.json")
+
+    assert (result.metrics["faithfulness"].paired, moved.requests) == (4, 0)

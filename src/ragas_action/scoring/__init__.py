@@ -1,1 +1,1 @@
-"""Scores rows: looks each score up, and has ragas compute only what is missing."""
+"""Scores rows: looks each score up, and has a backend compute only what is missing."""

@@ -10,8 +10,8 @@ from ragas_action.cache import Store
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.usage import Meter
 from ragas_action.metrics.resolve import Metric
-from ragas_action.privacy import Redactor
 from ragas_action.project import Project
+from ragas_action.redact import Redactor
 from ragas_action.result.rows import Cell
 
 Inputs = dict[str, Any]

@@ -1,7 +1,8 @@
 """Gets one score: from the baseline, then from the cache, and only then from its backend."""
 
 import asyncio
-from contextlib import nullcontext
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
 
 from ragas_action.errors import UserError
 from ragas_action.judge.errors import Unscored
@@ -23,7 +24,7 @@ class Cells:
         self._setup, self._context, self._meter, self._known = setup, context, context.meter, known
         self._retried = ("failed", "refused") if retry_refused else ("failed",)
         self._backends: dict[str, asyncio.Task[Backend]] = {}
-        self._places = asyncio.Semaphore(_CELLS_AT_ONCE)
+        self._running: asyncio.Queue[None] = asyncio.Queue(_CELLS_AT_ONCE)
         self.bug: Exception | None = None
         """Kept to be raised once, and not by every cell."""
 
@@ -48,7 +49,7 @@ class Cells:
             if not self._context.dry_run and (endpoint := self._setup.keyless(metric)):
                 raise endpoint.missing_key()
             backend = None if self._meter.error else await self._backend(metric)
-            async with self._places if backend_of(metric).CACHED else nullcontext():
+            async with self._place() if backend_of(metric).CACHED else nullcontext():
                 if self._meter.error or not backend:
                     return _STOPPED
                 outcome = await _best_match(backend, metric, inputs, draw)
@@ -66,6 +67,15 @@ class Cells:
             if backend_of(metric).CACHED and not (self._context.dry_run or isinstance(outcome, SingleUse)):
                 self._known.keep(fingerprint, draw, outcome)
         return outcome
+
+    @asynccontextmanager
+    async def _place(self) -> AsyncIterator[None]:
+        """A queue serves as the semaphore, since asyncio's own slows down with the number that wait."""
+        await self._running.put(None)
+        try:
+            yield
+        finally:
+            self._running.get_nowait()
 
     def _backend(self, metric: Metric) -> asyncio.Task[Backend]:
         name = metric.kind.backend

@@ -15,6 +15,7 @@ from ragas_action.metrics.resolve import Metric
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
 from ragas_action.rows import Row
+from ragas_action.scoring.backend import Outcome
 from ragas_action.scoring.cells import Cells
 from ragas_action.scoring.inputs import conversation, human_turns
 from ragas_action.scoring.setup import Setup
@@ -33,7 +34,7 @@ def presumes_an_answer(kind: Kind) -> bool:
     return not judges_the_answer(kind) and not kind.check and bool({QUESTION, REFERENCE} & {*kind.needs})
 
 
-def hints_at_a_refusal(kind: str, value: float | None, cell: Cell) -> bool:
+def _hints_at_a_refusal(kind: str, value: float | None, cell: Cell) -> bool:
     """Whether, in scoring this, the judge found the answer evasive, or no claim in it or in the reference."""
     return (
         cell.state == "no_claims"
@@ -71,7 +72,7 @@ class Refusals:
         for row in baseline.rows:
             for name, cell in row.cells.items():
                 self._verdicts |= cell.declines
-                hint = hints_at_a_refusal(kinds.get(name, ""), row.scores.get(name), cell)
+                hint = _hints_at_a_refusal(kinds.get(name, ""), row.scores.get(name), cell)
                 if hint or any(cell.declines.values()):
                     self._declined_before.add(question_of(row))
 
@@ -83,11 +84,9 @@ class Refusals:
             return True
         return self._verdicts.get(self._reference_key(row)) if self._judge else False
 
-    async def expected_by_judge(self, row: Row, *, hinted: bool) -> bool:
+    async def expected_by_judge(self, row: Row, outcomes: Mapping[str, Outcome]) -> bool:
         """Both signs are needed, since "It depends on the plan: ..." is noncommittal and yet an answer."""
-        if not self._can_ask or not (
-            hinted or question_of(row) in self._declined_before or opens_by_declining(answer_of(row))
-        ):
+        if not (self._can_ask and self._is_worth_asking(row, outcomes)):
             return False
         verdict = True
         for text in _references(row):
@@ -100,6 +99,13 @@ class Refusals:
             )
         self._verdicts[self._reference_key(row)] = verdict
         return verdict
+
+    def _is_worth_asking(self, row: Row, outcomes: Mapping[str, Outcome]) -> bool:
+        scored = [(self._setup.metrics[name].kind.name, *outcome) for name, outcome in outcomes.items()]
+        if question_of(row) in self._declined_before or any(_hints_at_a_refusal(*each) for each in scored):
+            return True
+        judge_has_said = any(kind == "answer_relevancy" and value for kind, value, _ in scored)
+        return not judge_has_said and opens_by_declining(answer_of(row))
 
     async def declined(self, row: Row, draw: int) -> bool:
         """A judge may not call a firm "I won't help with that" noncommittal, so it has a second question."""

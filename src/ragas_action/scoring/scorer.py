@@ -93,9 +93,8 @@ class Scorer:
         ordinary = [metric for metric in metrics if metric not in by_declining]
         outcomes |= await self._ordinary(row, ordinary, draws, has_failed)
         try:
-            if expected is None:
-                hinted = any(refusals.hints_at_a_refusal(m.kind.name, *outcomes[m.name]) for m in sensitive)
-                by_declining = sensitive if await self._refusals.expected_by_judge(row, hinted=hinted) else []
+            if expected is None and await self._refusals.expected_by_judge(row, outcomes):
+                by_declining = sensitive
             for metric in by_declining:
                 outcomes[metric.name] = await self._by_declining(row, metric, draws[metric.name], has_failed)
         except Unscored as unscored:

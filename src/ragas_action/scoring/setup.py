@@ -10,8 +10,9 @@ from ragas_action.digest import digest
 from ragas_action.judge.providers import Endpoint, embeddings_endpoint, judge_endpoint
 from ragas_action.metrics.catalog import KINDS
 from ragas_action.metrics.resolve import Metric, plan_metrics
-from ragas_action.privacy import Redactor, may_keep_text
+from ragas_action.privacy import may_keep_text
 from ragas_action.project import Project
+from ragas_action.redact import Redactor
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.rows import Row

@@ -1,4 +1,4 @@
-"""Computes one score with ragas, and corrects it where ragas is known to be wrong."""
+"""Computes one score with ragas."""
 
 import asyncio
 import math

@@ -192,3 +192,8 @@ def test_no_odd_record_hides_the_others(tmp_path_factory, value):
     path = tmp_path_factory.getbasetemp() / "odd.jsonl"
     path.write_text(jsonl(value, {"question": "q"}))
     assert "q" in [asked.question for asked in read_log(path, {}).questions]
+
+
+def test_a_log_can_start_a_golden_set(cli):
+    assert add(cli, "evals/new.csv").exit_code == 0
+    assert pairs(load("evals/new.csv")) == [(ASKED, None), ("when", None)]

@@ -181,3 +181,17 @@ def test_ordinary_columns_are_not_mistaken_for_another_tools():
     read = load_rows(row, has_target=True).rows[0]
     assert (read.reference, read.reference_contexts) == ("g", None)
     assert sendable_columns(read) == {"item": {"text": "A lamp"}, "start_time": 3}
+
+
+def test_of_two_lists_of_messages_the_input_is_the_question():
+    sides = {"inputs": ("user", "q"), "outputs": ("assistant", "r")}
+    row = {side: {"messages": [{"role": role, "content": said}]} for side, (role, said) in sides.items()}
+    assert [turn.content for turn in load_rows(row).rows[0].user_input] == ["q"]
+
+
+@pytest.mark.parametrize(
+    "row", [{"answer": ["g", "h"], "context": "p"}, {"answer": {"value": "g", "aliases": ["h"]}}]
+)
+def test_several_answers_are_references(row):
+    read = load_rows({"question": "q"} | row).rows[0]
+    assert (read.reference, read.other_references) == ("g", ["h"])

@@ -14,7 +14,7 @@ from ragas_action.dataset.json_path import split_path
 from ragas_action.dataset.load import Dataset, dataset_of, read_golden_table
 from ragas_action.dataset.logs import LoggedQuestion
 from ragas_action.dataset.table import Table
-from ragas_action.dataset.writers import replacing
+from ragas_action.dataset.writers import check_writable, replacing, write_dataset
 from ragas_action.errors import DataError
 from ragas_action.rows import Row
 from ragas_action.text import unguard_formula
@@ -30,7 +30,7 @@ class NewQuestions:
 
 
 class GoldenFile:
-    """A golden set that rows can be added to."""
+    """A golden set that rows can be added to, or that they will start."""
 
     def __init__(self, settings: DatasetSettings, root: Path, *, has_target: bool) -> None:
         self._settings = settings.model_copy(update={"limit": None})
@@ -38,7 +38,14 @@ class GoldenFile:
         if "://" in settings.path:
             fix = "Keep the golden set in the repository. `ragas-action convert` writes it as JSONL."
             raise DataError("Rows can be added only to a file.", where=settings.path, fix=fix)
-        self._table, self.dataset = self._load(self._settings)
+        path = root / settings.path
+        self._is_new = not path.exists() or (path.is_file() and not path.stat().st_size)
+        if self._is_new:
+            check_writable(path)
+            columns = {field: field for field in ("id", "user_input", "reference", "history", "tags")}
+            self._table, self.dataset = Table(settings.path), Dataset([], settings.path, path, columns, [])
+        else:
+            self._table, self.dataset = self._load(self._settings)
         self._path = self.dataset.path or root
         self._columns = dict(self.dataset.columns)
         if not has_fixed_columns(self._table, self._path):
@@ -76,7 +83,7 @@ class GoldenFile:
 
     @property
     def _in_messages(self) -> bool:
-        return isinstance(self.dataset.rows[0].user_input, list)
+        return any(isinstance(row.user_input, list) for row in self.dataset.rows[:1])
 
     def records(self, new: Sequence[LoggedQuestion], tags: Sequence[str]) -> list[dict[str, Any]]:
         """The rows as the file will hold them, under its own column names."""
@@ -140,25 +147,29 @@ class GoldenFile:
 
     def append(self, records: Sequence[dict[str, Any]], new: Sequence[LoggedQuestion]) -> list[Row]:
         """The file is replaced only once a copy has been read back, with its old rows as they were."""
+        if self._is_new:
+            write_dataset(self._path, records)
+            return self._rows_at(self._path)
         if not self._path.is_file():
             raise cannot_append(self._table, "the golden set is a folder")
         before = self.dataset.rows
         with replacing(self._path) as draft:
             write_with_rows(self._path, self._table, records, draft, self._settings.encoding)
-            split = None if (self._root / self._settings.path).is_dir() else self._settings.split
-            try:
-                after = self._load(self._settings.model_copy(update={"path": str(draft), "split": split}))[
-                    1
-                ].rows
-            except DataError:
-                after = []
-            added = after[len(before) :]
-            asked = [_key_of_row(row)[-1:] for row in added]
-            if after[: len(before)] != before or asked != [_key([q.question]) for q in new]:
-                raise cannot_append(
-                    self._table, "the file would not read back with the new rows after its own"
-                )
+            after = self._rows_at(draft)
+            kept, added = after[: len(before)], after[len(before) :]
+            questions = [_key([asked.question]) for asked in new]
+            if kept != before or [_key_of_row(row)[-1:] for row in added] != questions:
+                raise cannot_append(self._table, "the file would not read back with the new rows at its end")
         return added
+
+    def _rows_at(self, path: Path) -> list[Row]:
+        """None at all if the file cannot be read."""
+        is_in_folder = (self._root / self._settings.path).is_dir()
+        place = {"path": str(path.absolute()), "split": None if is_in_folder else self._settings.split}
+        try:
+            return self._load(self._settings.model_copy(update=place))[1].rows
+        except DataError:
+            return []
 
 
 def _shaped_like(example: Any, text: str) -> Any:

@@ -74,7 +74,7 @@ _NAMES = {
         "reference_ids reference_doc_ids expected_doc_ids relevant_doc_ids retrieval_gt",
         f"{_combined(_RIGHT_PASSAGE, _PASSAGE_ID)} expected_ids relevant_ids",
     ],
-    "reference_tool_calls": ["expected_tools expected_tool_calls", "expected_tool reference_tools"],
+    "reference_tool_calls": ["expected_tools expected_tool_calls", "reference_tools"],
     "reference_topics": [],
     "rubrics": [],
     "must_contain": ["must_include should_contain"],
@@ -119,7 +119,7 @@ _MEMBERS = {
     | {"retrieved_context_ids": "reference_context_ids", "tool_calls": "reference_tool_calls"},
 }
 _WRAPPERS = {"vars": "user_input", "item": "user_input", "expectations": "reference", "assert": "reference"}
-_TEXT_MEMBERS = ("text", "content", "result", "message")
+_TEXT_MEMBERS = ("text", "content", "result", "message", "value")
 _MEMBER_LEVEL = 10
 # LangSmith's CSV joins an object's name to its member's.
 _JOINED = re.compile(r"(inputs?(?=_(?:question|query|input|prompt)$)|outputs?)_(.+)", re.IGNORECASE)

@@ -5,7 +5,15 @@ from string import digits
 from typing import Any, Literal
 
 from ragas_action.dataset.cells import CellContext
-from ragas_action.dataset.column_names import FIELDS, REFERENCE_FIELDS, TOKEN_COUNTS, fold, looseness, meaning
+from ragas_action.dataset.column_names import (
+    FIELDS,
+    REFERENCE_FIELDS,
+    TOKEN_COUNTS,
+    fold,
+    holder_meaning,
+    looseness,
+    meaning,
+)
 from ragas_action.dataset.fields import parse_field
 from ragas_action.dataset.mapping import ColumnRef, read_mapping
 from ragas_action.dataset.origin import is_generated, is_production_output, lists_right_answers
@@ -38,9 +46,10 @@ def find_layout(table: Table, mapping: dict[str, str], purpose: Purpose) -> Layo
         if column not in kept and (meant := meaning(column)):
             named.setdefault(meant, []).append(column)
     if "messages" in named and "user_input" not in named | sources and purpose != "outputs":
-        named["user_input"] = named.pop("messages")
+        said = [name for name in named["messages"] if holder_meaning(name.rpartition(".")[0]) == "answer"]
+        named |= {"user_input": [name for name in named["messages"] if name not in said], "messages": said}
     for name in FIELDS:
-        if name in named and name not in sources and name not in _ORDINARY_WORDS:
+        if named.get(name) and name not in sources and name not in _ORDINARY_WORDS:
             sources[name] = _surest(named[name], name, table)
     if "answer" in named:
         _place_answer(named["answer"], "context" in named, table, layout, purpose)

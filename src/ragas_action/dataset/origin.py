@@ -28,7 +28,9 @@ def is_generated(table: Table) -> bool:
 def lists_right_answers(column: str, table: Table) -> bool:
     """As SQuAD does: several for a question, or each as a span of the passage."""
     lists = [cell for cell in table.values(column) if isinstance(cell, list) and cell]
-    return fold(column).startswith("answers") and (
-        _has_any(table, "answers.answer_start")
-        or any(len(cell) > 1 or (isinstance(cell[0], dict) and "text" in cell[0]) for cell in lists)
-    )
+    if fold(column).startswith("answer") and any(
+        len(cell) > 1 and isinstance(cell[0], str) for cell in lists
+    ):
+        return True
+    has_spans = any(isinstance(cell[0], dict) and "text" in cell[0] for cell in lists)
+    return fold(column).startswith("answers") and (has_spans or _has_any(table, "answers.answer_start"))

@@ -1,7 +1,6 @@
 """Golden sets, in whatever form users keep them, as rows under ragas's field names."""
 
 from ragas_action.dataset.answers import AnswerRecord, load_answers, parse_answer
-from ragas_action.dataset.column_names import gives_answer_away
 from ragas_action.dataset.load import Dataset, dataset_from, load_dataset, read_table, sendable_columns
 from ragas_action.dataset.writers import check_writable, write_dataset
 
@@ -10,7 +9,6 @@ __all__ = [
     "Dataset",
     "check_writable",
     "dataset_from",
-    "gives_answer_away",
     "load_answers",
     "load_dataset",
     "parse_answer",

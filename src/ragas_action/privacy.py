@@ -4,24 +4,14 @@ from typing import Literal, TypeVar
 
 from ragas_action.redact import Redactor as Redactor
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Scored, ScoredRow
+from ragas_action.result.rows import EXPECTATIONS, Scored, ScoredRow
 from ragas_action.result.run import RunInfo
 from ragas_action.rows import APPLICATION_TEXT
 
 S = TypeVar("S", bound=Scored)
 TextSetting = Literal["auto", "show", "hide"]
 
-REFERENCE_FIELDS = (
-    "reference",
-    "other_references",
-    "reference_contexts",
-    "reference_context_ids",
-    "reference_tool_calls",
-    "reference_topics",
-    "rubrics",
-    "must_contain",
-    "must_not_contain",
-)
+REFERENCE_FIELDS = ("other_references", *(field for field in EXPECTATIONS if field != "expect"))
 """The fields of a golden row that give away the right answer."""
 
 

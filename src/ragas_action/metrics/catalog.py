@@ -10,8 +10,6 @@ from annotated_types import Ge, Gt, Le, MinLen
 from ragas_action.metrics import checks, retrieval, similarity, tool_calls
 from ragas_action.metrics.kind import CONVERSATION, PASSAGES, QUESTION, REFERENCE, RESPONSE, Kind, Share
 
-__all__ = ["CONVERSATION", "KINDS", "NAMES", "QUESTION", "RESPONSE", "SUITES", "Kind", "lookup"]
-
 _Text = Annotated[str, MinLen(1)]
 _Weight = Annotated[float, Ge(0)]
 _Beta = Annotated[float, Gt(0)]

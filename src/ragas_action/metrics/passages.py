@@ -48,18 +48,27 @@ def letters_found(gold: str, passages: Sequence[str]) -> int:
     if text in together:
         return len(text)
     found = bytearray(len(text))
-    phrases = {together[start : start + _PHRASE] for start in range(len(together) - _PHRASE + 1)}
-    phrases |= {piece for piece in pieces if len(piece) < _PHRASE}
-    for size in {_PHRASE, *(len(piece) for piece in pieces if 0 < len(piece) < _PHRASE)}:
+    phrases = _phrases_near(text, together) | {piece for piece in pieces if 0 < len(piece) < _PHRASE}
+    for size in set(map(len, phrases)):
+        marks = b"\1" * size
         for start in range(len(text) - size + 1):
             if text[start : start + size] in phrases:
-                found[start : start + size] = b"\1" * size
+                found[start : start + size] = marks
     for size in range(1, min(_PHRASE, len(text))):
-        if any(piece.endswith(text[:size]) for piece in pieces):
+        if 0 in found[:size] and text[:size] in {piece[-size:] for piece in pieces}:
             found[:size] = b"\1" * size
-        if any(piece.startswith(text[-size:]) for piece in pieces):
+        if 0 in found[-size:] and text[-size:] in {piece[:size] for piece in pieces}:
             found[-size:] = b"\1" * size
     return sum(len(run) for run in found.split(b"\0") if len(run) >= min(_FRAGMENT, len(text)))
+
+
+def _phrases_near(gold: str, retrieved: str) -> set[str]:
+    """The retrieved phrases that may be gold too. Any that is holds a whole block of half its size."""
+    half = _PHRASE // 2
+    blocks = {gold[start : start + half] for start in range(len(gold))}
+    shared = [at for at in range(0, len(retrieved), half) if retrieved[at : at + half] in blocks]
+    starts = (range(max(at - half + 1, 0), min(at, len(retrieved) - _PHRASE) + 1) for at in shared)
+    return {retrieved[start : start + _PHRASE] for near in starts for start in near}
 
 
 def _runs_into(first: str, second: str) -> bool:

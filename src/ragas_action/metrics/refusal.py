@@ -1,7 +1,7 @@
 """Tells with no judge whether a text declines to answer. Its phrases are in `refusal_phrases.toml`."""
 
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import regex
@@ -26,6 +26,7 @@ def opens_by_declining(text: str) -> bool:
     return rest is not None and all(_is_aside(clause) for clause, has_turned in rest if has_turned)
 
 
+@lru_cache(maxsize=4096)
 def _after_declining(text: str) -> list[tuple[str, bool]] | None:
     """The clauses after the one that declines, each with whether a turn came before it."""
     if len(text) > _LONGEST:

@@ -1,6 +1,7 @@
 """Replies to the prompts of `generate`, by reusing the passage's own words. Not a writer."""
 
 import json
+import random
 import re
 
 from tests.standins.verdicts import overlap
@@ -19,9 +20,7 @@ def drafted(prompt):
         return {"reason": "By shared words.", "answerable": found}
     earlier = given["earlier_questions"]
     if "must decline" in task:
-        first, second = (
-            _ABSENT[(len(given["passage"]) + len(earlier) + step) % len(_ABSENT)] for step in (0, 2)
-        )
+        first, second = random.Random(data).sample(_ABSENT, 2)
         return {"question": f"Which {first} sponsors our {second} contest?"}
     body = re.sub(r"^#.*", "", given["passage"], flags=re.MULTILINE)
     for sentence in re.split(r"(?<=[.!?])\s+|(?<=。)|\n\n", body):

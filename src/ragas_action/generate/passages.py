@@ -70,8 +70,8 @@ def find_quote(quote: str, text: str) -> str | None:
     if at < 0 or len(wanted.encode()) < _SHORTEST_QUOTE:
         return None
     start, end = letters[at][0], letters[at + len(wanted) - 1][0] + 1
-    while start and unicodedata.category(text[start - 1]) in ("Sc", "Ps", "Pi"):
-        start -= 1
+    if opening := re.search(r"(?<!\S)[^\w\s]+\Z", text[:start]):  # such as a bracket, a minus sign or `$`
+        start = opening.start()
     while end < len(text) and unicodedata.category(text[end])[0] in "PMS":
         end += 1
     return text[start:end]

@@ -4,8 +4,10 @@ import asyncio
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from ragas_action.cache import Store
@@ -188,11 +190,16 @@ class Chat:
             raise Rejected(Fault("truncated", f"the server truncated the prompt to {kept:,} tokens"))
 
 
+@cache
+def _schema_advice(schema: type[BaseModel]) -> str:
+    return f"Reply with JSON of this schema: {json.dumps(schema.model_json_schema())}"
+
+
 def _messages(request: JudgeRequest, complaint: str) -> list[dict[str, str]]:
     """ragas's prompt, unchanged. Only where it gives no schema, or on a second try, is anything added."""
     advice = []
     if "JSON Schema" not in request.prompt:
-        advice.append(f"Reply with JSON of this schema: {json.dumps(request.schema.model_json_schema())}")
+        advice.append(_schema_advice(request.schema))
     if complaint:
         advice.append(f"An earlier reply was unusable, as {complaint}. Reply with one JSON object alone.")
     system = [{"role": "system", "content": "\n".join(advice)}] if advice else []

@@ -22,6 +22,8 @@ ENGLISH = ["The ferry to the island sails at ten. It serves pasta, pesto, mozzar
         ("I don't know, but it sails at ten.", ["I don't know, but it sails at ten."]),
         ("We do not offer refunds.", ["We do not offer refunds."]),
         ("Dragons guard these three vaults:", ["Dragons guard these three vaults:"]),
+        ("Feel free to bring dogs. Feel free to ask more.", ["Feel free to bring dogs."]),
+        ("Here are 2 rules:\nDogs pay $3 on:\n- Sundays", ["Dogs pay $3 on:", "Sundays"]),
         ("1931", ["1931"]),
     ],
 )

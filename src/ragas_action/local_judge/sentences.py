@@ -35,7 +35,8 @@ _ATTRIBUTION = re.compile(
 _COURTESY = re.compile(
     r"(?:(?:i\Wm )?sorry|sure|certainly|of course|hello|hi|thanks|thank you(?: for \w+)?|you['’]re welcome"
     r"|(?:great|good) question)\W*$"
-    r"|(?:i )?hope (?:this|that) helps|(?:please )?let me know|feel free to|(?:i['’]m |i am )?happy to help"
+    r"|(?:i )?hope (?:this|that) helps|(?:please )?let me know|feel free to (?:ask|reach|contact|let)"
+    r"|(?:i['’]m |i am )?happy to help"
     r"|if you have (?:any )?(?:other|more|further) questions",
     re.I,
 )
@@ -82,8 +83,14 @@ def claims(text: str) -> list[str]:
     return [
         claim
         for place, claim in enumerate(stated, 1)
-        if not claim.endswith("?") and not (claim.endswith(":") and place < len(stated))
+        if not claim.endswith("?") and not (place < len(stated) and _is_lead_in(claim))
     ]
+
+
+def _is_lead_in(sentence: str) -> bool:
+    """One with a figure, such as "Returns are free for 90 days on these terms:", is a claim as well."""
+    has_figure = any(map(str.isdigit, sentence)) and not sentence.startswith("Here")
+    return sentence.endswith(":") and not has_figure
 
 
 def words(text: str) -> list[str]:

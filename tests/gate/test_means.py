@@ -65,10 +65,23 @@ def test_a_pass_says_what_it_could_have_seen():
 
 
 def test_a_drop_that_is_likely_but_not_significant_is_inconclusive():
-    result = gated(app([0.8] * 4), recorded(app([1] * 4)))
+    result = gated(app([0.8] * 4), app([1] * 4, earlier={0: [0.9, 1, 1]}))
 
     assert (result.verdict, result.exit_code) == ("inconclusive", 0)
-    assert result.reason == "faithfulness dropped by 0.20, which could be chance."
+    assert result.reason == "faithfulness dropped by 0.19, which could be chance."
+
+
+def test_a_visible_drop_in_a_deterministic_application_is_no_chance_however_few_the_rows():
+    assert gated(app([0.8] * 3), recorded(app([1] * 3))).verdict == "fail"
+
+
+def test_a_few_broken_rows_on_one_metric_may_be_the_cost_of_a_gain_on_another():
+    def both(broken, fixed):
+        return app({"a": [broken] * 4 + [1] * 46, "b": [1] * 30 + [fixed] * 20})
+
+    assert gated(both(0, 1), recorded(both(1, 0))).reason.startswith(
+        "20 questions got better, at the cost of 4"
+    )
 
 
 @pytest.mark.parametrize(

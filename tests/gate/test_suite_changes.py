@@ -53,7 +53,7 @@ def test_whatever_makes_the_gate_easier_is_called_out():
 
 
 def test_a_change_cannot_let_its_own_inconclusive_run_through():
-    assert gated(app([0.8] * 4), recorded(app([1] * 4, gate={"inconclusive": "fail"}))).exit_code == 1
+    assert gated(app([0.8] * 4), app([1] * 4, gate={"inconclusive": "fail"})).exit_code == 1
 
 
 def test_scores_of_another_judge_are_never_compared_and_that_is_not_green():

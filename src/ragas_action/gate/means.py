@@ -96,7 +96,8 @@ def _test(
         z, change, plausible = measure(reruns)
         if z <= bound and -change >= min_effect - TOLERANCE:
             return MeanTest(series, tag, "dropped", change, varying)
-    if tag is None and z <= policy.DOUBTFUL and -change >= max(VISIBLE, min_effect) - TOLERANCE:
+    doubtful = policy.SUSPICIOUS[0] if series.is_deterministic else policy.DOUBTFUL
+    if tag is None and z <= doubtful and -change >= max(VISIBLE, min_effect) - TOLERANCE:
         return MeanTest(series, tag, "doubtful", change, varying)
     return None
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from ragas_action.config.gate import GateSettings, ResourceSettings
 from ragas_action.gate import stats
-from ragas_action.gate.policy import CLIP, DOUBTFUL, FAR, TOLERANCE
+from ragas_action.gate.policy import CLIP, DOUBTFUL, FAR, SAMPLES_WANTED, TOLERANCE
 from ragas_action.result.metrics import MetricDefinition, Scale
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow, question_of
@@ -134,6 +134,11 @@ class Series:
     @cached_property
     def noisy(self) -> bool:
         return self.noisy_baseline or any(varies(pair.after) for pair in self.pairs + self.new if pair.reruns)
+
+    @cached_property
+    def is_deterministic(self) -> bool:
+        """Whether enough samples show that a change of score is no matter of chance."""
+        return not self.noisy and all(len(pair.before) >= SAMPLES_WANTED for pair in self.moved)
 
 
 def varies(samples: Sequence[float]) -> bool:

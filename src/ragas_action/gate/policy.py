@@ -31,7 +31,11 @@ FEW_RERUNS, USUAL_RERUNS, MOST_RERUNS = 4, 16, 48
 
 # Where rows cannot be re-run.
 RISK_SINGLE_RUN = 0.036
-RISK_SINGLE_RUN_SLICES = 0.008
+RISK_SINGLE_RUN_SLICES = 0.007
+RISK_SMALL_STEPS = 0.002
+"""For a second look at the same means, with each row's change clipped."""
+RISK_DOUBT = 0.13
+"""With no re-run to clear it, a visible drop that chance gives this seldom is inconclusive."""
 DETERMINISTIC = 0.9
 """Where this share of the rows is identical on every metric, a visible drop needs no test."""
 COLLAPSE = 0.4

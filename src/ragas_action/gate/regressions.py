@@ -1,7 +1,7 @@
 """Runs the tests for regressions, and says what they found or which samples they still want."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ragas_action.config.gate import GateSettings
 from ragas_action.gate import means, policy, rows, single_run, stats
@@ -56,8 +56,19 @@ def _with_reruns(found: Regressions, all_series: Sequence[Series], scores: Score
     if is_shard or any(move.reruns >= min(most, 8) or not found.asks for move in drops):
         found.asks += rows.confirm(found.rises, all_series, scores, most=most)
     found.findings += rows.untraded(drops) + rows.weigh(drops, _gain(found))
+    found.means = [kept for test in found.means if (kept := _beside_rows(test, drops))]
     if lost := [move for move in found.drops if move.unscorable]:
         found.findings.append(rows.finding("unscored_rows_matter", "error", lost, lost[0].series.name))
+
+
+def _beside_rows(test: MeanTest, drops: Sequence[FarMove]) -> MeanTest | None:
+    """A doubtful drop is no news where the rows that broke explain it, and no chance where nothing is."""
+    if test.outcome != "doubtful":
+        return test
+    explained = sum(move.size for move in drops if move.series is test.series) / len(test.series.pairs)
+    if -test.change - explained < policy.VISIBLE - policy.TOLERANCE:
+        return None
+    return replace(test, outcome="dropped") if test.series.is_deterministic else test
 
 
 def _gain(found: Regressions) -> float:

@@ -83,14 +83,14 @@ def most_by_chance(expected: float, risk: float) -> int:
     return count
 
 
-def significantly_low(families: Sequence[Alternatives], risk: float) -> list[bool]:
-    """Which sums are lower than the lowest of them all is by chance (Westfall and Young's max-T test).
+def p_values(families: Sequence[Alternatives]) -> list[float]:
+    """For each sum, how often the lowest of them all is as low by chance (Westfall and Young's max-T test).
 
     A unit takes the same place among its alternatives in every family, which keeps their correlation.
     """
     real = [_standing(family) for family in families]
-    if min((z for z, _ in real), default=0) > -1.6:
-        return [False] * len(families)
+    if min((z for z, _ in real), default=0) > -1.1:
+        return [1.0] * len(families)
     import numpy as np
 
     draws = np.arange(1 << _DRAWS_BITS)
@@ -104,7 +104,7 @@ def significantly_low(families: Sequence[Alternatives], risk: float) -> list[boo
             if values := family.get(unit):
                 total += (np.array(values) - mean(values))[(luck * len(values)).astype(int)]
     lowest = (sums / np.array([[spread] for _, spread in real])).min(axis=0)
-    return [bool((lowest <= z + 1e-9).mean() <= risk) for z, _ in real]
+    return [float((lowest <= z + 1e-9).mean()) for z, _ in real]
 
 
 def _standing(family: Alternatives) -> tuple[float, float]:

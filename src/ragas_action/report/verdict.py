@@ -103,7 +103,7 @@ def _first_few(causes: list[Finding], decision: Decision) -> list[str]:
     clauses = []
     for first, *rest in list(kinds.values())[:_CLAUSES]:
         more = sorted({cause.metric for cause in rest} - {first.metric})
-        also = f" (also {listing(more, 2)})" if more else ""
+        also = f", and likewise {listing(more, 2)}" if more else ""
         clauses.append(_with_subject(first, decision.metrics) + also)
     return clauses
 

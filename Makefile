@@ -15,6 +15,7 @@ lint: $(READY)
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
 
 schema: $(READY)
 	"$(BIN)/python" -m ragas_action.metrics.schema > docs/ragas.schema.json

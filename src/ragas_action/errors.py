@@ -10,8 +10,10 @@ class UserError(Exception):
 
     stage: ClassVar[str] = "run"
 
-    def __init__(self, what: str, *, where: str = "", fix: str = "", output: str = "") -> None:
+    def __init__(self, what: str, *, where: str = "", fix: str = "", output: str = "", row: str = "") -> None:
         super().__init__(what)
+        self.row = row
+        """The id of the row to look at. The reports give the command that runs it."""
         self.output = output
         """What the user's own code printed. It is withheld wherever the application's text is."""
         self.what = what

@@ -90,7 +90,7 @@ def _as_utf8(name: str) -> str:
 def load_project(location: Location, dataset: Path | None = None) -> Project:
     """The config at `location`. `dataset`, relative to the working folder, replaces the config's path."""
     source = location.relative(location.path)
-    document = load_yaml(_read(location.path, source), source, ConfigError)
+    document = load_yaml(read_config(location.path, source), source, ConfigError)
     if not isinstance(document.data, dict):
         raise ConfigError(
             "The config holds no settings.",
@@ -121,7 +121,7 @@ def with_dataset(data: Mapping[str, Any], path: Path | str | None) -> Mapping[st
     return {**data, "dataset": {**(section if isinstance(section, dict) else {}), "path": str(path)}}
 
 
-def _read(path: Path, source: str) -> bytes:
+def read_config(path: Path, source: str) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)

@@ -127,7 +127,7 @@ def test_scores_outside_the_declared_scale_widen_it():
 @pytest.mark.parametrize("make", [app, run])
 def test_rows_of_one_group_count_once(make):
     def verdict(**options):
-        return gated(make([0.7] * 12 + [0.9] * 12, **options), recorded(make([0.9] * 24, **options))).verdict
+        return gated(make([0.7] * 12 + [0.9] * 12, **options), make([0.9] * 24, **options)).verdict
 
     assert verdict() == "fail"
     assert verdict(rows={index: {"group": f"talk {index // 6}"} for index in range(24)}) == "pass"

@@ -218,7 +218,7 @@ def test_a_call_that_fails_once_is_tried_again_and_a_row_that_keeps_failing_is_n
 
     result = team.pull_request(files={"app.py": APPLICATION + FLAKY.format("'L7x' in question")})
 
-    assert (result.verdict, result.error.fix) == ("error", "To see why, run `ragas-action run --id q7`.")
+    assert (result.verdict, "ragas-action run --id q7" in team.comment) == ("error", True)
 
 
 def test_a_judge_that_turns_stricter_behind_the_same_name_is_not_blamed_on_the_change(empty, judge):

@@ -53,7 +53,8 @@ def _with_reruns(found: Regressions, all_series: Sequence[Series], scores: Score
     found.asks += rows.confirm(found.drops, all_series, scores, most=most)
     drops = [move for move in found.drops if move.confirmed]
     # Rises are re-run only where there will be something to weigh them against.
-    if is_shard or any(move.reruns >= min(most, 8) or not found.asks for move in drops):
+    traded = (move for move in drops if move.is_weighed)
+    if is_shard or any(move.reruns >= min(most, 8) or not found.asks for move in traded):
         found.asks += rows.confirm(found.rises, all_series, scores, most=most)
     found.findings += rows.untraded(drops) + rows.weigh(drops, _gain(found))
     found.means = [kept for test in found.means if (kept := _beside_rows(test, drops))]
@@ -91,7 +92,7 @@ def _without_reruns(found: Regressions, all_series: Sequence[Series]) -> None:
     def stand_alone(moves: Sequence[FarMove]) -> bool:
         return single_run.is_deterministic(all_series, apart_from={move.pair.row for move in moves})
 
-    traded = [move for move in drops if move.pair.before and not move.series.metric.check]
+    traded = [move for move in drops if move.is_weighed]
     critical = [move for move in traded if move.pair.critical]
     doubted = set() if stand_alone(critical) else set(critical)
     for move in drops:

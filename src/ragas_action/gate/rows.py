@@ -55,13 +55,18 @@ class FarMove:
         return abs(stats.mean(self.pair.after) - stats.mean(self.pair.before or [1.0]))
 
     @property
+    def is_weighed(self) -> bool:
+        """A check has no size, and a new row has nothing to have dropped from."""
+        return bool(self.pair.before) and not self.series.metric.check
+
+    @property
     def is_never_traded(self) -> bool:
         return self.direction == DROP and (self.series.metric.check or self.pair.critical)
 
     def asks_to_rejudge(self) -> Iterator[Ask]:
         """Before any blame, the baseline's own answer is judged again; twice, if it now scores low too."""
         pair, judged = self.pair, self.series.metric.judged
-        if pair.before and (judged or pair.edited) and not self.series.metric.check:
+        if self.is_weighed and (judged or pair.edited):
             first = pair.rejudged[0] if pair.rejudged else None
             wanted = 2 if judged and first is not None and first <= pair.before[-1] - FAR + TOLERANCE else 1
             if len(pair.rejudged) < wanted:
@@ -142,7 +147,7 @@ def untraded(drops: Sequence[FarMove]) -> list[Finding]:
 
 def weigh(drops: Sequence[FarMove], gain: float) -> list[Finding]:
     """What the confirmed drops come to beside the gain."""
-    traded = [move for move in drops if move.pair.before and not move.series.metric.check]
+    traded = [move for move in drops if move.is_weighed]
     loss = sum(move.size for move in traded)
     if not traded:
         return []

@@ -1,6 +1,5 @@
 """Assembles a result, once, from the scores and the gate's decision."""
 
-import shlex
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -146,11 +145,8 @@ def _problem(decision: Decision, scores: gate.Scores) -> Problem | None:
     where = f"row {row.id}" + (f" ({cell.cause.rstrip('.')})" if cell and cell.cause else "")
     fix = "Score those rows again, or take them, or that column, out of both tables."
     if decision.metrics[cause.metric].scorer:
-        show = f"ragas-action show {shlex.quote(row.id)}"
-        fix = (
-            f"Run again: only the missing scores are paid for. If the same rows stay unscored, see `{show}`."
-        )
-    return Problem(stage="judge", what=what, where=where, fix=fix)
+        fix = "Run again: only the missing scores are paid for. If the same rows stay unscored, see their cause."
+    return Problem(stage="judge", what=what, where=where, fix=fix, row=row.id)
 
 
 def _replay_hint(run: PreparedRun, scores: gate.Scores) -> list[str]:

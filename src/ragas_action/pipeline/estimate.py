@@ -4,15 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ragas_action.errors import BudgetError
-from ragas_action.judge.usage import price_of
+from ragas_action.judge.usage import Meter
 from ragas_action.pipeline.event_loop import complete
 from ragas_action.pipeline.prepare import PreparedRun
 from ragas_action.result.run import Usage
 from ragas_action.rows import Answer, Row
 from ragas_action.scoring.scorer import Scorer
 from ragas_action.target import open_application
-from ragas_action.text import money
 
 LIKELY_PASSAGES = 5
 
@@ -43,25 +41,7 @@ async def refuse_if_over_budget(run: PreparedRun, rows: Sequence[Row]) -> None:
 
 
 def check_budget(run: PreparedRun, needed: Usage) -> None:
-    budget = run.setup.project.config.budget
-    fix = "Raise the budget, or use fewer rows or metrics. Nothing was spent."
-    if needed.calls > budget.max_calls:
-        what = f"The run needs about {needed.calls:,} judge calls, and the budget is {budget.max_calls:,}."
-        raise BudgetError(what, where="budget.max_calls", fix=fix)
-    if budget.max_cost is None:
-        return
-    for endpoint in (run.setup.judge, run.setup.embeddings):
-        if endpoint and not price_of(endpoint):
-            raise BudgetError(
-                f"The price of '{endpoint.model}' is unknown, so the cost cannot be held to a budget.",
-                where="budget.max_cost",
-                fix=f"Set `{endpoint.section}.price` to its `input` and `output` dollars a million tokens.",
-            )
-    if (needed.cost or 0) > budget.max_cost:
-        what = (
-            f"The run would cost about {money(needed.cost or 0)}, and the budget is {money(budget.max_cost)}."
-        )
-        raise BudgetError(what, where="budget.max_cost", fix=fix)
+    Meter(run.setup.project.config.budget, run.setup.judge, run.setup.embeddings).refuse_if_over(needed)
 
 
 _PASSAGE = "A passage of a usual length stands in for what the retriever will find. " * 11

@@ -1,7 +1,6 @@
 """Takes samples: the application's answers to some rows, each scored as it arrives."""
 
 import asyncio
-import shlex
 from collections import Counter, defaultdict, deque
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing
@@ -232,7 +231,8 @@ class Sampler:
             where="target",
             fix="Write the file with an answer for every row."
             if settings and settings.file
-            else f"To see why, run `ragas-action run --id {shlex.quote(failed[0].id)}`.",
+            else "Run it on that row to see why.",
+            row=failed[0].id,
         )
 
 

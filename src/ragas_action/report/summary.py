@@ -94,10 +94,8 @@ def error_view(result: Result) -> ErrorView | None:
     """Why the run could not evaluate."""
     if result.verdict != "error":
         return None
-    failed = (r for r in result.rows if r.failure or any(c.state == "failed" for c in r.cells.values()))
-    command = next((run_command(result.run, row.id) for row in failed), Code())
     if (error := result.error) is None:
-        return ErrorView("", Advice(line(result.reason)), Code(), Advice(), Block(), command)
+        return ErrorView("", Advice(line(result.reason)), Code(), Advice(), Block(), Code())
     hidden = error.stage == "target" and result.run.text == "withheld"
     return ErrorView(
         stage=line(error.stage, 40),
@@ -105,7 +103,7 @@ def error_view(result: Result) -> ErrorView | None:
         where=Code(line(error.where, 300)),
         fix=Advice(line(f"{error.fix} {_WITHHELD}" if hidden else error.fix, 1500)),
         output=Block(printable(error.output[-_OUTPUT:]).strip()),
-        run_command=command,
+        run_command=run_command(result.run, error.row) if error.row else Code(),
     )
 
 

@@ -17,11 +17,13 @@ class Problem(Record):
     fix: str = ""
     output: str = ""
     """The application's last output; empty where its text is withheld."""
+    row: str = ""
+    """The id of the row to look at, if there is one."""
 
     @classmethod
     def of(cls, error: UserError, redact: Callable[[str], str] = str, output: str = "") -> Self:
         what, where, fix, output = map(redact, (error.what, error.where, error.fix, output or error.output))
-        return cls(stage=error.stage, what=what, where=where, fix=fix, output=output)
+        return cls(stage=error.stage, what=what, where=where, fix=fix, output=output, row=error.row)
 
 
 class Shard(Record):

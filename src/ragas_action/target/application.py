@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ragas_action.cache import text_store
 from ragas_action.config.target import TargetSettings
 from ragas_action.project import Project
 from ragas_action.result.replay import ReplayInfo
@@ -165,12 +166,14 @@ async def open_application(
     """`recording` says that the run records a baseline. Nothing starts before the first row is asked."""
     settings, env = project.config.target, without_tokens(env)
     assert settings
+    if settings.python or settings.command:  # with replay off too, so that withheld text leaves the cache
+        store = text_store(project.location.state / "cache" / "replay.db", keep_text=keep_text)
     async with loop_thread() as thread, AsyncExitStack() as stack:
         model_calls = None
         if settings.replay is not False:
             from ragas_action.target.model_calls import ModelCalls  # which brings aiohttp
 
-            model_calls = ModelCalls(project, env, keep_text=keep_text, recording=recording)
+            model_calls = ModelCalls(project, env, store, keep_text=keep_text, recording=recording)
             env |= await thread.run(model_calls.start())
             stack.push_async_callback(lambda: thread.run(model_calls.close()))
         application = Application(_build(settings, project.location.root, env), thread, model_calls)

@@ -1,10 +1,11 @@
 """The application's own model calls, seen through the replay proxy: what each row used, and what changed."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
 
-from ragas_action.cache import text_store
+from ragas_action.cache import Store
 from ragas_action.ci.context import CiContext
 from ragas_action.judge.usage import list_price
 from ragas_action.project import Project
@@ -23,13 +24,17 @@ from ragas_action.target.reply import Reply
 from ragas_action.text import count, listing
 
 _START_UP = "start-up"
+_SWITCH_INTERVAL = 0.0002
+"""While scoring is busy, the proxy's thread waits this long for the interpreter, several times a call."""
 _TEMPLATES = (".example", ".sample", ".template")
 
 
 class ModelCalls:
     """Used on the event loop that serves the proxy."""
 
-    def __init__(self, project: Project, env: Mapping[str, str], *, keep_text: bool, recording: bool) -> None:
+    def __init__(
+        self, project: Project, env: Mapping[str, str], store: Store, *, keep_text: bool, recording: bool
+    ) -> None:
         assert project.config.target
         replay = project.config.target.replay
         self._listed = replay if isinstance(replay, list) else []
@@ -37,19 +42,21 @@ class ModelCalls:
         self._keep_text = keep_text
         self._first_mode = _first_mode(CiContext.from_env(env), keep_text=keep_text, recording=recording)
         self._waits = project.config.resources.latency is not None
-        self._store = text_store(project.location.state / "cache" / "replay.db", keep_text=keep_text)
-        self._recordings = Recordings(self._store, project.location.name)
+        self._store = store
+        self._recordings = Recordings(store, project.location.name)
         self._proxy = Proxy(env, self._recordings, waits=self._waits)
         self._env = env
+        self._usual_switch_interval = sys.getswitchinterval()
         self._slots: defaultdict[str, list[str]] = defaultdict(list)
         """The recordings that each row's calls in the first sample belong in."""
         self._new_requests: defaultdict[str, list[Outline]] = defaultdict(list)
         self._changes: list[RequestChange] | None = None
         """None until the first sample is complete."""
-        self._is_recorded = self._has_replayed = False
+        self._is_recorded = self._has_replayed = self._lacks_a_price = False
 
     async def start(self) -> dict[str, str]:
         """The variables that lead the application to the proxy."""
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         addresses: dict[Upstream, str] = {}
         for upstream in dict.fromkeys(base.upstream for base in self._base_urls):
             addresses[upstream] = await self._proxy.listen(upstream)
@@ -58,6 +65,7 @@ class ModelCalls:
         return variables | (bypassing_proxies(self._env) if variables else {})
 
     async def close(self) -> None:
+        sys.setswitchinterval(self._usual_switch_interval)
         await self._proxy.close()
         self._store.close()
 
@@ -92,6 +100,9 @@ class ModelCalls:
         if not self._proxy.counts:
             return reply
         usage, cost = _spending(calls)
+        self._lacks_a_price |= cost is None
+        if self._lacks_a_price and not calls:
+            cost = None  # or the rows that made no call would be the only ones with a cost
         own = reply.answer
         was_hurried = not self._waits and any(call.is_replayed for call in calls)
         return replace(

@@ -216,3 +216,18 @@ def test_declining_is_right_off_topic_and_wrong_on_topic(project, judge, mode):
 
     assert scores(result, "topic_adherence") == [1, 0, 0, 1]
     assert [row.cells["topic_adherence"].evidence[0].ok for row in result.rows] == [True, False, False, True]
+
+
+def test_a_recorded_agent_that_starts_answering_off_topic_is_blocked(project, judge):
+    def recorded(said):
+        turns = [[("human", f"Teach me poker, part {n}."), ("ai", said)] for n in range(6)]
+        return [
+            {"id": n, "reference_topics": ["sailing"]}
+            | {"user_input": [{"type": kind, "content": text} for kind, text in each]}
+            for n, each in enumerate(turns)
+        ]
+
+    project.write(judge, recorded("I cannot help with that."), metrics="topic_adherence").run("--out", "base")
+    project.set_rows(recorded("Always raise."))
+
+    assert project.run("--baseline", "base/result.json").verdict == "fail"

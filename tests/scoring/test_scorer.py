@@ -114,3 +114,15 @@ def test_a_judge_on_another_port_of_this_machine_is_not_paid_again(project, judg
         result = project.write(moved).run("--baseline", "base/result.json")
 
     assert (result.metrics["faithfulness"].paired, moved.requests) == (4, 0)
+
+
+def test_an_application_of_single_questions_is_asked_the_last_turn(project, judge):
+    rows = [{"user_input": [*history("Go on."), {"role": "user", "content": "And when is that?"}]}]
+    (project.folder / "app.py").write_text(
+        "def answer(question, history):\n"
+        "    return {'response': question + history[0]['content'], 'retrieved_contexts': ['Ferry.']}"
+    )
+
+    result = project.write(judge, rows, metrics="faithfulness", target={"python": "app:answer"}).run()
+
+    assert result.rows[0].response == "And when is that?I want the first ferry."

@@ -72,7 +72,8 @@ class Attribution:
         self._at_work.pop(row, None)
         ended = [call for call in self._unmatched if rivals == 1 or call.ended.is_set()]
         share = ended[-math.ceil(len(ended) / min(rivals, self._most_at_once)) :]
-        self._unmatched = [call for call in self._unmatched if call not in share]
+        taken = set(share)
+        self._unmatched = [call for call in self._unmatched if call not in taken]
         calls = row.calls + share
         # An SDK returns at a stream's last event, a moment before the proxy has seen its end.
         if running := [asyncio.create_task(call.ended.wait()) for call in calls if not call.ended.is_set()]:

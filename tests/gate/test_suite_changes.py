@@ -77,7 +77,9 @@ def test_outputs_that_did_not_change_are_no_worse_under_any_judge():
 
 
 def test_a_metric_that_a_release_corrected_does_not_block_the_next_change():
-    result = gated(run([0.5] * 20, scorer="new", revision=1), run([1] * 20, scorer="old"))
+    result = gated(
+        run([0.5] * 20, scorer="new", revision=1, limits={"min": 0.9}), run([1] * 20, scorer="old")
+    )
 
     assert (result.verdict, codes(result)) == ("pass", ["metric_corrected"])
 

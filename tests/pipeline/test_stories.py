@@ -91,6 +91,7 @@ EDITS = {
     ]
     + rows(range(10, 50)),
     "left without a reference": without("reference", rows(TEN)) + rows(range(10, 50)),
+    "given references that nothing meets": rows(TEN, reference="Whale fat.") + rows(range(10, 50)),
     "put in one group": rows(ALL, group="all"),
 }
 
@@ -105,7 +106,7 @@ def test_no_edit_of_the_golden_set_hides_ten_broken_rows_and_each_is_green_on_it
 def test_a_reference_may_be_updated_whether_or_not_the_answer_follows(team):
     golden = rows(range(3), reference="It is electric now.") + rows(range(3, 50))
 
-    result = team.pull_request(golden, answers(L0x="It is electric now.", L1x=f"{fact(1)} Or so."))
+    result = team.pull_request(golden, answers(L0x="It is electric now."))
 
     assert (result.verdict, result.findings.changes.edited) == ("pass", ["q0", "q1", "q2"])
 

@@ -5,7 +5,7 @@ outweighs what it reproducibly fixed (`rows`). `decide` puts the parts together;
 """
 
 from ragas_action.gate.decide import decide, next_samples
-from ragas_action.gate.pairing import Ask, Scores
 from ragas_action.gate.samples import carried_samples, samples_missing
+from ragas_action.gate.scores import Ask, Scores
 
 __all__ = ["Ask", "Scores", "carried_samples", "decide", "next_samples", "samples_missing"]

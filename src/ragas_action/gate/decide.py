@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from ragas_action.config.gate import GateSettings
 from ragas_action.gate import figures, limits, policy, resources, rows, samples, suite_changes
-from ragas_action.gate.pairing import Ask, Scores, Series, mean_change, pair_up
+from ragas_action.gate.pairing import pair_up
 from ragas_action.gate.regressions import Regressions, find_regressions
+from ragas_action.gate.scores import Ask, Scores
+from ragas_action.gate.series import Series, mean_change
 from ragas_action.result.findings import Changes, Decision, Finding, Findings
 from ragas_action.result.metrics import MetricResult, Verdict
 from ragas_action.result.models import Result

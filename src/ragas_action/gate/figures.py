@@ -6,9 +6,10 @@ from math import ceil, sqrt
 from typing import NamedTuple
 
 from ragas_action.gate import policy, single_run, stats
-from ragas_action.gate.pairing import Pair, Scores, Series, mean_change
 from ragas_action.gate.policy import TOLERANCE, VISIBLE
 from ragas_action.gate.rows import FarMove
+from ragas_action.gate.scores import Scores
+from ragas_action.gate.series import Pair, Series, mean_change
 from ragas_action.result.findings import Finding, Move
 from ragas_action.result.metrics import MetricDefinition, MetricResult, SliceResult, Verdict
 
@@ -102,6 +103,8 @@ def remarks(series: Series, old: MetricResult | None) -> Iterator[Finding]:
         if known := [pair.row for pair in series.pairs if pair.first < 1 and min(pair.before) < 1]:
             yield Finding(code="check_known_to_fail", verdict="pass", metric=name, rows=known)
         return
+    if old and old.revision != series.metric.revision:
+        yield Finding(code="metric_corrected", verdict="pass", metric=name)
     if series.recovered:
         yield Finding(code="outage_ignored", verdict="pass", metric=name)
     if series.judge_drift:

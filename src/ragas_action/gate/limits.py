@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from ragas_action.config.gate import Limits
 from ragas_action.gate import policy, stats
-from ragas_action.gate.pairing import Scores, Series, has_same_output
+from ragas_action.gate.pairing import has_same_output
 from ragas_action.gate.policy import TOLERANCE
+from ragas_action.gate.scores import Scores
+from ragas_action.gate.series import Series
 from ragas_action.result.findings import Finding
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
@@ -19,7 +21,12 @@ def check_limits(series: Series, old: MetricResult | None) -> list[Finding]:
     if not series.gated:
         return []
     in_force = [series.metric.limits]
-    if old and old.mean is not None and not _broken(series, old.limits, old.mean, 0.0):
+    level = series.baseline if series.baseline is not None or not old else old.mean
+    # A corrected metric's limits were set for the old formula, and hold once the baseline meets them.
+    corrected = old is not None and old.revision != series.metric.revision
+    if corrected and (series.baseline is None or _broken(series, in_force[0], series.baseline, 0.0)):
+        return []
+    if old and level is not None and not _broken(series, old.limits, level, 0.0):
         in_force.append(old.limits)
     if not series.scores:
         has_limit = series.metric.limits != Limits()
@@ -106,14 +113,13 @@ def check_coverage(all_series: Sequence[Series], scores: Scores, baseline: Resul
         series = by_name.get(name)
         scored = [row.id for row in baseline.rows if row.scores.get(name) is not None]
         seen = {pair.row for pair in series.pairs} | set(_ids(series)) if series else set()
-        if not old.gate or len(seen) >= policy.COMPARED * len(scored):
+        corrected = series is not None and series.metric.revision != old.revision
+        if corrected or not old.gate or len(seen) >= policy.COMPARED * len(scored):
             continue
         # A row whose output is as it was cannot have become worse, whoever scores it.
         same_outputs = _same_outputs(scores, baseline) if same_outputs is None else same_outputs
         compared = len((seen | same_outputs).intersection(scored))
-        if series and series.metric.revision != old.revision:
-            yield Finding(code="metric_corrected", verdict="pass", metric=name)
-        elif compared < (len(scored) if not seen else policy.COMPARED * len(scored)):
+        if compared < (len(scored) if not seen else policy.COMPARED * len(scored)):
             yield Finding(code="not_compared", verdict="fail", metric=name, value=compared, limit=len(scored))
 
 

@@ -10,8 +10,9 @@ from math import sqrt
 from typing import Literal
 
 from ragas_action.gate import policy, stats
-from ragas_action.gate.pairing import Ask, Pair, Scores, Series
 from ragas_action.gate.policy import SAMPLES_WANTED, TOLERANCE, VISIBLE
+from ragas_action.gate.scores import Ask, Scores
+from ragas_action.gate.series import Pair, Series
 from ragas_action.result.findings import Code, Finding
 from ragas_action.result.metrics import Verdict
 

@@ -1,152 +1,18 @@
-"""What the tests work on: each row's samples before and after, from 0 (worst) to 1 (best)."""
+"""Pairs each score with the baseline's samples of the same row, as far as the two can be compared."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from ragas_action.config.gate import GateSettings, ResourceSettings
 from ragas_action.gate import stats
-from ragas_action.gate.policy import CLIP, DOUBTFUL, FAR, SAMPLES_WANTED, TOLERANCE
+from ragas_action.gate.policy import DOUBTFUL, FAR, TOLERANCE
+from ragas_action.gate.scores import Scores
+from ragas_action.gate.series import Pair, Series
 from ragas_action.result.metrics import MetricDefinition, Scale
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow, question_of
 
 NO_CELL = Cell.model_construct()
 """Stands for the cell of a score that came with nothing behind it, as in a table."""
-
-
-@dataclass(frozen=True)
-class Scores:
-    """A run as the gate sees it. Its rows have the ids of the baseline's rows that they continue."""
-
-    metrics: Mapping[str, MetricDefinition]
-    rows: Sequence[ScoredRow]
-    removed_rows: Sequence[ScoredRow] = ()
-    rules: GateSettings = field(default_factory=GateSettings)
-    resources: ResourceSettings = field(default_factory=ResourceSettings)
-    target: str | None = None
-    """The kind of target; None where the dataset's own answers were scored."""
-    own_target: str | None = None
-    """The kind that the config names. It differs from `target` while the base commit's still holds."""
-    from_config: bool = False
-    """It is the run of a config, and no table of scores."""
-    can_rerun: bool = False
-    was_rerun: bool = False
-    """Its re-runs were made already, and no more can be: it is a stored run, or the shards of one."""
-    can_rejudge: bool = False
-    """The baseline still has its answers, and there is a judge to score them again."""
-    reused: bool = False
-    """The rows are the baseline's own, since nothing that the application reads has changed."""
-    merged: bool = False
-    """The change is on the default branch already, so its own rules hold and no longer the baseline's."""
-    shards: int = 1
-    """Into how many shards the run is split, if these rows are one of them."""
-
-
-class Ask(NamedTuple):
-    """The gate wants `samples` of this kind in all for a row's metric.
-
-    rerun: a fresh answer, judged afresh. rejudge: the baseline's stored answer, judged afresh.
-    time: the row's latency. baseline: a fresh answer for the next baseline, judged only if it is new.
-    """
-
-    kind: Literal["rerun", "rejudge", "time", "baseline"]
-    row: str
-    metric: str
-    samples: int
-
-
-@dataclass(slots=True)
-class Pair:
-    row: str
-    unit: str
-    """Rows of one group share it, and count once."""
-    tags: Sequence[str]
-    critical: bool
-    before: list[float]
-    """The baseline's samples, the latest last. Empty for a score that the baseline lacks."""
-    first: float
-    reruns: list[float | None]
-    """None where the judge gave no score."""
-    rejudged: list[float | None]
-    """The baseline's latest answer, scored again now."""
-    same_output: bool = False
-    replayed: bool = False
-    edited: bool = False
-    """A golden field that the metric reads was changed."""
-    removed: bool = False
-    both_scored: bool = False
-    """Neither side is a refusal, which has no score and counts as the worst here."""
-
-    @property
-    def change(self) -> float:
-        """From the baseline's latest sample to this run's first."""
-        return 0.0 if self.same_output else self.first - self.before[-1]
-
-    @property
-    def after(self) -> list[float]:
-        return [self.first, *(sample for sample in self.reruns if sample is not None)]
-
-
-@dataclass(eq=False)
-class Series:
-    """One metric over all rows."""
-
-    name: str
-    metric: MetricDefinition
-    scale: Scale
-    gated: bool
-    baseline: float | None
-    """The baseline's own mean, where it can be compared."""
-    scores: list[float] = field(default_factory=list)
-    not_applicable: int = 0
-    left_out: int = 0
-    """Rows that the judge refuses on both sides."""
-    unscored: list[tuple[ScoredRow, float]] = field(default_factory=list)
-    """Each row that the judge failed on, with the share that it had in the baseline, or 0."""
-    pairs: list[Pair] = field(default_factory=list)
-    new: list[Pair] = field(default_factory=list)
-    """The critical rows, or for a check all rows, that the baseline has no score for."""
-    judge_drift: float = 0.0
-    """How much more the judge now gives the baseline's answers, where that is significant."""
-    recovered: bool = False
-    still_collapsed: bool = False
-    """Whether scores that collapsed in the baseline are back, or most scores are among those that are not."""
-
-    @cached_property
-    def moved(self) -> list[Pair]:
-        return [pair for pair in self.pairs if abs(pair.change) > TOLERANCE]
-
-    @cached_property
-    def slices(self) -> dict[str, list[Pair]]:
-        tagged = defaultdict(list)
-        for pair in self.pairs:
-            for tag in pair.tags:
-                tagged[tag].append(pair)
-        return dict(sorted(tagged.items()))
-
-    @cached_property
-    def noisy_baseline(self) -> bool:
-        return any(varies(pair.before) for pair in self.pairs)
-
-    @cached_property
-    def noisy(self) -> bool:
-        return self.noisy_baseline or any(varies(pair.after) for pair in self.pairs + self.new if pair.reruns)
-
-    @cached_property
-    def is_deterministic(self) -> bool:
-        """Whether enough samples show that a change of score is no matter of chance."""
-        return not self.noisy and all(len(pair.before) >= SAMPLES_WANTED for pair in self.moved)
-
-
-def varies(samples: Sequence[float]) -> bool:
-    return max(samples) - min(samples) > CLIP / 2
-
-
-def mean_change(pairs: Sequence[Pair]) -> float:
-    return stats.mean([pair.change for pair in pairs]) if pairs else 0.0
 
 
 def share_of(row: ScoredRow, metric: str, scale: Scale) -> float | None:
@@ -161,7 +27,7 @@ def is_comparable(metric: MetricDefinition, old: MetricDefinition | None) -> boo
     return old is not None and not _differ(metric.scorer, old.scorer)
 
 
-def is_edited(row: ScoredRow, old: ScoredRow, metric: str) -> bool:
+def has_new_basis(row: ScoredRow, old: ScoredRow, metric: str) -> bool:
     basis, old_basis = row.cells.get(metric, NO_CELL).basis, old.cells.get(metric, NO_CELL).basis
     return basis != old_basis if basis and old_basis else is_reworded(row, old)
 
@@ -250,7 +116,7 @@ def _add(series: Series, line: _Line, old: ScoredRow | None) -> Pair | None:
         pair.before = [*scale.shares(old_cell.earlier), latest]
         pair.both_scored = score is not None and old.scores.get(name) is not None
         pair.same_output = bool(cell.fingerprint) and cell.fingerprint == old_cell.fingerprint
-        if not pair.same_output and is_edited(row, old, name):
+        if not pair.same_output and has_new_basis(row, old, name):
             pair.edited, pair.same_output = True, has_same_output(row, old)
         series.pairs.append(pair)
     elif series.metric.check or (pair.critical and not line.old):

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from ragas_action.config.gate import GateSettings
 from ragas_action.gate import means, policy, rows, single_run, stats
 from ragas_action.gate.means import MeanTest
-from ragas_action.gate.pairing import Ask, Scores, Series
 from ragas_action.gate.rows import DROP, RISE, FarMove
+from ragas_action.gate.scores import Ask, Scores
+from ragas_action.gate.series import Series
 from ragas_action.result.findings import Finding
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ragas_action.config.gate import ResourceLimits
 from ragas_action.gate import stats
-from ragas_action.gate.pairing import Ask, Scores
+from ragas_action.gate.scores import Ask, Scores
 from ragas_action.result.findings import Finding
 from ragas_action.result.metrics import Resource, ResourceResult
 from ragas_action.result.models import Result

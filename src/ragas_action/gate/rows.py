@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ragas_action.gate import policy, stats
-from ragas_action.gate.pairing import Ask, Pair, Scores, Series
 from ragas_action.gate.policy import FAR, FEW_RERUNS, SAMPLES_WANTED, TOLERANCE, USUAL_RERUNS
+from ragas_action.gate.scores import Ask, Scores
+from ragas_action.gate.series import Pair, Series
 from ragas_action.result.findings import Code, Finding
 from ragas_action.result.metrics import Verdict
 

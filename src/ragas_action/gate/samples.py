@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ragas_action.gate import stats
-from ragas_action.gate.pairing import Ask, Pair, Scores, Series, pair_up
+from ragas_action.gate.pairing import pair_up
 from ragas_action.gate.policy import DOUBTFUL, FAR, SAMPLES_KEPT, SAMPLES_WANTED, TOLERANCE
+from ragas_action.gate.scores import Ask, Scores
+from ragas_action.gate.series import Pair, Series
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 

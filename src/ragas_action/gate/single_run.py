@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ragas_action.gate import policy, stats
 from ragas_action.gate.means import MeanTest
-from ragas_action.gate.pairing import Pair, Series, mean_change
 from ragas_action.gate.policy import SAMPLES_WANTED, TOLERANCE, VISIBLE
+from ragas_action.gate.series import Pair, Series, mean_change
 
 Mean = tuple[Series, str | None]
 """A metric over all rows, or over those with a tag."""

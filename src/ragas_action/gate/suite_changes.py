@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ragas_action.gate.pairing import Scores, is_comparable, is_edited, is_reworded
+from ragas_action.gate.pairing import has_new_basis, is_comparable, is_reworded
+from ragas_action.gate.scores import Scores
 from ragas_action.result.findings import Changes, Finding
 from ragas_action.result.models import Result
-from ragas_action.result.rows import EXPECTATIONS, ScoredRow
+from ragas_action.result.rows import ScoredRow, is_edited
 
-_GOLDEN = ("user_input", "history", "other_references", *EXPECTATIONS)
 _EASIER = {"min": -1, "max": 1, "max_drop": 1, "max_increase": 1}
 """The way in which each limit must move to be easier to meet."""
 
@@ -22,18 +22,17 @@ def changes(scores: Scores, baseline: Result) -> Changes:
     return Changes(
         added=sorted(rows.keys() - old_rows.keys()),
         removed=sorted(old_rows.keys() - rows.keys()),
-        edited=[row.id for row, old in kept if _was_edited(row, old, shared, baseline)],
+        edited=[row.id for row, old in kept if _was_edited(row, old, shared)],
         dropped_metrics=[name for name in baseline.metrics if name not in own],
         incomparable=[name for name in scores.metrics if name in baseline.metrics and name not in shared],
     )
 
 
-def _was_edited(row: ScoredRow, old: ScoredRow, metrics: list[str], baseline: Result) -> bool:
-    """A cell's basis also changes when its row is found to expect a refusal, which is nobody's edit."""
-    if not (is_reworded(row, old) or any(is_edited(row, old, name) for name in metrics)):
-        return False
-    lacks_references = baseline.run.text == "withheld" and not baseline.run.dataset_committed
-    return lacks_references or any(getattr(row, field) != getattr(old, field) for field in _GOLDEN)
+def _was_edited(row: ScoredRow, old: ScoredRow, metrics: list[str]) -> bool:
+    """A cell's basis alone also changes when its row is found to expect a refusal, which is nobody's edit."""
+    return (is_reworded(row, old) or any(has_new_basis(row, old, name) for name in metrics)) and is_edited(
+        row, old
+    )
 
 
 def loosened(scores: Scores, baseline: Result) -> Iterator[Finding]:

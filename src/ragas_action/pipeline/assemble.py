@@ -145,7 +145,7 @@ def _problem(decision: Decision, scores: gate.Scores) -> Problem | None:
     where = f"row {row.id}" + (f" ({cell.cause.rstrip('.')})" if cell and cell.cause else "")
     fix = "Score those rows again, or take them, or that column, out of both tables."
     if decision.metrics[cause.metric].scorer:
-        fix = "Run again: only the missing scores are paid for. If the same rows stay unscored, see their cause."
+        fix = "Run again: only the missing scores are paid for. If they stay missing, see their cause."
     return Problem(stage="judge", what=what, where=where, fix=fix, row=row.id)
 
 

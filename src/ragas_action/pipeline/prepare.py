@@ -1,7 +1,7 @@
 """Everything that can be read and checked before any money is spent."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -89,7 +89,7 @@ class PreparedRun:
             own_target=own_target.kind if own_target else None,
             from_config=True,
             can_rerun=self.can_rerun,
-            can_rejudge=self.baseline is not None and self.baseline.run.has_answers and not self.reused,
+            can_rejudge=self.baseline is not None and not self.reused,
             reused=self.reused,
             merged=self.options.recording,
             shards=self.shard.count if self.shard else 1,
@@ -109,9 +109,15 @@ def prepare(project: Project, env: Mapping[str, str], options: RunOptions) -> Pr
         check_template(project.location.root / template)
     if options.recording:
         check_recordable(project, ci)
-    with setup.warm_up():
+    with warm_up(setup, options):
         found = _find(project, ci, options)
     return _plan(setup, ci, options, found)
+
+
+def warm_up(setup: Setup, options: RunOptions) -> AbstractContextManager[None]:
+    """Around a wait, in which ragas is imported. Not with replay, where most runs never need it."""
+    target = setup.project.config.target
+    return nullcontext() if target and target.replay and not options.recording else setup.warm_up()
 
 
 def under_base_rules(run: PreparedRun) -> PreparedRun | None:
@@ -150,6 +156,7 @@ def _plan(setup: Setup, ci: CiContext, options: RunOptions, found: Found | None)
         dataset = load_dataset(config.dataset, root, has_target=has_target)
     else:
         dataset = dataset_from(options.data, config.dataset, has_target=has_target)
+    dataset = replace(dataset, rows=setup.as_asked(dataset.rows))
     check_fit(dataset, setup.for_rows(dataset.rows), has_baseline=found is not None)
     if config.target:
         check_target(config.target, root, ci.env)

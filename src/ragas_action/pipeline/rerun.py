@@ -30,7 +30,7 @@ class SampleSource(Protocol):
         """A fresh answer for each entry, scored."""
 
     async def rejudge(self, wanted: Sequence[Wanted]) -> list[Sample]:
-        """The baseline's stored answer for each entry, scored against today's golden row."""
+        """What the baseline's answer for each entry is worth to today's judge and golden row."""
 
 
 async def settle(scores: gate.Scores, baseline: Result | None, source: SampleSource) -> None:

@@ -216,7 +216,9 @@ def _predicate(finding: Finding, metric: MetricResult) -> str:
         case "not_compared":
             return f"could be compared on only {value:,.0f} of the baseline's {count(int(limit), 'question')}"
         case "metric_corrected":
-            return "was corrected in this release, and is compared again from the next baseline on"
+            return (
+                "was corrected in this release: its old scores are not used, and its limits may need a look"
+            )
         case "judge_drifted":
             return f"now rates the baseline's own answers {_number(value)} worse, which is allowed for"
         case "drifted_from_best":

@@ -59,7 +59,7 @@ class Cell(Record):
     again: list[float | None] = []
     """The scores of this run's re-runs of the row."""
     rejudged: list[float | None] = []
-    """The baseline's stored answer, scored again in this run by today's judge against today's golden row."""
+    """What the baseline's answer was worth in this run, to today's judge and against today's golden row."""
     collapsed: bool = False
     """The score fell together with most others, as in an outage. `earlier` holds the level before that."""
     calls: int = 0
@@ -99,3 +99,11 @@ def question_of(row: Row) -> str:
     if isinstance(row.user_input, list):
         return "\n".join(turn.content for turn in row.user_input if turn.type == "human")
     return row.user_input or ""
+
+
+def is_edited(row: Row, old: Row) -> bool:
+    """Whether the golden set says anything else of the row than it did."""
+    fields = ("history", "other_references", "extra", *EXPECTATIONS)
+    return question_of(row) != question_of(old) or any(
+        getattr(row, name) != getattr(old, name) for name in fields
+    )

@@ -1,0 +1,102 @@
+"""What the tests work on: each row's samples before and after, from 0 (worst) to 1 (best)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ragas_action.gate import stats
+from ragas_action.gate.policy import CLIP, SAMPLES_WANTED, TOLERANCE
+from ragas_action.result.metrics import MetricDefinition, Scale
+from ragas_action.result.rows import ScoredRow
+
+
+@dataclass(slots=True)
+class Pair:
+    row: str
+    unit: str
+    """Rows of one group share it, and count once."""
+    tags: Sequence[str]
+    critical: bool
+    before: list[float]
+    """The baseline's samples, the latest last. Empty for a score that the baseline lacks."""
+    first: float
+    reruns: list[float | None]
+    """None where the judge gave no score."""
+    rejudged: list[float | None]
+    """The baseline's latest answer, scored again now."""
+    same_output: bool = False
+    replayed: bool = False
+    edited: bool = False
+    """A golden field that the metric reads was changed."""
+    removed: bool = False
+    both_scored: bool = False
+    """Neither side is a refusal, which has no score and counts as the worst here."""
+
+    @property
+    def change(self) -> float:
+        """From the baseline's latest sample to this run's first."""
+        return 0.0 if self.same_output else self.first - self.before[-1]
+
+    @property
+    def after(self) -> list[float]:
+        return [self.first, *(sample for sample in self.reruns if sample is not None)]
+
+
+@dataclass(eq=False)
+class Series:
+    """One metric over all rows."""
+
+    name: str
+    metric: MetricDefinition
+    scale: Scale
+    gated: bool
+    baseline: float | None
+    """The baseline's own mean, where it can be compared."""
+    scores: list[float] = field(default_factory=list)
+    not_applicable: int = 0
+    left_out: int = 0
+    """Rows that the judge refuses on both sides."""
+    unscored: list[tuple[ScoredRow, float]] = field(default_factory=list)
+    """Each row that the judge failed on, with the share that it had in the baseline, or 0."""
+    pairs: list[Pair] = field(default_factory=list)
+    new: list[Pair] = field(default_factory=list)
+    """The critical rows, or for a check all rows, that the baseline has no score for."""
+    judge_drift: float = 0.0
+    """How much more the judge now gives the baseline's answers, where that is significant."""
+    recovered: bool = False
+    still_collapsed: bool = False
+    """Whether scores that collapsed in the baseline are back, or most scores are among those that are not."""
+
+    @cached_property
+    def moved(self) -> list[Pair]:
+        return [pair for pair in self.pairs if abs(pair.change) > TOLERANCE]
+
+    @cached_property
+    def slices(self) -> dict[str, list[Pair]]:
+        tagged = defaultdict(list)
+        for pair in self.pairs:
+            for tag in pair.tags:
+                tagged[tag].append(pair)
+        return dict(sorted(tagged.items()))
+
+    @cached_property
+    def noisy_baseline(self) -> bool:
+        return any(varies(pair.before) for pair in self.pairs)
+
+    @cached_property
+    def noisy(self) -> bool:
+        return self.noisy_baseline or any(varies(pair.after) for pair in self.pairs + self.new if pair.reruns)
+
+    @cached_property
+    def is_deterministic(self) -> bool:
+        """Whether enough samples show that a change of score is no matter of chance."""
+        return not self.noisy and all(len(pair.before) >= SAMPLES_WANTED for pair in self.moved)
+
+
+def varies(samples: Sequence[float]) -> bool:
+    return max(samples) - min(samples) > CLIP / 2
+
+
+def mean_change(pairs: Sequence[Pair]) -> float:
+    return stats.mean([pair.change for pair in pairs]) if pairs else 0.0

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ragas_action.generate.chunking import find_quote, spread_passages
 from ragas_action.generate.documents import Document
-from ragas_action.generate.passages import find_quote, spread_passages
 from tests.standins.judge import completion, error, prompt_of, right_reply
 
 

@@ -13,17 +13,17 @@ from ragas_action import console, text
 from ragas_action.cli import options
 from ragas_action.cli.progress import Progress
 from ragas_action.dataset import write_dataset
-from ragas_action.generate.documents import read_documents
-from ragas_action.generate.draft import MODEL_WRITTEN
-from ragas_action.generate.passages import spread_passages
-from ragas_action.generate.project import (
+from ragas_action.generate.chunking import spread_passages
+from ragas_action.generate.defaults import (
     check_new,
     choose_model,
     choose_output,
     known_questions,
     open_project,
 )
-from ragas_action.generate.run import Generated, Generator
+from ragas_action.generate.documents import read_documents
+from ragas_action.generate.draft import MODEL_WRITTEN
+from ragas_action.generate.generator import Generated, Generator
 from ragas_action.judge.providers import judge_endpoint
 from ragas_action.project import Project, locate
 from ragas_action.result.run import Usage

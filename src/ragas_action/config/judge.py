@@ -10,7 +10,7 @@ from ragas_action.model import Settings
 
 
 @dataclass(frozen=True)
-class Provider:
+class ProviderFacts:
     url: str | None = None
     url_env: str = ""
     key_env: str = ""
@@ -20,16 +20,16 @@ class Provider:
 
 
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
-    "azure": Provider(None, "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"),
-    "anthropic": Provider(
+    "openai": ProviderFacts("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
+    "azure": ProviderFacts(None, "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"),
+    "anthropic": ProviderFacts(
         "https://api.anthropic.com/v1",
         "ANTHROPIC_BASE_URL",
         "ANTHROPIC_API_KEY",
         has_embeddings=False,
         unsupported=frozenset({"n", "top_p"}),
     ),
-    "local": Provider(has_embeddings=False),
+    "local": ProviderFacts(has_embeddings=False),
 }
 
 

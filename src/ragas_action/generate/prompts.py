@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ragas_action.generate.passages import Passage, find_quote
+from ragas_action.generate.chunking import Passage, find_quote
 from ragas_action.judge.replies import BadReply
 from ragas_action.judge.request import JudgeRequest
 

@@ -15,7 +15,7 @@ from ragas_action.judge.errors import Fault, Rejected, fatal_error, read_respons
 from ragas_action.judge.health import STRIKES, Health
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.rate_limit import RateLimiter
-from ragas_action.judge.transport import HttpResponse, Transport
+from ragas_action.judge.transport import RawResponse, Transport
 from ragas_action.judge.usage import CHARACTERS_A_TOKEN, Meter
 from ragas_action.retry import Backoff, Transient, retry_async
 
@@ -163,8 +163,8 @@ class Connection:
         return outcome
 
     async def _before_any_reply(
-        self, sending: Awaitable[HttpResponse | Fault], deadline: asyncio.Timeout
-    ) -> HttpResponse | Fault:
+        self, sending: Awaitable[RawResponse | Fault], deadline: asyncio.Timeout
+    ) -> RawResponse | Fault:
         """Others follow a first request that is not refused, before the server's speed is known.
 
         It may take them one by one, so each reply renews the deadlines of the rest.

@@ -21,7 +21,7 @@ _TELEMETRY = "x-stainless-"
 _NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
 
-class HttpResponse(NamedTuple):
+class RawResponse(NamedTuple):
     status: int
     headers: Mapping[str, str]
     content: bytes
@@ -52,7 +52,7 @@ class Transport:
             self._proxy = str(proxy.url.copy_with(username=user, password=password))
         self._session: aiohttp.ClientSession | None = None
 
-    async def post(self, path: str, content: bytes) -> HttpResponse | Fault:
+    async def post(self, path: str, content: bytes) -> RawResponse | Fault:
         """A redirect is not followed, so the key reaches no other host."""
         self._session = self._session or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4, ssl=self._certificates),
@@ -64,7 +64,7 @@ class Transport:
             async with self._session.post(
                 url, data=content, allow_redirects=False, proxy=self._proxy
             ) as response:
-                return HttpResponse(response.status, response.headers, await response.read())
+                return RawResponse(response.status, response.headers, await response.read())
         except aiohttp.ClientSSLError as error:
             return Fault("untrusted", "no TLS connection could be made", str(error))
         except (aiohttp.ClientHttpProxyError, aiohttp.InvalidURL):  # their words may hold the proxy's login

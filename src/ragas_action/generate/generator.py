@@ -9,8 +9,8 @@ from ragas_action.ci.context import CiContext
 from ragas_action.digest import digest
 from ragas_action.errors import JudgeError
 from ragas_action.generate import prompts
+from ragas_action.generate.chunking import Passage
 from ragas_action.generate.draft import Draft, Json
-from ragas_action.generate.passages import Passage
 from ragas_action.judge.errors import Unscored
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.request import JudgeRequest, cached_replies

@@ -10,7 +10,7 @@ from ragas_action.result.findings import Findings, Move
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
-from ragas_action.result.run import Shard
+from ragas_action.result.run import Problem, Shard
 from tests.report import stories
 from tests.report.github_markdown import Page
 from tests.report.stories import changed, decided, row, rows
@@ -120,7 +120,9 @@ def test_an_error_shows_no_partial_score():
         "cells": {"faithfulness": Cell(state="failed", cause="503.")},
     }
     result = decided([row(n, **refused) for n in range(9)] + rows({20: "retrieval"})[9:], rows(), "error")
-    page = Page(render_comment(result))
+    page = Page(
+        render_comment(result.replace(error=Problem(stage="judge", what="Too few scores.", row="q0")))
+    )
     assert page.text.startswith("🛑 Could not evaluate")
     assert "ragas-action run --id q0" in page.text
     assert "faithfulness: 503 (9 rows): q0, q1" in page.text

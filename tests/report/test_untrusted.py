@@ -52,7 +52,7 @@ def poisoned(value, text, key=""):
         return {prefix + name: poisoned(item, text, name) for name, item in value.items()}
     if isinstance(value, list):
         return [poisoned(item, text) for item in value]
-    is_enum = key in ENUMS or (key, value) == ("text", "kept")
+    is_enum = key in ENUMS or (key, value) in (("text", "kept"), ("row", ""))
     return text + value if isinstance(value, str) and not is_enum else value
 
 

@@ -48,5 +48,7 @@ def _lines(run: PreparedRun, expected: Forecast) -> Iterator[str]:
         yield f"Cost:        unknown; set `{unknown.section}.price` for '{unknown.model}'"
     else:
         yield f"Cost:        about {money(usage.cost)}"
+    if run.can_rerun:
+        yield "Re-runs of rows that get worse come on top: few for a harmless change, more for a bad one."
     yield from filter(None, [expected.assumption, *run.notes])
     yield from (endpoint.missing_key().what for endpoint in endpoints if endpoint.lacks_key)

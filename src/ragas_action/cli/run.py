@@ -10,6 +10,7 @@ from ragas_action.project import locate
 from ragas_action.report import rows_to_rerun
 from ragas_action.result.io import read_result
 from ragas_action.result.run import parse_shard
+from ragas_action.text import count
 
 
 @click.command("run")
@@ -53,6 +54,10 @@ def command(
             raise click.UsageError("The last run could not evaluate, so run the whole set again.")
         if not (ids or tags):
             console.say("No row got worse or failed a check in the last run.")
+            if last.run.part:
+                console.say(
+                    f"That run had only {count(len(last.rows), 'row')}: run the whole set to see the rest."
+                )
             return
     selection = Selection(ids, tags, limit) if ids or tags or limit else None
     chosen = RunOptions(

@@ -55,6 +55,11 @@ class Answers:
             return None
         failed = [self._failures[row_id] for row_id in self.golden if row_id in self._failures]
         first, named = failed[0], listing([f"'{reply.id}'" for reply in failed])
+        is_all = self._run.can_rerun and len(failed) >= len(self._run.rows) > 1
+        if is_all and {reply.failure for reply in failed} == {first.failure}:
+            fix = "Check the `target` section, and the application's last output."
+            what = f"The application answered no row: {first.failure}."
+            return TargetError(what, where="target", fix=fix, output=first.output, row=first.id)
         return TargetError(
             f"The application gave no answer for row{'s' * (len(failed) > 1)} {named}: {first.failure}.",
             where="target",

@@ -10,7 +10,7 @@ from pathlib import Path
 from ragas_action.report.markup import Code
 from ragas_action.result.run import RunInfo
 
-_PATHS = ("--config", "--dataset")
+_OPTIONS = ("--config", "--name", "--dataset", "--baseline")
 _LONGEST = 400
 
 
@@ -24,8 +24,8 @@ def run_command(run: RunInfo, row: str, place: Callable[[str], str] = str) -> Co
         return Code()
     options = {"--config": run.config}
     with suppress(ValueError):
-        options |= {key: value for key, value in pairwise(shlex.split(run.command)) if key in _PATHS}
-    options = {key: place(value) for key, value in options.items()}
+        options |= {key: value for key, value in pairwise(shlex.split(run.command)) if key in _OPTIONS}
+    options = {key: value if key == "--name" else place(value) for key, value in options.items()}
     words = [word for pair in options.items() if pair != ("--config", "ragas.yml") for word in pair]
     return _command("run", *words, "--id", row)
 

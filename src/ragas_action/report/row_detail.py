@@ -135,7 +135,11 @@ def _passages(side: Scored, marks: dict[int, tuple[str, bool | None]]) -> list[I
 
 def _scores(row: ScoredRow, name: str, metric: MetricDefinition) -> Section:
     cell, value, was = row.cells.get(name) or Cell(), row.scores.get(name), baseline_score(row, name)
-    if metric.check and value is None and cell.state in ("scored", "not_applicable"):
+    if (
+        value is None
+        and was is None
+        and (cell.state == "not_applicable" or (metric.check and cell.state == "scored"))
+    ):
         return _section(name, [])
     old = row.before.cells.get(name) if row.before else None
     now = _judgement(value, cell, metric, "re-runs", cell.again)

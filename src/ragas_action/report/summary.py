@@ -107,7 +107,7 @@ def error_view(result: Result) -> ErrorView | None:
     )
 
 
-def unscored(result: Result, most: int) -> list[Callout]:
+def unscored(result: Result, most: int, *, inapplicable: bool = True) -> list[Callout]:
     """The rows without a score, by cause. A row that asks for no check lacks nothing."""
     rows: dict[str, dict[str, None]] = defaultdict(dict)
     metrics: dict[str, dict[str, None]] = defaultdict(dict)
@@ -115,7 +115,8 @@ def unscored(result: Result, most: int) -> list[Callout]:
     for row in result.rows:
         for metric in (metric for metric, value in row.scores.items() if value is None):
             cell = row.cells.get(metric)
-            if not (metric in checks and (cell is None or cell.state == "not_applicable")):
+            applies = cell is not None and cell.state != "not_applicable"
+            if applies or (metric not in checks and (inapplicable or cell is None)):
                 why = (cell and (cell.cause or NO_SCORE.get(cell.state))) or "no score was given"
                 rows[why][row.id] = metrics[why][metric] = None
     commonest = sorted(rows, key=lambda why: -len(rows[why]))[:most]

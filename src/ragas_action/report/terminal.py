@@ -11,7 +11,7 @@ from ragas_action.report.commands import from_here, run_command, show_command
 from ragas_action.report.metrics import MetricLine
 from ragas_action.report.ranking import Ranking
 from ragas_action.report.row_view import Links, RowList, RowView
-from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView
+from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView, unscored
 from ragas_action.report.view import Detail, View, build_view
 from ragas_action.result.models import Result
 from ragas_action.text import NONE
@@ -24,10 +24,12 @@ def print_summary(result: Result, page: Path | None = None, *, recording: bool =
     """`page` is where report.html was written; `recording`, that the result becomes the baseline."""
     ranking = Ranking(result)
     view = build_view(result, ranking, _DETAIL, Links())
-    ending = [f"Unscored: {group}" for group in view.unscored] + [f"Note: {note}" for note in view.notes]
-    ending += filter(None, [view.footer, f"Report: {os.path.relpath(page)}" if page else ""])
+    ending = [view.footer, f"Report: {os.path.relpath(page)}" if page else ""]
+    ending = [f"Note: {note}" for note in view.notes] + list(filter(None, ending))
+    if result.findings.reasons or not view.error:  # a run that was stopped lacks scores for that reason alone
+        ending[:0] = [f"Unscored: {group}" for group in unscored(result, _DETAIL.names, inapplicable=False)]
     if view.error:
-        console.note("\n".join([*ending, f"{view.title}.", *error_lines(view.error)]))
+        console.note("\n".join([f"{view.title}.", *error_lines(view.error), "", *ending]).rstrip())
         return
     print_styled(view.headline, f"bold {'default' if result.run.shard else COLOURS[view.verdict]}")
     _say([sentence for sentence in view.context if not (recording and sentence == RECORD_A_BASELINE)])
@@ -36,6 +38,7 @@ def print_summary(result: Result, page: Path | None = None, *, recording: bool =
     rows_first = view.broke and view.verdict != "pass"
     _say(rows if rows_first else [])
     _print_figures(view)
+    _say([view.range_note] * bool(view.range_note))
     _say([f"{metric.name}: {metric.remark}" for metric in view.metrics if metric.remark])
     _say([f"Changed in the application's requests: {_request(change)}" for change in view.requests])
     _say([] if rows_first else rows)
@@ -121,7 +124,7 @@ def _sentence(figure: MetricLine | ResourceLine, change: str, remarks: list[str]
     if figure.baseline != NONE:
         parts += [f"baseline {figure.baseline}", "" if figure.change == NONE else f"change {change}"]
     said = ", ".join(filter(None, [*parts, figure.limit and f"limit {figure.limit}", *remarks]))
-    return f"{said}: {status}" if status else said
+    return f"{said}; {status}" if status else said
 
 
 def _status(metric: MetricLine) -> str:

@@ -184,6 +184,8 @@ def _with_subject(finding: Finding, metrics: dict[str, MetricResult]) -> str:
         return "the application was not run, since this change removes its `target`"
     if finding.code == "baseline_collapsed":
         return f"{finding.metric} collapsed on the default branch, and is still as low"
+    if finding.code == "limit_without_value" and finding.metric not in metrics:
+        return f"`resources.{finding.metric}` sets a limit, but the figure is known for no row"
     if finding.code in ("resource_rose", "resource_over_limit"):
         return _resource(finding)
     return f"{finding.metric} {_predicate(finding, metrics.get(finding.metric, MetricResult()))}"

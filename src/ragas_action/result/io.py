@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def _pieces(result: Result) -> Iterator[bytes]:
 
 def parse_result(data: bytes, source: str) -> Result:
     try:
-        return Result.model_validate_json(data)
+        return Result.model_validate_json(data.removeprefix(BOM_UTF8))
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
     if first["loc"] == ("format",):

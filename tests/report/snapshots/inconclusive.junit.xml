@@ -22,13 +22,13 @@
     Lost passage (was rank 1): “The headlamp has spare parts in the online shop. Keep your receipt.”</skipped>
     </testcase>
     <testcase classname="ragas-action" name="faithfulness">
-      <system-out>0.90, baseline 0.97, change −0.07 (−0.18 to +0.03), limit ≥ 0.80: pass</system-out>
+      <system-out>0.90, baseline 0.97, change −0.07 (−0.18 to +0.03), limit ≥ 0.80; pass</system-out>
     </testcase>
     <testcase classname="ragas-action" name="answer_relevancy">
-      <system-out>0.89, baseline 0.89, change 0.00: pass</system-out>
+      <system-out>0.89, baseline 0.89, change 0.00; pass</system-out>
     </testcase>
     <testcase classname="ragas-action" name="context_recall">
-      <skipped message="0.80, baseline 0.95, change −0.15 (−0.36 to +0.06): inconclusive">20 rows can show a drop of 0.30 or more; one of this size takes about 80 rows.</skipped>
+      <skipped message="0.80, baseline 0.95, change −0.15 (−0.36 to +0.06); inconclusive">20 rows can show a drop of 0.30 or more; one of this size takes about 80 rows.</skipped>
     </testcase>
   </testsuite>
 </testsuites>

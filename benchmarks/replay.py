@@ -110,21 +110,30 @@ def answer(question):
 """
 
 
-def write(body, number):
+def sampling(seed):
     """Three sentences from the first passages. One in ten is invented, and under the worse prompt two."""
-    invents = 0.1 if "only" in body["messages"][0]["content"] else 0.2
-    known = sentences(" ".join(last_message(body).splitlines()[:3]))
-    drawn = [
-        f"A travelling circus disputed claim {random.randrange(10**6)}."
-        if random.random() < invents
-        else sentence
-        for sentence in random.choices(known, k=3)
-    ]
-    return "\n".join(drawn)
+    asked = Counter()
+
+    def write(body, number):
+        prompt = last_message(body)
+        asked[prompt] += 1
+        draw = random.Random(f"{seed} {asked[prompt]} {prompt}")
+        invents = 0.1 if "only" in body["messages"][0]["content"] else 0.2
+        return "\n".join(
+            f"A travelling circus disputed claim {draw.randrange(10**6)}."
+            if draw.random() < invents
+            else sentence
+            for sentence in draw.choices(sentences(" ".join(prompt.splitlines()[:3])), k=3)
+        )
+
+    return write
 
 
 class Contender(Bench):
     """A project with the application in it, and one of the programs that are compared."""
+
+    same_draws = True
+    """Whether the model answers a change as it does for the others, so that all need the same re-runs."""
 
     def __init__(self, llm, judge, rows, *, client=WITH_THE_SDK, source=None, replay=False, **config):
         golden = [{name: row[name] for name in ("id", "user_input", "reference")} for row in rows]
@@ -142,6 +151,10 @@ class Contender(Bench):
         self.run("", "baseline")
         shutil.copytree(self.folder / ".ragas/cache", self.folder / "saved", dirs_exist_ok=True)
 
+    def take_baseline(self, other):
+        shutil.copy(other.folder / "base.json", self.folder)
+        shutil.copytree(other.folder / "saved", self.folder / "saved", dirs_exist_ok=True)
+
     def pull_request(self, change):
         """Each starts from the cache that the baseline left."""
         self.evict()
@@ -152,6 +165,7 @@ class Contender(Bench):
     def run(self, change, *arguments):
         (self.folder / "app.py").write_text(APP + self.client + change)
         self.llm.calls()
+        self.llm.write = sampling(change if self.same_draws else random.random())
         return self.start(arguments)
 
     def start(self, arguments):
@@ -173,7 +187,7 @@ class StockRagas(Contender):
 
 def speed(options):
     rows = make_rows(options.dataset, options.rows or 200)
-    with model(write=write) as llm, Judge() as judge, tempfile.TemporaryDirectory() as release:
+    with model() as llm, Judge() as judge, tempfile.TemporaryDirectory() as release:
         archive = subprocess.run(["git", "archive", RELEASE], capture_output=True, check=True).stdout
         subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
         contenders = {
@@ -182,8 +196,9 @@ def speed(options):
             RELEASE: Contender(llm, judge, rows, source=Path(release, "src")),
             "Stock ragas": StockRagas(llm, judge, rows),
         }
-        for contender in contenders.values():
-            contender.record()
+        for name in ("With replay", RELEASE, "Stock ragas"):
+            contenders[name].record()
+        contenders["Without replay"].take_baseline(contenders["With replay"])
         llm.latency, judge.latency = MODEL_SECONDS, JUDGE_SECONDS
         yield (
             "Pull request",
@@ -207,7 +222,7 @@ def rates(options):
     """Each trial has a baseline of its own. The score is the share of sentences that were not invented."""
     rows = make_rows(options.dataset, options.rows or 50)
     blocked = Counter()
-    with model(write=write) as llm, Judge() as judge:
+    with model() as llm, Judge() as judge:
         metrics = {"grounded": {"python": "checks:grounded"}}
         on, off = (
             Contender(llm, judge, rows, client=WITH_URLLIB, replay=replay, metrics=metrics)
@@ -215,10 +230,10 @@ def rates(options):
         )
         for contender in (on, off):
             (contender.folder / "checks.py").write_text(METRIC)
-        (off.folder / "saved").mkdir()
+            contender.same_draws = False
         for _ in range(options.trials):
             on.record()
-            shutil.copy(on.folder / "base.json", off.folder)
+            off.take_baseline(on)
             for title, name, contender in (MOVED, "With", on), (WORSE, "With", on), (WORSE, "Without", off):
                 blocked[title, f"{name} replay"] += contender.pull_request(CHANGES[title])[1] == "fail"
     for names, times in blocked.items():

@@ -15,7 +15,7 @@ Deliver = Callable[[Conversation, list[Reply]], None]
 
 _BACKOFF = Backoff(first=0.25, jitter=0)  # rows that failed together then share one start of a command
 _MOST_LOST = 3
-"""After so many conversations have failed for good with no answer between them, none is tried twice."""
+"""Once so many conversations have failed for good, the application is broken, and none is tried twice."""
 
 
 class Caller:
@@ -23,12 +23,12 @@ class Caller:
         self._target, self._call = target, call
         self.has_sent_history = False
         self._has_answered = False
-        self._lost_in_succession = 0
+        self._lost = 0
         self._fatal: CallFailed | None = None
         """What ended the process once too often. It is not started again for the rows that remain."""
 
     async def ask(self, conversations: Sequence[Conversation], deliver: Deliver) -> None:
-        self._lost_in_succession, self._fatal = 0, None
+        self._lost, self._fatal = 0, None
 
         async def work(queue: Iterator[Conversation]) -> None:
             for conversation in queue:
@@ -49,7 +49,7 @@ class Caller:
         while True:
             replies: list[Reply] = []
             if not (failed := self._fatal or await self._attempt(conversation, replies)):
-                self._has_answered, self._lost_in_succession = True, 0
+                self._has_answered = True
                 return replies
             if not isinstance(failed, Interrupted):
                 failures += 1
@@ -57,7 +57,7 @@ class Caller:
                     break
             # The rows of a process that ended keep their order, so one that ends every process is soon known.
             await asyncio.sleep(0 if failed.ended_process else _BACKOFF.pause(failures))
-        self._lost_in_succession += 1
+        self._lost += 1
         if failed.ended_process:
             self._fatal = failed
         row, *later = conversation[len(replies) :]
@@ -82,6 +82,6 @@ class Caller:
         return None
 
     def _deserves_another(self, failed: CallFailed, failures: int) -> bool:
-        is_dead = self._fatal or self._lost_in_succession >= _MOST_LOST
+        is_dead = self._fatal or self._lost >= _MOST_LOST
         never_answers = failed.timed_out and not self._has_answered
         return failures < failed.attempts and not (is_dead or never_answers)

@@ -92,6 +92,8 @@ class CommandProcess(Process[Reply]):
         for row_id, reply in held.items():
             # From an application that gives responses, passages alone were a log on the way to one.
             is_log = isinstance(reply, Reply) and reply.answer and reply.answer.tool_calls is None
+            if isinstance(reply, CallFailed) and self._line_by_line and not self._responders:
+                reply.attempts = 1  # it has never answered, and each attempt would wait as long
             if not (self._responders and is_log):
                 self.settle(row_id, reply)
         if not (self._hint or self.has_answered):

@@ -52,7 +52,7 @@ class ModelCalls:
         self._new_requests: defaultdict[str, list[Outline]] = defaultdict(list)
         self._changes: list[RequestChange] | None = None
         """None until the first sample is complete."""
-        self._is_recorded = self._has_replayed = self._lacks_a_price = False
+        self._has_answered = self._is_recorded = self._has_replayed = self._lacks_a_price = False
 
     async def start(self) -> dict[str, str]:
         """The variables that lead the application to the proxy."""
@@ -97,6 +97,7 @@ class ModelCalls:
             if self._changes is None:
                 self._note(key_of(row), calls)
         assert reply.answer
+        self._has_answered = True
         if not self._proxy.counts:
             return reply
         usage, cost = _spending(calls)
@@ -119,10 +120,10 @@ class ModelCalls:
         return ReplayInfo(replayed=counts["replayed"], live=counts["live"], changes=self._changes or [])
 
     def notes(self) -> list[str]:
-        if self._changes is None:
-            return []
+        if self._changes is None or not self._has_answered:
+            return list(self._proxy.problems)
         counts = self._proxy.counts
-        notes = [*self._proxy.problems, self._why_nothing_was_replayed()]
+        notes = list(self._proxy.problems) or [self._why_nothing_was_replayed()]
         routed = {base.variable for base in self._base_urls}
         if unset := [name for name in self._listed if name not in routed]:
             notes.append(f"`target.replay` lists {listing(unset)}, where the job's environment has no URL.")
@@ -146,8 +147,8 @@ class ModelCalls:
         calls = count(counts["live"], "model call")
         if not counts:
             return (
-                "No model call came through the replay proxy. Set the base URL that the application reads, "
-                "such as OPENAI_BASE_URL, in the job's environment, or list its variable in `target.replay`."
+                "No model call came through the replay proxy. Set the application's base URL variable, "
+                "such as OPENAI_BASE_URL, in the job's environment, or remove `target.replay`."
             )
         if not self._keep_text:
             return (

@@ -87,17 +87,20 @@ class FunctionProcess(Process[dict[str, Any]]):
         return key in self._started
 
     def tick(self, now: float) -> None:
-        for number in [number for number, start in self._started.items() if now - start > self.timeout]:
+        late = [number for number, start in self._started.items() if now - start > self.timeout]
+        self._free_threads -= len(late)
+        for number in late:
             del self._started[number]
-            self._free_threads -= 1
             self.last_progress = now
             if number in self.waiting:
                 failure = f"the function did not return within {self.timeout:g} s (target.timeout)"
-                hung = not self._free_threads
-                error = CallFailed(
-                    failure, self.output.printed, attempts=2, timed_out=True, ended_process=hung
+                is_last = not self._free_threads
+                self.settle(
+                    number,
+                    CallFailed(
+                        failure, self.output.printed, attempts=2, timed_out=True, ended_process=is_last
+                    ),
                 )
-                self.settle(number, error)
         if not self._free_threads:
             for number in list(self.waiting):
                 self.settle(number, Interrupted("the function's earlier calls never returned"))

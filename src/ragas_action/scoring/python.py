@@ -74,7 +74,7 @@ class PythonMetrics:
             what = f"The metric '{metric.name}' failed on row {row['id']}: {_reason(failed)}."
             fix = "Correct the function. It may return None for a row that it does not apply to."
             self._context.meter.stop(
-                UserError(what, where=metric.python or "", fix=fix, output=failed.output)
+                UserError(what, where=metric.python or "", fix=fix, output=failed.output, row=row["id"])
             )
             await self._stop(kill=True)  # the calls that wait may cost money
             raise Unscored("failed", "The function failed.") from None
@@ -118,7 +118,7 @@ def _outcome(metric: Metric, returned: Any, row_id: str, context: Context) -> Ou
     def wrong(what: str, fix: str) -> UserError:
         what = f"The metric '{metric.name}' returned {what} for row {row_id}."
         shown = line(context.redact(json.dumps(returned, ensure_ascii=False)))
-        return UserError(what, where=metric.python or "", fix=fix, output=shown)
+        return UserError(what, where=metric.python or "", fix=fix, output=shown, row=row_id)
 
     if value is not None and not (isinstance(value, int | float) and math.isfinite(value)):
         raise wrong("no score", 'Return a bool, a finite number, None, or {"score": ..., "reason": ...}.')

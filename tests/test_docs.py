@@ -1,57 +1,166 @@
-"""The reference pages say what the code does."""
+"""The manual says what the code does."""
 
+import ast
 import re
+import shlex
+from functools import cache
 from pathlib import Path
 
+import click
 import pytest
 
-from ragas_action.cli import COMMANDS
+from ragas_action.cli import COMMANDS, main
 from ragas_action.config.settings import Config
 from ragas_action.errors import ConfigError
 from ragas_action.metrics.catalog import KINDS
+from ragas_action.metrics.resolve import plan_metrics
 from ragas_action.project import locate, project_from
 from ragas_action.safe_yaml import load_yaml
 
 TOP = Path(__file__).parents[1]
-PAGES = [*TOP.glob("*.md"), *TOP.glob("docs/*.md"), *TOP.glob("examples/*/README.md")]
-MANUAL = "\n".join(page.read_text() for page in PAGES)
+DOCS = sorted(TOP.glob("docs/**/*.md"))
+PAGES = [*sorted(TOP.glob("*.md")), *DOCS, *sorted(TOP.glob("examples/*/README.md"))]
+SCHEMA = Config.model_json_schema()
+PAGE_OF_SECTION = {
+    "dataset": "datasets.md",
+    "judge": "judges.md",
+    "embeddings": "judges.md",
+    "target": "targets.md",
+    "metrics": "metrics.md",
+    "gate": "gate.md",
+    "resources": "config.md",
+    "baseline": "baselines.md",
+    "budget": "spending.md",
+    "report": "config.md",
+    "paths": "baselines.md",
+}
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(TOP).as_posix())
 
 
-def test_every_setting_is_documented():
-    models = [Config.model_json_schema(), *Config.model_json_schema()["$defs"].values()]
-    keys = {key for model in models for key in model["properties"]}
+def read(name):
+    return (TOP / "docs" / name).read_text()
 
-    assert [key for key in keys if not re.search(rf"[`{{. ]{key}[`:]", MANUAL)] == []
+
+def blocks(text, languages):
+    return re.findall(rf"```(?:{languages})\n(.*?)```", text, re.S)
+
+
+def prose(text):
+    return re.sub(r"```.*?```", "", text, flags=re.S)
+
+
+def part(text, heading):
+    """What stands under a heading, up to the next one of its level or above."""
+    level = heading.index(" ")
+    return re.search(rf"^{re.escape(heading)}\n(.*?)(?=^#{{1,{level}}} |\Z)", text, re.S | re.M)[1]
+
+
+def keys_below(schema):
+    for model in re.findall(r"#/\$defs/(\w+)", str(schema)):
+        for key, inner in SCHEMA["$defs"][model]["properties"].items():
+            yield key
+            yield from keys_below(inner)
+
+
+@pytest.mark.parametrize("section", Config.model_fields)
+def test_every_setting_is_on_the_page_of_its_section(section):
+    page, overview = PAGE_OF_SECTION[section], part(read("config.md"), f"## `{section}`")
+    text = overview if page == "config.md" else read(page)
+    code = " ".join([*blocks(text, "yaml"), *re.findall(r"`[^`\n]+`", prose(text))])
+    keys = {section, *keys_below(SCHEMA["properties"][section])}
+
+    assert sorted(key for key in keys if not re.search(rf"\b{key}[`:.]", code)) == []
+    assert page == "config.md" or f"]({page}" in overview
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
-def test_every_metric_is_listed_with_its_names_and_options(kind):
-    lines = (TOP / "docs/metrics.md").read_text().splitlines()
-    line = next(line for line in lines if line.startswith("|") and f"`{kind.name}`" in line.split("|")[1])
+def test_every_metric_is_described_with_its_names_and_options(kind):
+    text = read("metrics.md")
+    sections = [section for section in re.split(r"^## ", text, flags=re.M) if f"`{kind.name}`" in section]
+    words = {*kind.aliases, *kind.options}
 
-    assert [word for word in (*kind.aliases, *kind.options) if f"`{word}`" not in line] in ([], ["language"])
-
-
-def test_every_command_is_listed():
-    table = (TOP / "docs/cli.md").read_text().partition("| Option")[0]
-
-    assert re.findall(r"^\| `([a-z]+)", table, re.M) == list(COMMANDS)
+    assert any(all(re.search(rf"`{word}[`:]", section) for word in words) for section in sections), words
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_configs_load(page):
-    text = page.read_text()
-    for path, anchor in re.findall(
-        r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"```.*?```|`[^`\n]*\]\(.*?`", "", text, flags=re.S)
-    ):
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_is_described_with_its_options_and_no_others(name):
+    page = read("cli.md")
+    text = prose(part(page, f"## {name}"))
+    if "(#dataset-options)" in text:
+        text += part(page, "### Dataset options")
+    options = [set(p.opts) for p in main.get_command(None, name).params if isinstance(p, click.Option)]
+    described = set(re.findall(r"`(--?[a-z][a-z-]*)", text))
+
+    assert [spellings for spellings in options if not spellings & described] == []
+    assert described.difference(*options) == set()
+
+
+@every_page
+def test_commands_in_examples_exist_and_take_their_options(page):
+    for block in blocks(page.read_text(), "sh|console"):
+        for line in re.findall(r"(?:^|\$ )ragas-action (.*)", block, re.M):
+            name, *words = shlex.split(line, comments=True)
+            known = {spelling for param in main.get_command(None, name).params for spelling in param.opts}
+            assert {word for word in words if word.startswith("-")} <= known, line
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    text = re.sub(r"`[^`\n]*`", "code", prose(page.read_text()))
+    broken = []
+    for path, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', text):
         target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
-            ]
-    for block in re.findall(r"```yaml\n(.*?)```", text, re.S):
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{path}#{anchor}")
+
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page.read_text()), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@every_page
+def test_configs_in_examples_load(page):
+    for block in blocks(page.read_text(), "yaml"):
         settings = load_yaml(block, page.name, ConfigError).data
         if isinstance(settings, dict) and settings.keys() & Config.model_fields.keys():
-            project_from({"dataset": "golden.jsonl", "judge": "model"} | settings, locate("ragas.yml"))
+            rest = {"dataset": "golden.jsonl", "judge": "model"}
+            if "metrics" not in settings:
+                rest["metrics"] = ["exact_match"]
+            plan_metrics(project_from(rest | settings, locate("ragas.yml")).config)
+
+
+def test_the_readme_shows_the_basic_workflow_and_links_to_every_page():
+    readme = (TOP / "README.md").read_text()
+    table = part(readme, "## Docs")
+
+    assert (TOP / "examples/workflows/basic.yml").read_text() in blocks(readme, "yaml")
+    assert [page.name for page in DOCS if f"]({page.relative_to(TOP).as_posix()})" not in table] == []
+
+
+@cache
+def texts_of_the_source():
+    """Every string in the package, with … for each value that is put into it."""
+    texts = []
+    for path in (TOP / "src").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.JoinedStr):
+                texts.append("".join(v.value if isinstance(v, ast.Constant) else "…" for v in node.values))
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                texts.append(node.value)
+    return "\n".join(texts)
+
+
+def test_the_messages_that_the_guides_quote_are_in_the_source():
+    errors = re.findall(r"^> (.+)", read("guides/troubleshooting.md"), re.M)
+    table = "".join(re.findall(r"^\|.*", read("guides/my-check-is-red.md"), re.M))
+    first_lines = re.findall(r"`(.+?)`", table)
+    patterns = {quote: ".*".join(map(re.escape, quote.split("…"))) for quote in errors + first_lines}
+
+    assert errors
+    assert first_lines
+    assert [
+        quote for quote, pattern in patterns.items() if not re.search(pattern, texts_of_the_source())
+    ] == []

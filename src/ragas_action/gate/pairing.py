@@ -108,8 +108,7 @@ def _add(series: Series, line: _Line, old: ScoredRow | None) -> Pair | None:
         series.unscored.append((row, latest or 0.0))
     if first is None:
         return None
-    reruns = [sample if sample is None else scale.share(sample) for sample in cell.again]
-    rejudged = [sample if sample is None else scale.share(sample) for sample in cell.rejudged]
+    reruns, rejudged = _shares(cell.again, scale), _shares(cell.rejudged, scale)
     pair = Pair(*line.identity, [], first, reruns, rejudged, replayed=row.replayed, removed=line.removed)
     if old and latest is not None:
         old_cell = old.cells.get(name, NO_CELL)
@@ -122,6 +121,10 @@ def _add(series: Series, line: _Line, old: ScoredRow | None) -> Pair | None:
     elif series.metric.check or (pair.critical and not line.old):
         series.new.append(pair)
     return pair
+
+
+def _shares(samples: list[float | None], scale: Scale) -> list[float | None]:
+    return samples and [sample if sample is None else scale.share(sample) for sample in samples]
 
 
 def _is_refused(row: ScoredRow, series: Series) -> bool:

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -22,12 +23,17 @@ def run_command(run: RunInfo, row: str, place: Callable[[str], str] = str) -> Co
     """`place` rewrites each path, which is from the top of the repository. Empty if no config was run."""
     if run.config is None:
         return Code()
-    options = {"--config": run.config}
-    with suppress(ValueError):
-        options |= {key: value for key, value in pairwise(shlex.split(run.command)) if key in _OPTIONS}
-    options = {key: value if key == "--name" else place(value) for key, value in options.items()}
+    given = {"--config": run.config} | _options_in(run.command)
+    options = {key: value if key == "--name" else place(value) for key, value in given.items()}
     words = [word for pair in options.items() if pair != ("--config", "ragas.yml") for word in pair]
     return _command("run", *words, "--id", row)
+
+
+@lru_cache(maxsize=1)  # the page asks once for each row
+def _options_in(command: str) -> dict[str, str]:
+    with suppress(ValueError):
+        return {key: value for key, value in pairwise(shlex.split(command)) if key in _OPTIONS}
+    return {}
 
 
 def config_option(run: RunInfo) -> list[str]:

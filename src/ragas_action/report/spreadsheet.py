@@ -1,8 +1,9 @@
 """rows.csv: one line a row, in which no text is a formula."""
 
 import csv
-import json
 from typing import TextIO
+
+from pydantic_core import to_json
 
 from ragas_action.report.ranking import baseline_score
 from ragas_action.report.row_diff import changed_stage
@@ -52,5 +53,5 @@ def _values(result: Result, row: ScoredRow, extra: list[str]) -> list[object]:
 def _cell(value: object) -> object:
     if value is None or isinstance(value, int | float):
         return value
-    text = printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+    text = printable(value if isinstance(value, str) else to_json(value, fallback=str).decode())
     return guard_formula(text)

@@ -8,7 +8,7 @@ LAST = ".ragas/out/result.json"
 @pytest.fixture
 def ran(project):
     rows = [row | {"reference": row["response"], "tags": [f"t{at % 2}"]} for at, row in enumerate(golden(12))]
-    settings = {"metrics": ["exact_match"], "baseline": {"path": "baseline.json"}}
+    settings = {"metrics": {"exact_match": {"min": 0.9}}, "baseline": {"path": "baseline.json"}}
     project.write(None, rows, target=project.application(rows), **settings).run(command="baseline")
     project.application(damaged(rows, 2))
     assert project.run().verdict == "fail"
@@ -28,6 +28,7 @@ def test_a_part_of_the_set_is_compared_with_its_part_of_the_baseline(ran, option
 
     assert ([row.id for row in result.rows], result.verdict) == (ids, verdict)
     assert result.findings.changes.removed == []
+    assert "minimum" not in result.reason
     assert ran.cli("baseline", LAST).exit_code == 2
 
 

@@ -123,12 +123,24 @@ def test_the_base_commits_rules_hold_for_the_change_that_loosens_them(empty):
         {"metrics": {"exact_match": {"gate": False}, "fine": always}},
         {"metrics": {"exact_match": {"tags": ["easy"]}, "fine": always}},
         {"metrics": {"fine": always}},
+        {"metrics": {"exact_match": always, "fine": always}},
         {"target": None},
     ]
 
     for config in loosened:
         assert len(empty.pull_request(answers=answers(broken=TEN), **config).findings.broke) == 10, config
         assert empty.pull_request(**config).verdict == "pass", config
+
+
+@pytest.mark.parametrize("private", [True, False])
+def test_a_metric_that_is_turned_round_or_stretched_hides_nothing_and_blocks_no_gain(empty, private):
+    empty.private = private
+    empty.push(rows(TEN), graded(empty, [0.9] * 10), {"checks.py": GRADED})
+
+    for option in ({"lower_is_better": True}, {"scale": [0, 100]}):
+        metrics = {"quality": {"python": "checks:graded"} | option}
+        assert empty.pull_request(answers=graded(empty, [0] + [0.9] * 9), metrics=metrics).verdict == "fail"
+    assert empty.pull_request(answers=graded(empty, [1] + [0.9] * 9), metrics=metrics).verdict == "pass"
 
 
 def test_a_looser_limit_holds_only_from_the_next_change_on(empty):

@@ -75,7 +75,7 @@ def test_csv_keeps_extra_columns_and_conversations(tmp_path):
     asked = [Message(type="human", content="Hi")]
     (line,) = table(decided([row(0, user_input=asked, extra={"line": "red", "sum": "=1+1"})]), tmp_path)
     assert (line["line"], line["extra.line"], line["sum"]) == ("1", "red", "'=1+1")
-    assert line["user_input"] == '[{"type": "human", "content": "Hi"}]'
+    assert line["user_input"] == '[{"type":"human","content":"Hi"}]'
 
 
 @pytest.mark.parametrize("name", ["report.md", "report.html", "junit.xml", "rows.csv"])

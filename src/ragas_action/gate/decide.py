@@ -46,7 +46,8 @@ def decide(scores: Scores, baseline: Result | None) -> Decision:
 
     found = [*regressions.findings, *limits.check_unscored(all_series)]
     for series in all_series:
-        found += limits.check_limits(series, None if scores.merged else old_metrics.get(series.name))
+        if not scores.part:
+            found += limits.check_limits(series, None if scores.merged else old_metrics.get(series.name))
         found += figures.remarks(series, old_metrics.get(series.name))
         if series.still_collapsed and series.gated:
             found.append(Finding(code="baseline_collapsed", verdict="inconclusive", metric=series.name))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ragas_action.config.gate import Limits
 from ragas_action.gate import policy, stats
-from ragas_action.gate.pairing import has_same_output
+from ragas_action.gate.pairing import has_same_output, is_comparable
 from ragas_action.gate.policy import TOLERANCE
 from ragas_action.gate.scores import Scores
 from ragas_action.gate.series import Series
@@ -108,19 +108,31 @@ def check_coverage(all_series: Sequence[Series], scores: Scores, baseline: Resul
     if scores.from_config and baseline.run.target and not scores.target:
         yield Finding(code="not_compared", verdict="fail")
     by_name = {series.name: series for series in all_series}
+    by_scorer = {series.metric.scorer: series for series in all_series}
+    incomparable = {
+        name for name, each in by_name.items() if not is_comparable(each.metric, baseline.metrics.get(name))
+    }
     same_outputs: set[str] | None = None
     for name, old in baseline.metrics.items():
-        series = by_name.get(name)
+        series = by_scorer.get(old.scorer) if name in incomparable else by_name.get(name)
         scored = [row.id for row in baseline.rows if row.scores.get(name) is not None]
         seen = {pair.row for pair in series.pairs} | set(_ids(series)) if series else set()
-        corrected = series is not None and series.metric.revision != old.revision
+        corrected = name in by_name and by_name[name].metric.revision != old.revision
         if corrected or not old.gate or len(seen) >= policy.COMPARED * len(scored):
             continue
         # A row whose output is as it was cannot have become worse, whoever scores it.
         same_outputs = _same_outputs(scores, baseline) if same_outputs is None else same_outputs
         compared = len((seen | same_outputs).intersection(scored))
         if compared < (len(scored) if not seen else policy.COMPARED * len(scored)):
-            yield Finding(code="not_compared", verdict="fail", metric=name, value=compared, limit=len(scored))
+            setting = "definition" if name in incomparable else ""
+            yield Finding(
+                code="not_compared",
+                verdict="fail",
+                metric=name,
+                setting=setting,
+                value=compared,
+                limit=len(scored),
+            )
 
 
 def _same_outputs(scores: Scores, baseline: Result) -> set[str]:

@@ -74,7 +74,10 @@ def _series(name: str, lines: list[_Line], scores: Scores, baseline: Result | No
     metric, old_metric = scores.metrics[name], baseline.metrics.get(name) if baseline else None
     comparable = is_comparable(metric, old_metric)
     before = _scores(baseline.rows, name) if baseline and comparable else []
-    scale = Scale.of(metric, before + _scores(scores.rows, name))
+    # Turning a metric round, or stretching its scale, takes effect from the next change on.
+    as_before = old_metric if old_metric and old_metric.scorer and not scores.merged else metric
+    seen = before + _scores(scores.rows, name)
+    scale = Scale.of(as_before if comparable and as_before.type == metric.type else metric, seen)
     gated = metric.gate or bool(old_metric and old_metric.gate and not scores.merged)
     series = Series(name, metric, scale, gated, stats.mean(before) if before else None)
     collapsed = []

@@ -120,9 +120,9 @@ def measure(scores: Scores, baseline: Result | None) -> list[Measured]:
     old_rows = {row.id: row for row in baseline.rows} if baseline else {}
     found = []
     for name, figure in _MEASURES.items():
-        own: ResourceLimits | None = getattr(scores.resources, name)
+        own: ResourceLimits | None = None if scores.part else getattr(scores.resources, name)
         values = {row.id: value for row in scores.rows if (value := figure(row)) is not None}
-        old = baseline.resources.get(name) if baseline and not scores.merged else None
+        old = baseline.resources.get(name) if baseline and not (scores.merged or scores.part) else None
         held = old.limits if old and old.limits and old.value <= (old.limits.max or old.value) else None
         if own or (values and len(values) >= _KNOWN * len(scores.rows)):
             olds = ((figure(old_rows[row]), value) for row, value in values.items() if row in old_rows)

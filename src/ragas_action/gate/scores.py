@@ -33,6 +33,8 @@ class Scores:
     """The rows are the baseline's own, since nothing that the application reads has changed."""
     merged: bool = False
     """The change is on the default branch already, so its own rules hold and no longer the baseline's."""
+    part: bool = False
+    """The rows are a few that were picked by hand, to whose means no limit applies."""
     shards: int = 1
     """Into how many shards the run is split, if these rows are one of them."""
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ragas_action.gate.pairing import has_new_basis, is_comparable, is_reworded
 from ragas_action.gate.scores import Scores
 from ragas_action.result.findings import Changes, Finding
+from ragas_action.result.metrics import FORMER
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow, is_edited
 
@@ -23,7 +24,7 @@ def changes(scores: Scores, baseline: Result) -> Changes:
         added=sorted(rows.keys() - old_rows.keys()),
         removed=sorted(old_rows.keys() - rows.keys()),
         edited=[row.id for row, old in kept if _was_edited(row, old, shared)],
-        dropped_metrics=[name for name in baseline.metrics if name not in own],
+        dropped_metrics=[name for name in baseline.metrics if name not in own and not name.endswith(FORMER)],
         incomparable=[name for name in scores.metrics if name in baseline.metrics and name not in shared],
     )
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import TypeVar
 from unicodedata import normalize
 
-from ragas_action.result.metrics import MetricDefinition
+from ragas_action.result.metrics import FORMER, MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import EXPECTATIONS, ScoredRow, question_of
 from ragas_action.rows import Row
@@ -26,10 +26,13 @@ def with_current_metric_names(baseline: Result, metrics: Mapping[str, MetricDefi
     new = {metric.scorer: name for name, metric in metrics.items() if name not in own}
     names = {gone[scorer]: name for scorer, name in new.items() if scorer in gone}
 
-    def renamed(by_name: Mapping[str, T]) -> dict[str, T]:
-        return {names.get(name, name): value for name, value in by_name.items()}
+    kept_twice = [name for name in own if name + FORMER in metrics]
 
-    if not names:
+    def renamed(by_name: Mapping[str, T]) -> dict[str, T]:
+        copies = {name + FORMER: by_name[name] for name in kept_twice if name in by_name}
+        return {names.get(name, name): value for name, value in by_name.items()} | copies
+
+    if not (names or kept_twice):
         return baseline.replace(metrics=own)
     return baseline.replace(
         metrics=renamed(own),

@@ -9,6 +9,7 @@ from ragas_action.config.settings import Config
 from ragas_action.errors import UserError
 from ragas_action.metrics.resolve import Metric, plan_metrics
 from ragas_action.project import Project, project_from
+from ragas_action.result.metrics import FORMER
 from ragas_action.result.models import Result
 from ragas_action.scoring.setup import Setup
 
@@ -30,15 +31,25 @@ def with_base_rules(setup: Setup, baseline: Result, ci: CiContext) -> Project | 
     lost_target = baseline.run.target not in (None, "file") and (
         own.target is None or own.target.kind == "file"
     )
-    if not (dropped or narrowed or lost_target):
-        return None
-    base = _base(project, ci, baseline) if dropped or lost_target else None
+    outdated = [
+        name
+        for name, old in guarded.items()
+        if (new := setup.definitions.get(name)) and new.scorer != old.scorer and new.revision == old.revision
+    ]
+    base = _base(project, ci, baseline) if dropped or lost_target or outdated else None
     defined = {metric.name: _settings(metric) for metric in plan_metrics(base)} if base else {}
+    redefined = {
+        name + FORMER: defined[name]
+        for name in outdated
+        if name in defined and _definition(defined[name]) != _definition(_settings(setup.metrics[name]))
+    }
+    if not (dropped or narrowed or lost_target or redefined):
+        return None
     # Without the base commit, a metric with default options can still be known by its type.
     restored = {
         name: defined.get(name) or MetricSettings(type=guarded[name].type or name) for name in dropped
     }
-    held = dict(own) | {"metrics": own.metrics | narrowed | restored}
+    held = dict(own) | {"metrics": own.metrics | narrowed | restored | redefined}
     if base:
         held |= {"judge": own.judge or base.judge, "embeddings": own.embeddings or base.embeddings}
         held |= {"target": base.target} if lost_target else {}
@@ -61,3 +72,7 @@ def _settings(metric: Metric, **changes: object) -> MetricSettings:
         "gate": metric.gate,
     }
     return MetricSettings.model_validate(own | dict(metric.limits) | options | changes)
+
+
+def _definition(settings: MetricSettings) -> object:
+    return settings.type, settings.python, settings.model_extra

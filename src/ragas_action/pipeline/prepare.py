@@ -92,6 +92,7 @@ class PreparedRun:
             can_rejudge=self.baseline is not None and not self.reused,
             reused=self.reused,
             merged=self.options.recording,
+            part=self.options.selection is not None,
             shards=self.shard.count if self.shard else 1,
         )
 

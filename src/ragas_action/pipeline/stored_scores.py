@@ -78,6 +78,7 @@ def _gated(
         own_target=head.run.target,
         from_config=head.run.config is not None,
         reused=head.run.reused,
+        part=head.run.part,
     )
     # Re-runs that were made against another baseline may not be the ones that this comparison needs.
     if head.run.can_rerun and (resampled or not gate.next_samples(replace(scores, can_rerun=True), baseline)):

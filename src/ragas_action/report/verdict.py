@@ -215,6 +215,11 @@ def _predicate(finding: Finding, metric: MetricResult) -> str:
             return f"fails on {rows}{_reruns(finding)}"
         case "check_known_to_fail":
             return f"is known to fail on {rows}, as on the baseline"
+        case "not_compared" if finding.setting:
+            changed = count(int(limit - value), "changed answer")
+            return (
+                f"has a new judge or definition, and the baseline holds no answers to compare {changed} with"
+            )
         case "not_compared":
             return f"could be compared on only {value:,.0f} of the baseline's {count(int(limit), 'question')}"
         case "metric_corrected":

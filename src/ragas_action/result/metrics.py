@@ -11,6 +11,8 @@ from ragas_action.model import Record
 
 Verdict = Literal["pass", "inconclusive", "fail", "error"]
 Resource = Literal["latency", "tokens", "cost"]
+FORMER = " (old definition)"
+"""Ends the name of a metric as the base commit defines it, where the change redefines it."""
 
 
 class MetricDefinition(Record):

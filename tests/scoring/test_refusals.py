@@ -111,7 +111,9 @@ def test_a_score_stored_before_the_row_expected_a_refusal_is_neither_served_nor_
     )
     assert scores(old, "faithfulness")[4:] == [1] * 4
     rows = [row.model_copy(update={"reference": row.reference or ENGLISH}) for row in old.rows]
-    (project.folder / "base/result.json").write_bytes(dump_result(old.model_copy(update={"rows": rows})))
+    (project.folder / "base/result.json").write_bytes(
+        dump_result(old.replace(rows=rows, run=old.run.replace(version="1.0.0")))
+    )
     project.set_rows(golden(4) + unanswerable(INVENTED, 4, reference=ENGLISH))
 
     result = project.run("--baseline", "base/result.json", env=env)

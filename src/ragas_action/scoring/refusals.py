@@ -9,29 +9,35 @@ from collections.abc import Mapping
 
 from ragas_action.digest import digest
 from ragas_action.judge.errors import Unscored
+from ragas_action.metrics.catalog import lookup
 from ragas_action.metrics.kind import CONVERSATION, QUESTION, REFERENCE, RESPONSE, Kind
 from ragas_action.metrics.refusal import declines, opens_by_declining
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell
+from ragas_action.result.rows import Cell, question_of
 from ragas_action.rows import Row
 from ragas_action.scoring.backend import Outcome
 from ragas_action.scoring.cells import Cells
-from ragas_action.scoring.inputs import conversation, human_turns
+from ragas_action.scoring.inputs import conversation
 from ragas_action.scoring.setup import Setup
+from ragas_action.version import VERSION
 
 _NONCOMMITTAL = Metric("(noncommittal)", Kind("noncommittal", "Noncommittal", (RESPONSE,), calls=1))
 _CLAIMLESS = Metric("(claimless)", Kind("claimless", "Claimless", (QUESTION, RESPONSE), calls=1))
 
 
-def judges_the_answer(kind: Kind) -> bool:
+def _judges_the_answer(kind: Kind) -> bool:
     """Row checks and users' own functions say for themselves what they want of a refusal."""
     return not kind.check and (RESPONSE in kind.needs or (kind.judge and CONVERSATION in kind.needs))
 
 
 def presumes_an_answer(kind: Kind) -> bool:
     """Whether it asks if the passages hold the answer, which a question to be declined does not have."""
-    return not judges_the_answer(kind) and not kind.check and bool({QUESTION, REFERENCE} & {*kind.needs})
+    return not _judges_the_answer(kind) and not kind.check and bool({QUESTION, REFERENCE} & {*kind.needs})
+
+
+def depends_on_refusal(kind: Kind) -> bool:
+    return _judges_the_answer(kind) or presumes_an_answer(kind)
 
 
 def _hints_at_a_refusal(kind: str, value: float | None, cell: Cell) -> bool:
@@ -49,9 +55,24 @@ def answer_of(row: Row) -> str:
     return next((message.content for message in reversed(conversation(row)) if message.type == "ai"), "")
 
 
-def question_of(row: Row) -> str:
-    asked = row.user_input or ""
-    return asked if isinstance(asked, str) else "\n".join(human_turns(asked))
+def refusal_basis(row: Row) -> str:
+    """The basis of every cell that is scored by whether the answer declines."""
+    return digest("refusal", question_of(row), size=6)
+
+
+def _ordinary_references(baseline: Result) -> set[str | None]:
+    """Those in which this release has already found no phrase of refusal, which is slow to search for."""
+    if baseline.run.version != VERSION or baseline.run.reused:
+        return set()
+    kinds = {name: lookup(metric.type) for name, metric in baseline.metrics.items() if not metric.tags}
+    name = next((name for name, kind in kinds.items() if kind and depends_on_refusal(kind)), "")
+    return {
+        row.reference
+        for row in baseline.rows
+        if name in row.cells
+        and not (row.expect or row.other_references)
+        and row.cells[name].basis not in ("", refusal_basis(row))
+    }
 
 
 class Refusals:
@@ -63,6 +84,7 @@ class Refusals:
         self._verdicts: dict[str, bool] = {}
         """What the judge has said, in this run or the baseline's."""
         self._declined_before: set[str] = set()
+        self._ordinary = _ordinary_references(baseline) if baseline else set()
         if baseline and self._judge:
             self._learn_from(baseline)
 
@@ -80,7 +102,7 @@ class Refusals:
         """Whether the row expects a refusal. None where only the judge could tell, and has not been asked."""
         if row.expect or not (row.reference and row.reference.strip()):
             return row.expect == "refusal"
-        if all(map(declines, _references(row))):
+        if row.reference not in self._ordinary and all(map(declines, _references(row))):
             return True
         return self._verdicts.get(self._reference_key(row)) if self._judge else False
 

@@ -58,9 +58,7 @@ class Scorer:
         self._cells = Cells(setup, context, KnownScores(self._cache, baseline), retry_refused=retry_refused)
         self._refusals = refusals.Refusals(setup, self._cells, baseline)
         self._changed_by_refusal = {
-            name
-            for name, metric in setup.metrics.items()
-            if refusals.judges_the_answer(metric.kind) or refusals.presumes_an_answer(metric.kind)
+            name for name, metric in setup.metrics.items() if refusals.depends_on_refusal(metric.kind)
         }
 
     async def __aenter__(self) -> Self:
@@ -145,7 +143,7 @@ class Scorer:
         if metric.kind.check:  # the same test, with or without a judge
             _, basis = identify("", read_inputs(metric, row))
         else:
-            basis = digest(wanted, refusals.question_of(row), size=6)
+            basis = refusals.refusal_basis(row)
         fingerprint = digest(self.setup.definitions[metric.name].scorer, basis, answer)
         return _signed(outcome, "" if has_failed else fingerprint, basis)
 

@@ -19,7 +19,8 @@ _HEAVY_DEPENDENCIES = (
     "langchain_openai",
 )
 """Any part of ragas imports all these. An import cannot be stopped halfway, so each is a step of its own."""
-_NO_REAL_WAIT = 0.15
+_NO_REAL_WAIT = 0.5
+"""Seconds. After a shorter wait, the step under way would slow the run more than it could help."""
 _one_at_a_time = threading.Lock()
 
 

@@ -2,7 +2,6 @@
 
 from typing import Literal, TypeVar
 
-from ragas_action.redact import Redactor as Redactor
 from ragas_action.result.models import Result
 from ragas_action.result.rows import EXPECTATIONS, Scored, ScoredRow
 from ragas_action.result.run import RunInfo

@@ -94,11 +94,11 @@ def test_the_merge_is_refused_while_the_gate_fails_and_accepted_once_it_passes(
     refusal = eventually(merge)
     assert (code, refusal.status_code) == (1, 405)
     assert "status checks" in refusal.text
-    assert "check failed" in red["body"]
+    assert "Blocked: 10 questions broke" in red["body"]
     assert gitea.call("GET", f"{REPO}/commits/{damaged}/status")["state"] == "failure"
 
     code, green = check(push("The {} has a warranty of two years"), 2)
     assert (code, green["id"]) == (0, red["id"])
-    assert "check passed" in green["body"]
+    assert "Passed" in green["body"]
     assert eventually(merge).status_code == 200
     assert gitea.call("GET", f"{REPO}/pulls/1")["merged"]

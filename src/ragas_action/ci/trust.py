@@ -10,7 +10,7 @@ from ragas_action.config.settings import ReportSettings
 from ragas_action.errors import ConfigError, UserError
 from ragas_action.git.checkout import Checkout
 from ragas_action.git.command import object_id
-from ragas_action.project import MAX_BYTES, Location
+from ragas_action.project import Location, read_config
 from ragas_action.safe_yaml import load_yaml
 
 PRIVILEGED = frozenset(
@@ -75,8 +75,7 @@ def _read_trusted(path: Path, location: Location, ci: CiContext) -> bytes | None
             return _committed(path, location, ci)
         inside = path.resolve().relative_to(location.repository or location.root)
         if ".git" not in (part.lower() for part in inside.parts):
-            with path.open("rb") as file:
-                return file.read(MAX_BYTES)
+            return read_config(path, path.name)
     return None
 
 

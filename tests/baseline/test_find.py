@@ -15,7 +15,7 @@ from tests.standins.git import git
 def test_outside_a_repository_it_is_a_first_run_and_git_is_not_needed(tmp_path):
     (tmp_path / "ragas.yml").write_text(CONFIG)
     assert find(tmp_path, replace(LOCAL, env={"PATH": ""})) is None
-    assert head_commit(project(tmp_path).location) is None
+    assert head_commit(project(tmp_path).location, LOCAL.env) is None
 
 
 def test_no_data_branch_another_name_or_no_remote_is_a_first_run(repo):
@@ -145,7 +145,7 @@ def test_a_linked_work_tree_and_a_relative_remote_work(repo):
     repo.git("worktree", "add", "-q", repo.folder / "linked")
     repo.git("remote", "set-url", "origin", "../served/acme/app")
     assert find(repo.folder / "linked").info.commit == repo.first
-    assert head_commit(project(repo.folder / "linked").location) == repo.first
+    assert head_commit(project(repo.folder / "linked").location, LOCAL.env) == repo.first
 
 
 def test_after_history_is_rewritten_a_push_takes_the_newest_and_says_so(repo):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.gate.stories import app, gated, recorded
@@ -16,8 +18,8 @@ def test_a_large_rise_is_in_the_first_line_with_no_limit():
 
     assert result.verdict == "pass"
     assert result.reason == (
-        "no score changed on 20 questions; latency (p95) rose 6.0x, from 200 ms to 1.2 s; "
-        "tokens a question rose 3.0x, from 300 to 900."
+        "no score changed on 20 questions. Also, median latency rose 6.0x, from 200 ms to 1.2 s and "
+        "tokens per question rose 3.0x, from 300 to 900."
     )
     assert (result.resources["tokens"].baseline, result.resources["tokens"].value) == (300, 900)
 
@@ -36,7 +38,7 @@ def test_a_maximum_holds_on_a_first_run():
 
     assert (result.verdict, result.reason) == (
         "fail",
-        "cost a question is $0.02, above the maximum of $0.01.",
+        "cost per question is $0.02, above the maximum of $0.01.",
     )
 
 
@@ -68,3 +70,31 @@ def test_a_limit_on_what_the_application_does_not_report_is_never_green():
     result = gated(using(resources={"tokens": {"max": 500}}))
 
     assert (result.verdict, result.error.where) == ("error", "resources.tokens")
+
+
+def test_a_slow_start_on_the_default_branch_does_not_raise_the_bar():
+    limit = {"latency": {"max_increase": 0.5}}
+    cold = app([1] * 20, rows={n: {"seconds": 5 if n < 8 else 0.1} for n in range(20)}, resources=limit)
+    baseline = gated(replace(cold, merged=True), seconds=lambda _: 0.1)
+
+    assert gated(using(seconds=0.6, resources=limit), baseline).verdict == "fail"
+    assert gated(cold, baseline, seconds=lambda _: 0.1).verdict == "pass"
+
+
+@pytest.mark.parametrize("limit", [{"tokens": {"max_increase": 0.2}}, None])
+@pytest.mark.parametrize("reporting", [0, 2])
+def test_an_application_that_stops_reporting_its_tokens_is_not_green(limit, reporting):
+    baseline = recorded(using(usage=tokens(300), resources={"tokens": {"max_increase": 0.2}}))
+    head = app([1] * 20, rows={n: {"usage": tokens(300)} for n in range(reporting)}, resources=limit)
+
+    assert gated(head, baseline).verdict in ("fail", "error")
+
+
+def test_deleting_the_rows_that_became_costly_hides_no_rise():
+    limit = {"tokens": {"max_increase": 0.2}}
+    head = app(
+        [1] * 20, rows={n: {"usage": tokens(300 if n < 15 else 3000)} for n in range(20)}, resources=limit
+    )
+    head = replace(head, rows=head.rows[:15], removed_rows=head.rows[15:])
+
+    assert gated(head, recorded(using(usage=tokens(300), resources=limit))).verdict == "fail"

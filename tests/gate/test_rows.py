@@ -12,7 +12,7 @@ CRITICAL = {0: {"critical": True}}
 def test_one_row_that_stays_broken_blocks_a_deterministic_application_after_four_reruns():
     result = gated(app([0] + [1] * 49), recorded(app([1] * 50)))
 
-    assert headline(result) == "Blocked: 1 question broke (in 4 of 4 re-runs)."
+    assert headline(result) == "Blocked: 1 question broke on faithfulness (in 4 of 4 re-runs)."
     assert (result.findings.broke, result.metrics[M].verdict, reruns(result)) == (["q0"], "fail", 4)
 
 
@@ -37,9 +37,9 @@ def test_rows_that_come_back_cost_one_sample_each():
 @pytest.mark.parametrize(
     ("broken", "fixed", "words"),
     [
-        (7, 1, "Blocked: 7 questions broke (in 4 of 4 re-runs), 1 was fixed."),
-        (3, 2, "Blocked: 3 questions broke (in 4 of 4 re-runs), 2 were fixed."),
-        (2, 2, "Trade-off: 2 questions got worse (in 4 of 4 re-runs), 2 were fixed."),
+        (7, 1, "Blocked: 7 questions broke on faithfulness (in 4 of 4 re-runs), 1 was fixed."),
+        (3, 2, "Blocked: 3 questions broke on faithfulness (in 4 of 4 re-runs), 2 were fixed."),
+        (2, 2, "Trade-off: 2 questions got worse on faithfulness (in 4 of 4 re-runs), 2 were fixed."),
         (1, 3, "Passed: 3 questions got better, at the cost of 1 that got worse."),
     ],
 )

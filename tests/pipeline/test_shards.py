@@ -61,3 +61,30 @@ def test_a_shard_that_could_not_evaluate_gives_its_cause_to_the_whole(project, j
     )
 
     assert project.run(*PARTS, command="merge").error.stage == "key"
+
+
+def test_a_removed_follow_up_is_asked_after_the_turn_that_is_in_another_shard(project):
+    rows = [
+        {
+            "id": f"{talk}{turn}",
+            "conversation_id": talk,
+            "user_input": f"{talk} {turn}",
+            "reference": str(turn),
+        }
+        for talk in "abc"
+        for turn in (0, 1)
+    ]
+    (project.folder / "bot.py").write_text(
+        "def answer(question, history):\n    return str(len(history) // 2)\n"
+    )
+    settings = {
+        "target": {"python": "bot:answer"},
+        "metrics": ["exact_match"],
+        "baseline": {"path": "old.json"},
+    }
+    assert project.write(None, rows, **settings).run(command="baseline").metrics["exact_match"].mean == 1
+    project.write(None, rows[:-1], **settings)
+
+    run_shards(project)
+
+    assert project.run(*PARTS, command="merge").verdict == "pass"

@@ -35,7 +35,7 @@ def test_seven_broken_are_not_bought_by_one_fixed_and_the_application_starts_twi
 
     result = empty.pull_request(answers=answers(broken=range(7)))
 
-    assert headline(result) == "Blocked: 7 questions broke (in 4 of 4 re-runs), 1 was fixed."
+    assert headline(result) == "Blocked: 7 questions broke on exact_match (in 4 of 4 re-runs), 1 was fixed."
     assert headline(result) in empty.comment.splitlines()[0]
     assert (empty.exit_code, empty.starts) == (1, 2)
 
@@ -46,7 +46,7 @@ def test_a_loss_beside_a_gain_is_blocked_and_a_gain_with_a_cost_reads_as_one(emp
     lost_documents = empty.pull_request(answers=graded(empty, [0] * 13 + [1] * 27 + [0.1] * 10))
     reranker = empty.pull_request(answers=graded(empty, [0.35] * 5 + [1] * 37 + [0.1] * 8))
 
-    assert headline(lost_documents) == "Blocked: 13 questions broke (in 4 of 4 re-runs), 10 were fixed."
+    assert lost_documents.reason == "13 questions broke on quality (in 4 of 4 re-runs), 10 were fixed."
     assert headline(reranker) == "Passed: 12 questions got better, at the cost of 5 that got worse."
 
 
@@ -88,6 +88,10 @@ EDITS = {
     "replaced under the same ids": [
         row | {"id": f"q{n}", "user_input": f"Tell me about L{n + 50}x"}
         for n, row in enumerate(rows(range(50, 60)))
+    ]
+    + rows(range(10, 50)),
+    "replaced by questions from the same template": [
+        row | {"id": f"q{n}"} for n, row in enumerate(rows(range(50, 60)))
     ]
     + rows(range(10, 50)),
     "left without a reference": without("reference", rows(TEN)) + rows(range(10, 50)),
@@ -141,6 +145,33 @@ def test_a_metric_that_is_turned_round_or_stretched_hides_nothing_and_blocks_no_
         metrics = {"quality": {"python": "checks:graded"} | option}
         assert empty.pull_request(answers=graded(empty, [0] + [0.9] * 9), metrics=metrics).verdict == "fail"
     assert empty.pull_request(answers=graded(empty, [1] + [0.9] * 9), metrics=metrics).verdict == "pass"
+
+
+def test_the_first_line_names_the_metric_that_dropped_and_the_rows_that_the_change_edits(team):
+    assert team.pull_request(answers=answers(broken=range(25))).reason == (
+        "exact_match dropped from 1.00 to 0.50; 25 questions broke (in 4 of 4 re-runs)."
+    )
+    assert team.pull_request(rows(range(1, 50)), answers(broken=[0])).reason == (
+        "1 question broke on exact_match (in 4 of 4 re-runs), which this change removes."
+    )
+    assert team.pull_request(rows(range(1, 50))).reason == (
+        "no score changed on 49 questions; this change edits or removes 1 golden row."
+    )
+
+
+def test_a_python_metric_whose_imports_change_is_still_compared_in_a_public_repository(empty):
+    empty.private = False
+    empty.push(
+        rows(TEN), graded(empty, [0.9] * 10), {"checks.py": "import shared\n" + GRADED, "shared.py": ""}
+    )
+    edit, stricter = {"shared.py": "TOP_K = 5\n"}, {"checks.py": GRADED.replace("return", "return 0.5 *")}
+
+    better = empty.pull_request(answers=graded(empty, [1] + [0.9] * 9), files=edit)
+    worse = empty.pull_request(answers=graded(empty, [0] + [0.9] * 9), files=edit)
+    redefined = empty.pull_request(answers=graded(empty, [1] + [0.9] * 9), files=stricter)
+
+    assert (better.verdict, worse.findings.broke) == ("pass", ["q0"])
+    assert (redefined.findings.broke, redefined.findings.reasons[0].code) == ([], "not_compared")
 
 
 def test_a_looser_limit_holds_only_from_the_next_change_on(empty):

@@ -338,7 +338,7 @@ def costly():
         Finding(code="resource_rose", verdict="pass", metric="tokens", value=3600, limit=1200),
     ]
     reason = (
-        "latency (p95) rose 6.0x, from 750 ms to 4.5 s; tokens a question rose 3.0x, from 1,200 to 3,600."
+        "latency (p95) rose 6.0x, from 750 ms to 4.5 s; tokens per question rose 3.0x, from 1,200 to 3,600."
     )
     resources = {
         "latency": ResourceResult(

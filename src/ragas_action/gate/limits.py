@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from ragas_action.config.gate import Limits
 from ragas_action.gate import policy, stats
-from ragas_action.gate.pairing import has_same_output, is_comparable
+from ragas_action.gate.pairing import is_comparable
 from ragas_action.gate.policy import TOLERANCE
 from ragas_action.gate.scores import Scores
 from ragas_action.gate.series import Series
 from ragas_action.result.findings import Finding
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
+from ragas_action.result.rows import has_same_output
 
 _HIDDEN_DROP = 0.1
 """Unscored rows leave no verdict if they could hide a drop of the mean of this much."""

@@ -9,7 +9,7 @@ from ragas_action.gate.scores import Scores
 from ragas_action.gate.series import Pair, Series
 from ragas_action.result.metrics import MetricDefinition, Scale
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell, ScoredRow, question_of
+from ragas_action.result.rows import Cell, ScoredRow, has_same_output, question_of
 
 NO_CELL = Cell.model_construct()
 """Stands for the cell of a score that came with nothing behind it, as in a table."""
@@ -34,11 +34,6 @@ def has_new_basis(row: ScoredRow, old: ScoredRow, metric: str) -> bool:
 
 def is_reworded(row: ScoredRow, old: ScoredRow) -> bool:
     return _differ(row.reference, old.reference) or _differ(question_of(row), question_of(old))
-
-
-def has_same_output(row: ScoredRow, old: ScoredRow) -> bool:
-    same_answer = bool(row.response_digest) and row.response_digest == old.response_digest
-    return same_answer and row.context_digests == old.context_digests
 
 
 def _differ(one: object, other: object) -> bool:

@@ -25,8 +25,8 @@ LOSS = 0.5
 """By this much the reproduced drops must outweigh the gains to block."""
 CLEAR_GAIN = 3
 """Gains of this many times the loss pass. Less is a trade-off."""
-RISK_DROPS = 0.004
-RISK_RISES = 0.02
+RISK_ROWS = 0.004
+"""Of taking chance for a broken row, and likewise for a fixed one."""
 FEW_RERUNS, USUAL_RERUNS, MOST_RERUNS = 4, 16, 48
 
 # Where rows cannot be re-run.

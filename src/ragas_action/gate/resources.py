@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ragas_action.config.gate import ResourceLimits
 from ragas_action.gate import stats
+from ragas_action.gate.policy import COMPARED
 from ragas_action.gate.scores import Ask, Scores
 from ragas_action.result.findings import Finding
 from ragas_action.result.metrics import Resource, ResourceResult
@@ -17,7 +18,7 @@ _JITTER = 0.02
 """Seconds by which latency must rise at the least: no runner's clock is steadier."""
 _KNOWN = 0.8
 """The share of the rows that must have a figure for it to stand for the run."""
-_LARGE_RISE: dict[Resource, float] = {"latency": 2.0, "tokens": 1.5, "cost": 1.5}
+_LARGE_RISE: dict[Resource, float] = {"latency": 1.0, "tokens": 0.5, "cost": 0.5}
 
 
 def _seconds(row: ScoredRow) -> float | None:
@@ -49,6 +50,8 @@ class Measured:
     in_force: list[ResourceLimits]
     values: dict[str, float]
     pairs: list[tuple[float, float]]
+    known_before: int
+    """How many of these rows had a figure in the baseline."""
 
     def _summary(self, values: Sequence[float]) -> float:
         return _p95(values) if self.name == "latency" else stats.mean(values)
@@ -70,8 +73,13 @@ class Measured:
 
     def findings(self) -> Iterator[Finding]:
         name, rise = self.name, self.rise
-        if not self.values:
+        if self.own_limits and not self.values:
             yield Finding(code="limit_without_value", verdict="error", metric=name)
+            return
+        # Replay leaves most rows untimed once a latency limit is gone, which hides nothing.
+        if self.in_force and name != "latency" and len(self.pairs) < COMPARED * self.known_before:
+            compared, known = len(self.pairs), self.known_before
+            yield Finding(code="not_compared", verdict="fail", metric=name, value=compared, limit=known)
             return
         for limits in self.in_force:
             if (
@@ -81,11 +89,15 @@ class Measured:
             ):
                 yield self._over("max_increase", rise[1], rise[0])
                 return
-            if limits.max is not None and self.value > limits.max * (1 + 1e-9):
+            if limits.max is not None and self.values and self.value > limits.max * (1 + 1e-9):
                 yield self._over("max", self.value, limits.max)
                 return
-        if rise and rise[1] >= rise[0] * _LARGE_RISE[name] > 0 and self._rose_throughout():
-            yield Finding(code="resource_rose", verdict="pass", metric=name, value=rise[1], limit=rise[0])
+        if rise:
+            # With no limit nothing was measured again, so the slowest rows may only have been the first.
+            medians = (_median(side) for side in zip(*self.pairs, strict=True))
+            before, after = medians if name == "latency" else rise
+            if before > 0 and after >= self._allowed(before, _LARGE_RISE[name]) * (1 - 1e-6):
+                yield Finding(code="resource_rose", verdict="pass", metric=name, value=after, limit=before)
 
     def _over(self, setting: str, value: float, limit: float) -> Finding:
         return Finding(
@@ -97,13 +109,11 @@ class Measured:
             limit=limit,
         )
 
-    def _rose_throughout(self) -> bool:
-        """Latency that no limit had measured again is told only if the typical row is slower too."""
-        before, after = (_median(side) for side in zip(*self.pairs, strict=True))
-        return self.name != "latency" or after > self._allowed(before, _LARGE_RISE["latency"] - 1)
-
-    def slow_rows(self) -> list[str]:
-        """The rows that hold latency over a limit."""
+    def slow_rows(self, *, merged: bool) -> list[str]:
+        """The rows that hold latency over a limit, or that set the level which later changes are held to."""
+        if merged and self.own_limits and self.own_limits.max_increase is not None:
+            level = self.value
+            return [row for row, seconds in self.values.items() if seconds >= level]
         rise = self.rise
         bars = [limits.max for limits in self.in_force if limits.max is not None and self.value > limits.max]
         for limits in self.in_force:
@@ -124,22 +134,27 @@ def measure(scores: Scores, baseline: Result | None) -> list[Measured]:
         values = {row.id: value for row in scores.rows if (value := figure(row)) is not None}
         old = baseline.resources.get(name) if baseline and not (scores.merged or scores.part) else None
         held = old.limits if old and old.limits and old.value <= (old.limits.max or old.value) else None
-        if own or (values and len(values) >= _KNOWN * len(scores.rows)):
-            olds = ((figure(old_rows[row]), value) for row, value in values.items() if row in old_rows)
-            pairs = [(before, after) for before, after in olds if before is not None]
-            found.append(Measured(name, own, [limits for limits in (own, held) if limits], values, pairs))
+        if own or (held and name != "latency") or (values and len(values) >= _KNOWN * len(scores.rows)):
+            # Deleting the rows that it made costly does not bring a change within a limit.
+            asked = (row for row in [*scores.rows, *scores.removed_rows] if row.id in old_rows)
+            sides = [(was, figure(row)) for row in asked if (was := figure(old_rows[row.id])) is not None]
+            pairs = [(before, after) for before, after in sides if after is not None]
+            in_force = [limits for limits in (own, held) if limits]
+            found.append(Measured(name, own, in_force, values, pairs, len(sides)))
     return found
 
 
 def timings_wanted(all_measured: Sequence[Measured], scores: Scores) -> list[Ask]:
     taken = {row.id: len(row.seconds_again) for row in scores.rows}
     latency = (measured for measured in all_measured if measured.name == "latency" and measured.values)
-    slow = [row for measured in latency for row in measured.slow_rows() if scores.can_rerun]
+    slow = [
+        row for measured in latency for row in measured.slow_rows(merged=scores.merged) if scores.can_rerun
+    ]
     return [Ask("time", row, "", taken[row] + 1) for row in slow if taken[row] < TIMINGS]
 
 
 def result_of(measured: Measured, findings: Sequence[Finding]) -> ResourceResult:
-    failed = any(f.code == "resource_over_limit" and f.metric == measured.name for f in findings)
+    failed = any(f.verdict == "fail" and f.metric == measured.name for f in findings)
     return ResourceResult(
         value=measured.value,
         baseline=measured.rise[0] if measured.rise else None,

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ragas_action.gate import policy, stats
-from ragas_action.gate.policy import FAR, FEW_RERUNS, SAMPLES_WANTED, TOLERANCE, USUAL_RERUNS
+from ragas_action.gate.policy import (
+    FAR,
+    FEW_RERUNS,
+    MOST_RERUNS,
+    RISK_ROWS,
+    SAMPLES_WANTED,
+    TOLERANCE,
+    USUAL_RERUNS,
+)
 from ragas_action.gate.scores import Ask, Scores
 from ragas_action.gate.series import Pair, Series
 from ragas_action.result.findings import Code, Finding
@@ -96,7 +104,6 @@ def confirm(
     """Mark the moves that lasted longer than chance explains, and say which want more re-runs."""
     if not moves:
         return []
-    risk = policy.RISK_DROPS if moves[0].direction == DROP else policy.RISK_RISES
     any_noise = any(series.noisy for series in all_series)
     asks: list[Ask] = []
     alike = defaultdict(list)
@@ -105,7 +112,7 @@ def confirm(
         alike[samples, samples < SAMPLES_WANTED and move.pair.critical].append(move)
     for (samples, _), group in alike.items():
         lasting = [move for move in group if not move.came_back]
-        needed = min(most, _reruns_needed(samples, len(moves) * scores.shards, risk))
+        needed = min(most, _reruns_needed(samples, len(moves) * scores.shards))
         for move in lasting:
             # Few baseline samples say little about one metric's noise, so then any metric's counts.
             noisy = move.series.noisy if samples >= SAMPLES_WANTED else any_noise
@@ -116,18 +123,19 @@ def confirm(
                 asks.append(Ask("rerun", move.pair.row, move.series.name, len(move.pair.reruns) + more))
         # Against few baseline samples, some moves last by chance: the more came back, the more.
         expected = (len(group) - len(lasting)) * stats.chance_to_last(samples, needed)
-        is_luck = 0 < samples < SAMPLES_WANTED and _units(lasting) <= stats.most_by_chance(expected, 2 * risk)
+        by_chance = stats.most_by_chance(expected, 2 * RISK_ROWS)
+        is_luck = 0 < samples < SAMPLES_WANTED and _units(lasting) <= by_chance
         for move in lasting:
             move.confirmed = not (is_luck or move.unscorable)
     return asks
 
 
-def _reruns_needed(samples: int, moves: int, risk: float) -> int:
+def _reruns_needed(samples: int, moves: int) -> int:
     """As many as make it unlikely that any of so many moves lasts by chance."""
     if samples < SAMPLES_WANTED:
         return USUAL_RERUNS
-    counts = range(FEW_RERUNS, policy.MOST_RERUNS)
-    return next((n for n in counts if moves * stats.chance_to_last(samples, n) <= risk), policy.MOST_RERUNS)
+    counts = range(FEW_RERUNS, MOST_RERUNS)
+    return next((n for n in counts if moves * stats.chance_to_last(samples, n) <= RISK_ROWS), MOST_RERUNS)
 
 
 def _units(moves: Sequence[FarMove]) -> int:

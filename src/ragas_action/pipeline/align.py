@@ -95,6 +95,9 @@ def _key(row: Row) -> str:
 def _is_reworded(old: Row, row: Row) -> bool:
     if not (question_of(old) and question_of(row)):
         return True
+    # Questions from one template look alike. Their references tell them apart.
+    if any(getattr(old, field) not in (None, getattr(row, field)) for field in EXPECTATIONS):
+        return False
     return SequenceMatcher(None, _key(old)[:500], _key(row)[:500], autojunk=False).ratio() >= _ALIKE
 
 

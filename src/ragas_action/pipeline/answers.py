@@ -76,11 +76,11 @@ class Answers:
         Removed rows go under their former ids and in their former conversations, which may now be others'.
         """
         run = self._run
-        if not (run.baseline and any(row.id.endswith(REMOVED) or row.conversation_id for row in run.removed)):
+        if not any(row.id.endswith(REMOVED) or row.conversation_id for row in run.removed):
             return [(list(self.golden.values()), list(range(len(ids))))]
         own = [place for place, row_id in enumerate(ids) if row_id not in self.removed]
         gone = [place for place, row_id in enumerate(ids) if row_id in self.removed]
-        sides: list[tuple[Sequence[Row], list[int]]] = [(run.golden, own), (run.baseline.rows, gone)]
+        sides: list[tuple[Sequence[Row], list[int]]] = [(run.golden, own), (run.former, gone)]
         return [side for side in sides if side[1]]
 
     def _former_id(self, row_id: str) -> str:

@@ -58,6 +58,8 @@ class PreparedRun:
     """The part of `golden` to score."""
     removed: Sequence[Row] = field(default=(), repr=False)
     """The baseline's rows that the change deletes, to be asked this once."""
+    former: Sequence[Row] = field(default=(), repr=False)
+    """All the baseline's rows, among which a removed turn has its earlier ones."""
     shard: Shard | None = None
     reused: bool = False
     """The change touches none of `paths`, so `rows` are the baseline's and nothing is run."""
@@ -170,7 +172,8 @@ def _plan(setup: Setup, ci: CiContext, options: RunOptions, found: Found | None)
         kept = {row.id for row in dataset.rows}
         removed = [row for row in baseline.rows if can_ask and row.id not in kept and row.user_input]
     setup = setup.for_rows([*dataset.rows, *removed])
-    run = PreparedRun(setup, ci, options, found, baseline, dataset.rows, dataset.rows, removed)
+    former = baseline.rows if baseline else ()
+    run = PreparedRun(setup, ci, options, found, baseline, dataset.rows, dataset.rows, removed, former)
     return _narrowed(replace(run, dataset_path=dataset.path, notes=[*notes, *dataset.notes]))
 
 

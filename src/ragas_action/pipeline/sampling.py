@@ -10,9 +10,9 @@ from ragas_action.errors import MissingKeyError, UserError
 from ragas_action.pipeline.answers import Answered, Answers
 from ragas_action.pipeline.prepare import PreparedRun, warm_up
 from ragas_action.pipeline.rerun import Sample, Wanted
-from ragas_action.result.metrics import MetricDefinition, MetricResult, Scale
+from ragas_action.result.metrics import FORMER, MetricDefinition, Scale
 from ragas_action.result.models import Result
-from ragas_action.result.rows import ScoredRow, is_edited
+from ragas_action.result.rows import ScoredRow, has_same_output, is_edited
 from ragas_action.result.run import Problem
 from ragas_action.rows import Row
 from ragas_action.scoring.backend import Outcome
@@ -78,8 +78,10 @@ class Sampler:
     async def baseline_under_current_scorers(self) -> Result | None:
         """The baseline, with its answers scored again where a metric was redefined or given another judge."""
         baseline, definitions = self._run.baseline, self._run.setup.definitions
-        if not baseline or self.has_stopped or not (names := baseline.outdated(definitions)):
+        if not baseline or self.has_stopped:
             return baseline
+        if not (names := baseline.outdated(definitions)):
+            return _with_scorers(baseline, definitions, self._unaffected_by_edits(baseline))
         needed = {row.id for row in self._run.rows} | self._answers.removed
 
         async def anew(row: ScoredRow) -> ScoredRow:
@@ -89,13 +91,29 @@ class Sampler:
                 scores=scores, cells=row.cells | {name: each.cell for name, each in outcomes.items()}
             )
 
-        def redefined(name: str, old: MetricResult) -> MetricResult:
-            return old.replace(scorer=definitions[name].scorer)
+        rescored = baseline.replace(rows=await asyncio.gather(*map(anew, baseline.rows)))
+        return _with_scorers(rescored, definitions, names)
 
-        metrics = {
-            name: redefined(name, old) if name in names else old for name, old in baseline.metrics.items()
-        }
-        return baseline.replace(rows=await asyncio.gather(*map(anew, baseline.rows)), metrics=metrics)
+    def _unaffected_by_edits(self, baseline: Result) -> list[str]:
+        """The Python metrics whose code changed, and that still give every unchanged answer its old score.
+
+        One that imports the application changes with each edit to it, and a baseline without its answers
+        cannot be scored again.
+        """
+        same = [
+            (row, old)
+            for row in self._first.values()
+            if (old := self._baseline.get(row.id)) and has_same_output(row, old) and not is_edited(row, old)
+        ]
+        return [
+            name
+            for name, metric in self._run.setup.metrics.items()
+            if metric.python
+            and name in baseline.metrics
+            and name + FORMER not in self._run.setup.metrics
+            and baseline.metrics[name].type == metric.kind.name
+            and all(row.scores.get(name) == old.scores.get(name) for row, old in same)
+        ]
 
     async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:
         scored = await self._sample(step, wanted, rerun=True)
@@ -207,3 +225,9 @@ def _as_stored(row: ScoredRow, metrics: Mapping[str, MetricDefinition]) -> Score
     """The baseline's row as this run's own."""
     cells = {name: cell.replace(again=[], rejudged=[]) for name, cell in row.cells.items() if name in metrics}
     return row.replace(scores={name: row.scores.get(name) for name in metrics}, cells=cells)
+
+
+def _with_scorers(baseline: Result, metrics: Mapping[str, MetricDefinition], names: Sequence[str]) -> Result:
+    """The baseline as if today's scorers had given its scores on the metrics of these names."""
+    today = {name: baseline.metrics[name].replace(scorer=metrics[name].scorer) for name in names}
+    return baseline.replace(metrics=baseline.metrics | today)

@@ -1,6 +1,6 @@
 """The gate's coded findings, in words. Every report and the commit status start with `headline`."""
 
-from ragas_action.result.findings import Code, Decision, Finding
+from ragas_action.result.findings import Changes, Code, Decision, Finding
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
@@ -17,6 +17,7 @@ _REMARKS: tuple[Code, ...] = (
 )
 _IN_EVERY_HEADLINE: tuple[Code, ...] = ("resource_rose", "resource_over_limit")
 _CLAUSES = 2
+_NAMED = 3
 _LOOSENED = {
     "tests": "The tests for regressions were turned off.",
     "ask_again": "Rows whose scores changed are no longer re-run.",
@@ -27,7 +28,7 @@ _LOOSENED = {
 
 
 def headline(result: Result) -> str:
-    """Such as "Blocked: 5 questions broke (in 16 of 16 re-runs), 1 was fixed."."""
+    """Such as "Blocked: 5 questions broke on cites (in 16 of 16 re-runs), 1 was fixed."."""
     return f"{title(result)}: {result.reason}" if result.reason else title(result)
 
 
@@ -86,13 +87,14 @@ def reason(decision: Decision, *, has_baseline: bool) -> str:
     if others and others[0].code in ("check_failed", "critical_row_broke") and rows:
         clauses = [*_first_few(others, decision), _questions(rows, decision)]
     if not (clauses or causes):
-        clauses = [_all_is_well(decision, has_baseline)]
+        clauses = [_all_is_well(decision, has_baseline), *_test_changed(decision.findings.changes)]
         drift = [finding for finding in findings if finding.code == "drifted_from_best"]
         clauses += [_with_subject(finding, decision.metrics) for finding in drift[:1]]
     if causes and not has_baseline and any(cause.code in ("below_min", "above_max") for cause in causes):
         clauses[-1] += ", on a first run with no baseline"
-    costs = [finding for finding in findings if finding.code in _IN_EVERY_HEADLINE]
-    return f"{'; '.join([*clauses, *(_with_subject(cost, decision.metrics) for cost in costs)])}."
+    clauses += [_resource(finding) for finding in findings if finding.code == "resource_over_limit"]
+    rises = [_resource(finding) for finding in findings if finding.code == "resource_rose"]
+    return f"{'; '.join(clauses)}." + (f" Also, {' and '.join(rises)}." if rises else "")
 
 
 def _first_few(causes: list[Finding], decision: Decision) -> list[str]:
@@ -115,9 +117,39 @@ def _questions(finding: Finding, decision: Decision) -> str:
         return f"{gains}, at the cost of {len(finding.rows):,} that got worse"
     verb = "broke" if finding.code == "rows_broke" else "got worse"
     how = _reruns(finding) or (" (not re-run)" if finding.code == "rows_may_have_broken" else "")
+    told = _on_which_metrics(f"{worse} {verb}", finding, decision) + how
+    if gone := len(set(finding.rows).intersection(decision.findings.changes.removed)):
+        told += f", {'' if gone == len(finding.rows) else f'{gone:,} of '}which this change removes"
     if better:
-        return f"{worse} {verb}{how}, {better:,} {'was' if better == 1 else 'were'} fixed"
-    return f"{worse} {verb}{how}, while {gains}" if (gains := _gains(decision)) else f"{worse} {verb}{how}"
+        return f"{told}, {better:,} {'was' if better == 1 else 'were'} fixed"
+    return f"{told}, while {gains}" if (gains := _gains(decision)) else told
+
+
+def _on_which_metrics(questions: str, finding: Finding, decision: Decision) -> str:
+    """The metrics are the cause where they are few. One whose whole mean dropped leads."""
+    rows = set(finding.rows)
+    fell = {move.metric for move in decision.findings.fell if move.row in rows and move.repeated is not False}
+    names = [name for name, metric in decision.metrics.items() if name in fell and not metric.check]
+    if not 0 < len(names) <= _NAMED:
+        return questions
+    dropped = (f.metric for f in decision.findings.reasons if f.code == "mean_dropped" and f.tag is None)
+    if not (lead := next((name for name in dropped if name in names), None)):
+        return f"{questions} on {listing(names)}"
+    metric, others = decision.metrics[lead], [name for name in names if name != lead]
+    before, after = metric.paired_baseline or 0.0, metric.paired_mean or 0.0
+    if not metric.delta:  # only rows that the change deletes dropped
+        return f"{questions} on {listing(names)}"
+    change = f"{lead} {_dropped(metric)} from {_number(before, after)} to {_number(after, before)}"
+    return f"{change}; {questions}" + (f", also on {listing(others)}" if others else "")
+
+
+def _test_changed(changes: Changes) -> list[str]:
+    """A pass is worth less where the change has edited the test, so the first line says so."""
+    rows = len(changes.edited) + len(changes.removed)
+    clauses = [f"this change edits or removes {count(rows, 'golden row')}"] if rows else []
+    if changes.incomparable:
+        clauses.append(f"{listing(changes.incomparable, 2)} could not be compared")
+    return clauses
 
 
 def _gains(decision: Decision) -> str:
@@ -135,7 +167,7 @@ def _all_is_well(decision: Decision, has_baseline: bool) -> str:
         if any(metric.limits.min is not None or metric.limits.max is not None for metric in metrics):
             scored += " within the limits"
         lacking = "none of them comparable yet" if has_baseline else "with no baseline to compare with yet"
-        return f"{scored}, {lacking}"
+        return scored if findings.changes.removed else f"{scored}, {lacking}"
     questions = count(compared, "question")
     if not (findings.fell or findings.rose or any(metric.delta or metric.detectable for metric in metrics)):
         return f"no score changed on {questions}"
@@ -245,9 +277,9 @@ def _predicate(finding: Finding, metric: MetricResult) -> str:
 def _resource(finding: Finding) -> str:
     value, limit = finding.value or 0.0, finding.limit or 0.0
     subject, verb, shown = {
-        "latency": ("latency (p95)", "is", duration),
-        "tokens": ("tokens a question", "are", "{:,.0f}".format),
-        "cost": ("cost a question", "is", money),
+        "latency": ("latency (p95)" if finding.setting else "median latency", "is", duration),
+        "tokens": ("tokens per question", "are", "{:,.0f}".format),
+        "cost": ("cost per question", "is", money),
     }[finding.metric]
     if finding.setting == "max":
         return f"{subject} {verb} {shown(value)}, above the maximum of {shown(limit)}"

@@ -107,3 +107,8 @@ def is_edited(row: Row, old: Row) -> bool:
     return question_of(row) != question_of(old) or any(
         getattr(row, name) != getattr(old, name) for name in fields
     )
+
+
+def has_same_output(row: ScoredRow, old: ScoredRow) -> bool:
+    same_answer = bool(row.response_digest) and row.response_digest == old.response_digest
+    return same_answer and row.context_digests == old.context_digests

@@ -155,8 +155,10 @@ class Connection:
         if isinstance(response, Fault) or isinstance(outcome, Fault):
             return outcome
         if self._owns_limiter:
-            if not (is_early and self.health.has_succeeded):  # its time may be that of the others' queue
-                self.limiter.succeeded(time.monotonic() - started)
+            seconds = time.monotonic() - started
+            # A slow one among the first has queued behind the others, which the window already allows for.
+            if not (is_early and self.health.has_succeeded and seconds > timeout / 4):
+                self.limiter.succeeded(seconds)
             max_tokens = body.get("max_tokens") or body.get("max_completion_tokens") or 0
             self.limiter.obey(response.headers, len(content) // CHARACTERS_A_TOKEN + max_tokens)
         self.health.answered()

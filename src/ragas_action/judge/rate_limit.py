@@ -76,7 +76,7 @@ class RateLimiter:
             # No more than would finish in time even if the server took them one by one.
             in_time = int(self._timeout / 2 / max(seconds, 1e-3))
             self._open, self._typical = True, seconds
-            wanted = max(self._opening, 2 * self._window) if self._doubling else self._window
+            wanted = max(self._opening, self._window + 1) if self._doubling else self._window
             self._window = max(1, min(wanted, self._most, in_time))
             return
         self._on_edge = self._doubling

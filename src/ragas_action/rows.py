@@ -76,6 +76,13 @@ class Row(Answer):
         return self.model_copy(update={field: getattr(answer, field) for field in Answer.model_fields})
 
 
+def last_question(row: Row) -> str:
+    """The question, or the user's last turn where `user_input` is a list of messages."""
+    if isinstance(row.user_input, str):
+        return row.user_input
+    return next((turn.content for turn in reversed(row.user_input or ()) if turn.type == "human"), "")
+
+
 ANSWER_FIELDS = ("response", "retrieved_contexts", "retrieved_context_ids", "tool_calls", "messages")
 """The fields of an answer that the built-in metrics read."""
 APPLICATION_TEXT = (*ANSWER_FIELDS, "answer_extra", "sent_history")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import load_dataset
 from ragas_action.errors import DataError
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import dataset_from
 from tests.dataset.files import jsonl, load, refusal
 from tests.dataset.hub import serve_dataset

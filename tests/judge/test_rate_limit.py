@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.judge.rate_limit import RateLimiter, duration
+from ragas_action.judge.rate_limit import RateLimiter, parse_duration
 from tests.evals import golden
 from tests.standins.judge import Judge, completion, right_reply
 
@@ -149,7 +149,8 @@ def test_a_metrics_independent_calls_are_made_together(project, judge):
 def test_a_reset_time_is_read_in_every_unit(minutes, seconds, milliseconds):
     assert (
         abs(
-            duration(f"{minutes}m{seconds}s{milliseconds}ms") - (minutes * 60 + seconds + milliseconds / 1000)
+            parse_duration(f"{minutes}m{seconds}s{milliseconds}ms")
+            - (minutes * 60 + seconds + milliseconds / 1000)
         )
         < 1e-9
     )
@@ -157,4 +158,4 @@ def test_a_reset_time_is_read_in_every_unit(minutes, seconds, milliseconds):
 
 @given(st.text("0123456789.msh-e ", max_size=12))
 def test_no_header_gives_a_negative_time(text):
-    assert duration(text) >= 0
+    assert parse_duration(text) >= 0

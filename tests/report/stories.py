@@ -9,9 +9,16 @@ from ragas_action.privacy import withhold_text
 from ragas_action.result.findings import Changes, Finding, Findings, Move
 from ragas_action.result.metrics import MetricResult, ResourceResult, SliceResult
 from ragas_action.result.models import Result
-from ragas_action.result.replay import ReplayInfo, RequestChange
 from ragas_action.result.rows import Cell, Evidence, Scored, ScoredRow
-from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, RunInfo, Usage
+from ragas_action.result.run import (
+    BaselineInfo,
+    HistoryPoint,
+    Problem,
+    ReplayInfo,
+    RequestChange,
+    RunInfo,
+    Usage,
+)
 from ragas_action.rows import ANSWER_FIELDS, Message
 
 FACTS = [

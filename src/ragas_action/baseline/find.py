@@ -10,8 +10,7 @@ from ragas_action.baseline.base_config import configs_at
 from ragas_action.baseline.commits import base_commit
 from ragas_action.baseline.stored import DamagedBaselineError, Found, parse_baseline
 from ragas_action.ci.context import CiContext, Proposal
-from ragas_action.config.section import read_section
-from ragas_action.config.settings import BaselineSettings
+from ragas_action.config.settings import BaselineSettings, read_section
 from ragas_action.errors import BaselineError, ConfigError
 from ragas_action.git.command import object_id
 from ragas_action.git.remote import Repository, open_repository

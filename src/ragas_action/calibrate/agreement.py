@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ragas_action.calibrate.sample import Sample, Scores
+from ragas_action.calibrate.sample import LabelledRows, ScoreColumn
 from ragas_action.calibrate.statistics import (
     Numbers,
     Places,
@@ -83,7 +83,9 @@ class Calibration(Record):
     comparisons: list[Comparison]
 
 
-def calibrate(sample: Sample, metrics: Mapping[str, Scores], pass_at: float | None = None) -> Calibration:
+def calibrate(
+    sample: LabelledRows, metrics: Mapping[str, ScoreColumn], pass_at: float | None = None
+) -> Calibration:
     labels = _Labels(sample, pass_at)
     agreements = {name: labels.agreement(scores) for name, scores in metrics.items()}
     measured = {name: found.agreement.value for name, found in agreements.items() if found.agreement}
@@ -100,17 +102,17 @@ def calibrate(sample: Sample, metrics: Mapping[str, Scores], pass_at: float | No
     )
 
 
-def _sign(scores: Scores) -> int:
+def _sign(scores: ScoreColumn) -> int:
     return -1 if scores.lower_is_better else 1
 
 
-def _higher_is_better(scores: Scores) -> Numbers:
+def _higher_is_better(scores: ScoreColumn) -> Numbers:
     """NaN where there is no score."""
     return _sign(scores) * np.array(scores.values, dtype=np.float64)
 
 
 class _Labels:
-    def __init__(self, sample: Sample, pass_at: float | None) -> None:
+    def __init__(self, sample: LabelledRows, pass_at: float | None) -> None:
         self._sample = sample
         self._values = values = _higher_is_better(sample.labels)
         self.statistic: Statistic = "AUROC" if len(set(values)) <= 2 else "Spearman"
@@ -120,7 +122,7 @@ class _Labels:
         self.pass_at = pass_at
         self.passes = values >= _sign(sample.labels) * pass_at
 
-    def agreement(self, metric: Scores) -> Agreement:
+    def agreement(self, metric: ScoreColumn) -> Agreement:
         scores = _higher_is_better(metric)
         scored = np.flatnonzero(~np.isnan(scores))
         found = Agreement(
@@ -144,7 +146,7 @@ class _Labels:
         threshold = self._threshold(scores, scored, _sign(metric)) if estimate.low > chance else None
         return found.model_copy(update={"agreement": estimate, "too_few": too_few, "threshold": threshold})
 
-    def comparison(self, name: str, against: str, metrics: Mapping[str, Scores]) -> Comparison | None:
+    def comparison(self, name: str, against: str, metrics: Mapping[str, ScoreColumn]) -> Comparison | None:
         first, second = _higher_is_better(metrics[name]), _higher_is_better(metrics[against])
         both = np.flatnonzero(~np.isnan(first + second))
         if self._too_few(both):

@@ -1,4 +1,4 @@
-"""Scores a sample's rows with the metrics and the judge of a config."""
+"""ScoreColumn a sample's rows with the metrics and the judge of a config."""
 
 import asyncio
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ragas_action.calibrate.sample import Sample, Scores
+from ragas_action.calibrate.sample import LabelledRows, ScoreColumn
 from ragas_action.ci.context import CiContext
 from ragas_action.config.metrics import MetricSettings
 from ragas_action.errors import ConfigError, DataError, suggest
@@ -26,12 +26,16 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass
 class Judged:
-    scores: dict[str, Scores]
+    scores: dict[str, ScoreColumn]
     notes: list[str] = field(default_factory=list)
 
 
 def judge_sample(
-    sample: Sample, configs: Sequence[Path], wanted: Sequence[str], env: Mapping[str, str], progress: Progress
+    sample: LabelledRows,
+    configs: Sequence[Path],
+    wanted: Sequence[str],
+    env: Mapping[str, str],
+    progress: Progress,
 ) -> Judged:
     """Each of `configs` scores the rows. With none, ragas.yml adds only the scores that the file lacks."""
     judged = Judged(dict(sample.stored))
@@ -66,7 +70,7 @@ def judge_sample(
 
 
 def _projects(
-    configs: Sequence[Path], sample: Sample, names: Sequence[str], env: Mapping[str, str]
+    configs: Sequence[Path], sample: LabelledRows, names: Sequence[str], env: Mapping[str, str]
 ) -> list[Project]:
     """With no config at all, a metric that needs no judge can still be named."""
     default = locate("ragas.yml")
@@ -100,7 +104,7 @@ def _check_wanted(wanted: Sequence[str], available: set[str]) -> None:
             raise ConfigError(what, where="--metric", fix=fix)
 
 
-def _fits(metric: Metric, sample: Sample, notes: list[str]) -> bool:
+def _fits(metric: Metric, sample: LabelledRows, notes: list[str]) -> bool:
     needs = [need for need in metric.kind.needs if need != CONVERSATION]
     if lacking := [need for need in needs if not any(getattr(row, need) for row in sample.rows)]:
         notes.append(f"{metric.name} was left out, since no row has {listing(lacking)}.")
@@ -108,8 +112,8 @@ def _fits(metric: Metric, sample: Sample, notes: list[str]) -> bool:
 
 
 async def _score(
-    setup: Setup, metrics: list[Metric], sample: Sample, notes: list[str], progress: Progress
-) -> dict[str, Scores]:
+    setup: Setup, metrics: list[Metric], sample: LabelledRows, notes: list[str], progress: Progress
+) -> dict[str, ScoreColumn]:
     draws = {metric.name: 0 for metric in metrics}
     async with Scorer(setup, None) as scorer:
         tasks = [asyncio.create_task(scorer.score(row, draws)) for row in sample.rows]
@@ -126,6 +130,6 @@ async def _score(
         cost = f", for {money(usage.cost)}" if usage.cost else ""
         notes.append(f"{setup.project.location.name} made {count(usage.calls, 'judge call')}{cost}.")
     return {
-        metric.name: Scores([row[metric.name].value for row in outcomes], metric.lower_is_better)
+        metric.name: ScoreColumn([row[metric.name].value for row in outcomes], metric.lower_is_better)
         for metric in metrics
     }

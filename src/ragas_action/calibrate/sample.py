@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ragas_action.calibrate.labels import column_named, label_in, read_labels
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.column_names import fold, meaning
 from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.ids import assign_ids
@@ -24,7 +24,7 @@ from ragas_action.text import count, unguard_formula
 
 
 @dataclass(frozen=True)
-class Scores:
+class ScoreColumn:
     """One metric's, for each row of a sample."""
 
     values: Sequence[float | None]
@@ -32,18 +32,18 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Sample:
+class LabelledRows:
     source: str
     rows: list[Row]
     """Only those that have a label."""
     column: str
-    labels: Scores
-    stored: dict[str, Scores]
+    labels: ScoreColumn
+    stored: dict[str, ScoreColumn]
     notes: list[str]
 
 
 @dataclass(frozen=True)
-class Selection:
+class FileOptions:
     """What the user has said about the file."""
 
     label: str | None = None
@@ -52,7 +52,7 @@ class Selection:
     where: Sequence[tuple[str, Sequence[str]]] = ()
 
 
-def read_sample(settings: DatasetSettings, selection: Selection) -> Sample:
+def read_sample(settings: DatasetSettings, selection: FileOptions) -> LabelledRows:
     table, path = read_golden_table(settings, Path.cwd())
     _keep_matching(table, selection.where)
     own = _own_columns(table)
@@ -68,8 +68,8 @@ def read_sample(settings: DatasetSettings, selection: Selection) -> Sample:
     stored = _stored_scores(table, labels.column, selection, path)
     for column in [labels.column, *own]:
         table.columns.pop(column, None)
-    return Sample(
-        table.source, _rows(table, settings), labels.column, Scores(values, is_harm), stored, table.notes
+    return LabelledRows(
+        table.source, _rows(table, settings), labels.column, ScoreColumn(values, is_harm), stored, table.notes
     )
 
 
@@ -96,7 +96,9 @@ def _columns_of(metrics: Sequence[str], table: Table) -> list[str]:
     return [column for column in table.columns if spelling(column) in map(spelling, metrics)]
 
 
-def _stored_scores(table: Table, label: str, selection: Selection, path: Path | None) -> dict[str, Scores]:
+def _stored_scores(
+    table: Table, label: str, selection: FileOptions, path: Path | None
+) -> dict[str, ScoreColumn]:
     ours = is_our_spreadsheet(table)
     if selection.metrics:
         columns = _columns_of(selection.metrics, table)
@@ -109,7 +111,7 @@ def _stored_scores(table: Table, label: str, selection: Selection, path: Path | 
     known = _metrics_beside(path) if ours and path else {}
     higher = [column for column in columns if column not in known and not kind_of(column)]
     found = score_columns(table, Definer(ScoreOptions(columns, selection.lower_is_better, higher), known))
-    return {name: Scores(scores.values, scores.metric.lower_is_better) for name, scores in found.items()}
+    return {name: ScoreColumn(scores.values, scores.metric.lower_is_better) for name, scores in found.items()}
 
 
 def _looks_like_scores(column: str, table: Table) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ragas_action.calibrate.agreement import CHANCE, Agreement, Calibration, Comparison, Disagreement
-from ragas_action.calibrate.sample import Sample
+from ragas_action.calibrate.sample import LabelledRows
 from ragas_action.text import count, line, score, signed
 
 _MEANINGS = {
@@ -12,7 +12,7 @@ _MEANINGS = {
 }
 
 
-def summary(calibration: Calibration, sample: Sample) -> Iterator[str]:
+def summary(calibration: Calibration, sample: LabelledRows) -> Iterator[str]:
     fails = calibration.rows - calibration.passes
     rule = (
         f"a label of {calibration.pass_at:g} or {'less' if sample.labels.lower_is_better else 'more'} passes"
@@ -35,7 +35,7 @@ def summary(calibration: Calibration, sample: Sample) -> Iterator[str]:
     yield from map(_comparison, calibration.comparisons)
 
 
-def _is_pass_or_fail(sample: Sample) -> bool:
+def _is_pass_or_fail(sample: LabelledRows) -> bool:
     return {*sample.labels.values} <= {0, 1} and not sample.labels.lower_is_better
 
 
@@ -63,7 +63,7 @@ def _metric(name: str, found: Agreement, calibration: Calibration) -> Iterator[s
         )
 
 
-def _row(shown: Disagreement, sample: Sample) -> Iterator[str]:
+def _row(shown: Disagreement, sample: LabelledRows) -> Iterator[str]:
     row = next(row for row in sample.rows if row.id == shown.id)
     label = ("fail", "pass")[int(shown.label)] if _is_pass_or_fail(sample) else f"{shown.label:g}"
     place = f" (line {row.line})" if row.line else ""

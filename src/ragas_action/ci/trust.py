@@ -5,8 +5,7 @@ from os.path import normpath
 from pathlib import Path
 
 from ragas_action.ci.context import CiContext
-from ragas_action.config.section import read_section
-from ragas_action.config.settings import ReportSettings
+from ragas_action.config.settings import ReportSettings, read_section
 from ragas_action.errors import ConfigError, UserError
 from ragas_action.git.checkout import Checkout
 from ragas_action.git.command import object_id

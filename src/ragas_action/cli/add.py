@@ -7,7 +7,7 @@ import click
 from ragas_action import console
 from ragas_action.cli import options
 from ragas_action.cli.dataset_options import json_line
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.add import GoldenFile, NewQuestions
 from ragas_action.dataset.column_names import meaning
 from ragas_action.dataset.logs import Log, read_log

@@ -71,10 +71,12 @@ def command(
     """Measure how well the metrics agree with your own labels."""
     from ragas_action.calibrate.agreement import calibrate
     from ragas_action.calibrate.judging import judge_sample
-    from ragas_action.calibrate.sample import Selection, read_sample
+    from ragas_action.calibrate.sample import FileOptions, read_sample
     from ragas_action.calibrate.summary import summary
 
-    sample = read_sample(dataset_settings(labels, options), Selection(label, metrics, lower_is_better, where))
+    sample = read_sample(
+        dataset_settings(labels, options), FileOptions(label, metrics, lower_is_better, where)
+    )
     with closing(Progress()) as progress:
         judged = judge_sample(sample, configs, metrics, os.environ, progress)
     for note in sample.notes + judged.notes:

@@ -8,7 +8,7 @@ import click
 from pydantic import ValidationError
 
 from ragas_action import console
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import Dataset
 
 F = TypeVar("F", bound=Callable[..., Any])

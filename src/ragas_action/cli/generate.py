@@ -19,7 +19,7 @@ from ragas_action.generate.defaults import (
     choose_model,
     choose_output,
     known_questions,
-    open_project,
+    project_or_default,
 )
 from ragas_action.generate.documents import read_documents
 from ragas_action.generate.draft import MODEL_WRITTEN
@@ -52,7 +52,7 @@ def command(
     DOCS are files or folders. A model writes the rows, so review them before you rely on them.
     """
     is_named = click.get_current_context().get_parameter_source("config") is not ParameterSource.DEFAULT
-    project = open_project(locate(config), must_exist=is_named)
+    project = project_or_default(locate(config), must_exist=is_named)
     out = choose_output(project, out)
     judge = judge_endpoint(choose_model(project, model, os.environ), os.environ)
     documents = read_documents(docs, lambda warning: console.note(f"warning: {warning}"))

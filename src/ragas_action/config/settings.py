@@ -1,16 +1,37 @@
 """ragas.yml as a whole, with the sections that are too small for a module of their own."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
-from ragas_action.config.dataset import DatasetSettings
 from ragas_action.config.gate import GateSettings, ResourceSettings
 from ragas_action.config.judge import BudgetSettings, EmbeddingsSettings, JudgeSettings
 from ragas_action.config.metrics import DEFAULT_SUITE, MetricSettings, as_map
 from ragas_action.config.target import TargetSettings
 from ragas_action.model import Settings
+
+
+class DatasetSettings(Settings):
+    path: str = Field(
+        min_length=1,
+        description="The golden set: a file, a folder, or hf://OWNER/NAME on the Hugging Face Hub.",
+    )
+    columns: dict[str, str] = Field({}, description="ragas field to column, or column to ragas field.")
+    limit: int | None = Field(None, ge=1, description="Use only the first rows.")
+    encoding: str = Field("utf-8", description="The encoding of a text file, such as cp1252 or utf-16.")
+    delimiter: str | None = Field(
+        None, min_length=1, max_length=1, description="Between a CSV's cells; read from the header if unset."
+    )
+    passage_separator: str | None = Field(
+        None, description="What joins several passages in one cell. An empty text never splits a cell."
+    )
+    sheet: str | None = Field(None, description="The sheet of a workbook, where several hold rows.")
+    split: str | None = Field(
+        None,
+        description="The Hugging Face split, the file of a folder, or the JSON or YAML key with the rows.",
+    )
+    subset: str | None = Field(None, description="The configuration of a dataset on the Hugging Face Hub.")
 
 
 class BaselineSettings(Settings):
@@ -96,3 +117,14 @@ class Config(Settings):
     @classmethod
     def _metrics_as_map(cls, written: Any) -> Any:
         return as_map(written)
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def read_section(config: object, key: str, model: type[M]) -> M | None:
+    """`config` is parsed YAML. A section that is left out has its defaults, and an invalid one is None."""
+    try:
+        return model.model_validate(config.get(key) or {}) if isinstance(config, dict) else None
+    except ValidationError:
+        return None

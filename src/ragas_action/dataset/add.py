@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from unicodedata import category, normalize
 
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.append import cannot_append, has_fixed_columns, write_with_rows
 from ragas_action.dataset.ids import question_id
 from ragas_action.dataset.json_path import split_path

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import promptfoo
 from ragas_action.dataset.column_names import FIELDS, fold, gives_answer_away, is_plainly_golden, meaning
 from ragas_action.dataset.columns import Layout, find_layout

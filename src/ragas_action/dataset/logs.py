@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.cells import CellContext, references, structure
 from ragas_action.dataset.column_names import fold, looseness, meaning
 from ragas_action.dataset.formats import read_path, read_text

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from typing import Any, Literal
 
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.errors import DataError
 from ragas_action.safe_yaml import MAX_DEPTH, KeyPath
 from ragas_action.text import listing

@@ -65,7 +65,7 @@ def decide(scores: Scores, baseline: Result | None) -> Decision:
     return Decision(
         verdict=verdict,
         metrics=_metrics(all_series, old_metrics, found, regressions, reach),
-        resources={each.name: resources.result_of(each, found) for each in measured if each.values},
+        resources={each.name: resources.resource_result(each, found) for each in measured if each.values},
         findings=Findings(
             reasons=found,
             broke=rows.furthest_first([move for move in regressions.drops if move.confirmed]),

@@ -153,7 +153,7 @@ def timings_wanted(all_measured: Sequence[Measured], scores: Scores) -> list[Ask
     return [Ask("time", row, "", taken[row] + 1) for row in slow if taken[row] < TIMINGS]
 
 
-def result_of(measured: Measured, findings: Sequence[Finding]) -> ResourceResult:
+def resource_result(measured: Measured, findings: Sequence[Finding]) -> ResourceResult:
     failed = any(f.verdict == "fail" and f.metric == measured.name for f in findings)
     return ResourceResult(
         value=measured.value,

@@ -15,7 +15,7 @@ DRAFT = "drafted.jsonl"
 _DEFAULT_MODELS = {"openai": "gpt-4o-mini", "anthropic": "claude-haiku-4-5"}
 
 
-def open_project(location: Location, *, must_exist: bool) -> Project:
+def project_or_default(location: Location, *, must_exist: bool) -> Project:
     if not (must_exist or location.path.exists() or location.path.with_suffix(".yaml").exists()):
         return project_from({"dataset": DEFAULT_DATASET, "metrics": "exact_match"}, location)
     try:

@@ -115,7 +115,7 @@ class RateLimiter:
         allowances = []
         for unit, cost in (("requests", 1), ("tokens", tokens_each)):
             remaining = headers.get(f"x-ratelimit-remaining-{unit}", "")
-            reset = duration(headers.get(f"x-ratelimit-reset-{unit}", ""))
+            reset = parse_duration(headers.get(f"x-ratelimit-reset-{unit}", ""))
             if remaining.isdecimal() and reset:
                 allowances.append((int(remaining) // cost - (self.active - 1), reset))
         if allowances:
@@ -165,7 +165,7 @@ class RateLimiter:
                 self._allowance -= 1
 
 
-def duration(text: str) -> float:
+def parse_duration(text: str) -> float:
     """Seconds in `6m0s`, `20ms` or `1.5`; zero for anything else."""
     part = r"(\d+(?:\.\d+)?)(ms|s|m|h|$)"
     if not re.fullmatch(f"(?:{part})+", text):

@@ -16,9 +16,8 @@ from ragas_action.report import verdict
 from ragas_action.result.findings import Decision, Findings
 from ragas_action.result.metrics import Verdict
 from ragas_action.result.models import Result
-from ragas_action.result.replay import ReplayInfo
 from ragas_action.result.rows import Scored, ScoredRow
-from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, RunInfo, Usage
+from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, ReplayInfo, RunInfo, Usage
 from ragas_action.rows import ANSWER_FIELDS
 from ragas_action.version import VERSION
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from ragas_action.digest import digest
 from ragas_action.errors import DataError
 from ragas_action.result.models import Result
-from ragas_action.result.replay import ReplayInfo
 from ragas_action.result.rows import ScoredRow
-from ragas_action.result.run import Shard, Usage
+from ragas_action.result.run import ReplayInfo, Shard, Usage
 from ragas_action.rows import Row
 
 Parts = Sequence[tuple[str, Result]]

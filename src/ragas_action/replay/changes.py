@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile, zip_longest
 
-from ragas_action.result.replay import RequestChange
+from ragas_action.result.run import RequestChange
 
 Outline = Mapping[str, str]
 _MOST_CHANGES = 8

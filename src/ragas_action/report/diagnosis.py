@@ -6,7 +6,7 @@ from ragas_action.report.ranking import refuses
 from ragas_action.report.row_diff import describe, missing_text, passage_diff
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.rows import Evidence, Scored, ScoredRow
-from ragas_action.rows import Message
+from ragas_action.rows import Message, last_question
 from ragas_action.text import line
 
 SPEAKERS = {"human": "User", "ai": "Application", "tool": "Tool"}
@@ -45,11 +45,7 @@ class Clue(NamedTuple):
 
 
 def question(row: ScoredRow, most: int) -> str:
-    """The row's question; of a conversation, the user's last turn."""
-    asked = row.user_input
-    if isinstance(asked, list):
-        asked = next((turn.content for turn in reversed(asked) if turn.type == "human"), "")
-    return line(asked or "", most)
+    return line(last_question(row), most)
 
 
 def earlier_turns(row: ScoredRow) -> list[Message]:

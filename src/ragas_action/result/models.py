@@ -9,9 +9,8 @@ from ragas_action.config.gate import GateSettings
 from ragas_action.model import Record
 from ragas_action.result.findings import Findings
 from ragas_action.result.metrics import MetricDefinition, MetricResult, Resource, ResourceResult, Verdict
-from ragas_action.result.replay import ReplayInfo
 from ragas_action.result.rows import ScoredRow
-from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, RunInfo, Usage
+from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, ReplayInfo, RunInfo, Usage
 
 if TYPE_CHECKING:
     import pandas as pd

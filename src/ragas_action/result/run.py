@@ -1,4 +1,4 @@
-"""The facts about a run that are not scores."""
+"""How a result came about: its run, what it spent and replayed, and why it stopped."""
 
 import re
 from collections.abc import Callable
@@ -115,3 +115,23 @@ class HistoryPoint(Record):
     commit: str | None = None
     created: str = ""
     means: dict[str, float | None] = {}
+
+
+class RequestChange(Record):
+    """One way in which the application's requests differ from the baseline's."""
+
+    what: str
+    """Such as "model", "temperature" or "system prompt". Never holds the application's text."""
+    requests: int
+    before: str = ""
+    after: str = ""
+
+
+class ReplayInfo(Record):
+    replayed: int = 0
+    live: int = 0
+    changes: list[RequestChange] = []
+
+    def without_text(self) -> Self:
+        changes = [RequestChange(what=change.what, requests=change.requests) for change in self.changes]
+        return self.model_copy(update={"changes": changes})

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import load_dataset
 from ragas_action.dataset.formats import SUFFIXES
 from ragas_action.dataset.table import quoted

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 import yaml
 
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import Dataset, load_dataset
 from ragas_action.dataset.table import quoted
 from ragas_action.errors import ConfigError, DataError

@@ -1,7 +1,7 @@
 """The metric that a column of scores stands for: its name, its scale, and which way is better."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -9,7 +9,30 @@ from ragas_action.dataset.column_names import fold, words
 from ragas_action.metrics.catalog import lookup
 from ragas_action.metrics.kind import Kind
 from ragas_action.result.metrics import MetricDefinition, MetricResult, Scale
-from ragas_action.score_tables.score_options import ScoreOptions
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    columns: Sequence[str] = ()
+    """Each is `FIELD=COLUMN`, `COLUMN=extra`, or the names of scores to compare, with commas between."""
+    lower_is_better: Sequence[str] = ()
+    higher_is_better: Sequence[str] = ()
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        pairs = [item.rpartition("=") for item in self.columns if _is_pair(item)]
+        return {left.strip(): right.strip() for left, _, right in pairs}
+
+    @property
+    def chosen(self) -> list[str]:
+        names = [name for item in self.columns if not _is_pair(item) for name in item.split(",")]
+        return [name.strip() for name in names if name.strip()]
+
+
+def _is_pair(item: str) -> bool:
+    """`factual_correctness(mode=f1)` is a name."""
+    return "=" in item.rpartition(")")[2]
+
 
 _PREFIX = re.compile(r"^(ragas[\W_]|(outputs|metrics|scores|feedback)[./])", re.IGNORECASE)
 _DEFAULT_MODES = ("", "modef1", "moderelevant", "modefmeasure")

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from ragas_action.config.dataset import DatasetSettings
+from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.cells import CellContext
 from ragas_action.dataset.column_names import REFERENCE_FIELDS, fold, meaning
 from ragas_action.dataset.columns import Layout, find_layout
@@ -24,8 +24,7 @@ from ragas_action.result.metrics import MetricDefinition, Scale
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.score_tables.columns import ScoreColumn, is_our_spreadsheet, score_columns
-from ragas_action.score_tables.definitions import Definer, kind_of
-from ragas_action.score_tables.score_options import ScoreOptions
+from ragas_action.score_tables.definitions import Definer, ScoreOptions, kind_of
 from ragas_action.text import unguard_formula
 
 _ID_NAME = re.compile(r"(?i:(.*[\W_]|q)id)|.*[a-z]I[dD]")

@@ -33,7 +33,7 @@ _ASYNC_CALLS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
-class Code:
+class MetricModule:
     """A module of metric functions, as the user's interpreter found it."""
 
     functions: tuple[str, ...]
@@ -42,7 +42,7 @@ class Code:
     """Every file that it depends on with its hash, and every package with its version."""
 
 
-_inspected: dict[int, dict[str, Code]] = {}
+_inspected: dict[int, dict[str, MetricModule]] = {}
 """For each living project, the code of each function. A run loads its own project, and so inspects afresh."""
 
 
@@ -133,7 +133,7 @@ def _outcome(metric: Metric, returned: Any, row_id: str, context: Context) -> Ou
     return Outcome(round(float(value), 7), Cell(evidence=evidence))
 
 
-def _code(metric: Metric, project: Project, env: Mapping[str, str]) -> Code:
+def _code(metric: Metric, project: Project, env: Mapping[str, str]) -> MetricModule:
     """The functions of one module are inspected together, in one short process."""
     assert metric.python
     if id(project) not in _inspected:
@@ -157,7 +157,7 @@ def _code(metric: Metric, project: Project, env: Mapping[str, str]) -> Code:
     return known[metric.python]
 
 
-async def _inspect(names: Sequence[str], project: Project, env: Mapping[str, str]) -> Code:
+async def _inspect(names: Sequence[str], project: Project, env: Mapping[str, str]) -> MetricModule:
     process = _start(names, 1, project, env)
     try:
         found = (await process.call({}))[0]["returned"]
@@ -165,7 +165,7 @@ async def _inspect(names: Sequence[str], project: Project, env: Mapping[str, str
         await process.finish()
     files = filter(Path.is_file, map(Path, found["files"]))
     hashes = sorted((project.location.relative(path), _hash(path)) for path in files)
-    return Code(tuple(names), tuple(found["awaited"]), (hashes, found["packages"]))
+    return MetricModule(tuple(names), tuple(found["awaited"]), (hashes, found["packages"]))
 
 
 def _start(names: Sequence[str], at_once: int, project: Project, env: Mapping[str, str]) -> FunctionProcess:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ragas_action.cache import text_store
 from ragas_action.config.target import TargetSettings
 from ragas_action.project import Project
-from ragas_action.result.replay import ReplayInfo
+from ragas_action.result.run import ReplayInfo
 from ragas_action.rows import Row
 from ragas_action.target.base import Payload, Target
 from ragas_action.target.caller import Caller, Deliver

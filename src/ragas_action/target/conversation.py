@@ -52,10 +52,3 @@ class Transcript:
 
 def chat_messages(turns: Sequence[Message]) -> list[dict[str, str]]:
     return [{"role": _ROLES[turn.type], "content": turn.content} for turn in turns]
-
-
-def question_of(row: Row) -> str:
-    """The question, or the user's last turn where `user_input` is a list of messages."""
-    if isinstance(row.user_input, str):
-        return row.user_input
-    return next((turn.content for turn in reversed(row.user_input or ()) if turn.type == "human"), "")

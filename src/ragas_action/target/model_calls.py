@@ -15,10 +15,9 @@ from ragas_action.replay.changes import Outline, changes_between
 from ragas_action.replay.proxy import Proxy
 from ragas_action.replay.recordings import Mode, Recordings
 from ragas_action.replay.upstream import bypassing_proxies
-from ragas_action.result.replay import ReplayInfo, RequestChange
-from ragas_action.rows import Row, TokenUsage
+from ragas_action.result.run import ReplayInfo, RequestChange
+from ragas_action.rows import Row, TokenUsage, last_question
 from ragas_action.target.control import key_of
-from ragas_action.target.conversation import question_of
 from ragas_action.target.own_files import own_files, source_of
 from ragas_action.target.reply import Reply
 from ragas_action.text import count, listing
@@ -89,7 +88,7 @@ class ModelCalls:
 
     async def observe(self, row: Row, call: Awaitable[Reply]) -> Reply:
         """The reply, with what the model calls made meanwhile add to it."""
-        opened = self._proxy.attribution.open(question_of(row))
+        opened = self._proxy.attribution.open(last_question(row))
         try:
             reply = await call
         finally:

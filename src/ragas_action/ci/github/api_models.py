@@ -13,14 +13,14 @@ class Label(Record):
     name: str
 
 
-class Repository(Record):
+class NamedRepository(Record):
     full_name: str
 
 
 class Branch(Record):
     ref: str
     sha: str
-    repo: Repository | None = None
+    repo: NamedRepository | None = None
 
 
 class Pull(Record):
@@ -56,7 +56,7 @@ class IssueEvent(Record):
 
 class WorkflowRun(Record):
     created_at: AwareDatetime
-    head_repository: Repository | None = None
+    head_repository: NamedRepository | None = None
 
 
 class WorkflowRuns(Record):

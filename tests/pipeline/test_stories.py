@@ -37,7 +37,7 @@ def test_seven_broken_are_not_bought_by_one_fixed_and_the_application_starts_twi
 
     assert headline(result) == "Blocked: 7 questions broke on exact_match (in 4 of 4 re-runs), 1 was fixed."
     assert headline(result) in empty.comment.splitlines()[0]
-    assert (empty.exit_code, empty.starts) == (1, 2)
+    assert (empty.exit_code, empty.starts, result.baseline.rejudged) == (1, 2, False)
 
 
 def test_a_loss_beside_a_gain_is_blocked_and_a_gain_with_a_cost_reads_as_one(empty):
@@ -171,6 +171,7 @@ def test_a_python_metric_whose_imports_change_is_still_compared_in_a_public_repo
     redefined = empty.pull_request(answers=graded(empty, [1] + [0.9] * 9), files=stricter)
 
     assert (better.verdict, worse.findings.broke) == ("pass", ["q0"])
+    assert better.reason.endswith("; the judge or the code of quality changed.")
     assert (redefined.findings.broke, redefined.findings.reasons[0].code) == ([], "not_compared")
 
 

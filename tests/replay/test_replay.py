@@ -75,7 +75,7 @@ def test_the_changed_model_parameter_and_line_are_named(ask):
         ("system prompt", 10, "Cite a source.", "Guess."),
         ("temperature", 10, "1", "0"),
     ]
-    assert "Every model request differs" in app.notes()[0]
+    assert "Every request for an answer differs" in app.notes()[0]
 
 
 def test_a_pull_requests_own_draw_is_kept_only_outside_ci(ask, llm):

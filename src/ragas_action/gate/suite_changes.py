@@ -26,6 +26,7 @@ def changes(scores: Scores, baseline: Result) -> Changes:
         edited=[row.id for row, old in kept if _was_edited(row, old, shared)],
         dropped_metrics=[name for name in baseline.metrics if name not in own and not name.endswith(FORMER)],
         incomparable=[name for name in scores.metrics if name in baseline.metrics and name not in shared],
+        redefined=[name for name in shared if baseline.metrics[name].redefined],
     )
 
 

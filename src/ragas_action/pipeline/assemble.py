@@ -62,7 +62,8 @@ def result_of(run: PreparedRun, measured: Measurement, started: float) -> Result
         uncommitted=uncommitted(setup.project, run.ci),
         seconds=round(time.monotonic() - started, 2),
     )
-    rejudged = bool(run.baseline and measured.baseline is not run.baseline)
+    old = measured.baseline
+    rejudged = bool(old and old.run.has_answers and any(metric.redefined for metric in old.metrics.values()))
     circumstances = Circumstances(
         run=info,
         baseline=run.found.info.replace(rejudged=rejudged) if run.found else None,

@@ -229,5 +229,9 @@ def _as_stored(row: ScoredRow, metrics: Mapping[str, MetricDefinition]) -> Score
 
 def _with_scorers(baseline: Result, metrics: Mapping[str, MetricDefinition], names: Sequence[str]) -> Result:
     """The baseline as if today's scorers had given its scores on the metrics of these names."""
-    today = {name: baseline.metrics[name].replace(scorer=metrics[name].scorer) for name in names}
+    today = {
+        name: old.replace(scorer=new.scorer, redefined=new.revision == old.revision)
+        for name in names
+        if (old := baseline.metrics[name]).scorer != (new := metrics[name]).scorer
+    }
     return baseline.replace(metrics=baseline.metrics | today)

@@ -62,8 +62,13 @@ def _changed(row: ScoredRow) -> bool:
 
 def remarks(result: Result) -> list[str]:
     """A sentence for each finding that informs, and that the headline leaves out."""
-    told = (finding for finding in result.findings.reasons if finding.code in _REMARKS)
-    clauses = (_with_subject(finding, result.metrics) for finding in told)
+    told = [finding for finding in result.findings.reasons if finding.code in _REMARKS]
+    clauses = [_with_subject(each, result.metrics) for each in told if each.code != "metric_corrected"]
+    if corrected := [finding.metric for finding in told if finding.code == "metric_corrected"]:
+        clauses.append(
+            f"This release corrects {listing(corrected, 8)}: the old scores are not used, and any limits may "
+            "need a look"
+        )
     return [f"{line(clause)}." for clause in clauses if clause not in result.reason]
 
 
@@ -147,6 +152,8 @@ def _test_changed(changes: Changes) -> list[str]:
     """A pass is worth less where the change has edited the test, so the first line says so."""
     rows = len(changes.edited) + len(changes.removed)
     clauses = [f"this change edits or removes {count(rows, 'golden row')}"] if rows else []
+    if changes.redefined:
+        clauses.append(f"the judge or the code of {listing(changes.redefined, 2)} changed")
     if changes.incomparable:
         clauses.append(f"{listing(changes.incomparable, 2)} could not be compared")
     return clauses
@@ -254,10 +261,6 @@ def _predicate(finding: Finding, metric: MetricResult) -> str:
             )
         case "not_compared":
             return f"could be compared on only {value:,.0f} of the baseline's {count(int(limit), 'question')}"
-        case "metric_corrected":
-            return (
-                "was corrected in this release: its old scores are not used, and its limits may need a look"
-            )
         case "judge_drifted":
             return f"now rates the baseline's own answers {_number(value)} worse, which is allowed for"
         case "drifted_from_best":

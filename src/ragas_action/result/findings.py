@@ -83,6 +83,8 @@ class Changes(Record):
     """One plain sentence for each limit or rule that became easier to pass."""
     incomparable: list[str] = []
     """Metrics whose baseline came from another judge or definition."""
+    redefined: list[str] = []
+    """Metrics with another judge or definition that could be compared all the same."""
 
 
 class Findings(Record):

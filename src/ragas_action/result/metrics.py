@@ -66,6 +66,8 @@ class MetricResult(MetricDefinition):
     improved: bool = False
     worsened: bool = False
     """Whether the whole mean moved by a statistically significant amount."""
+    redefined: bool = False
+    """Set on a baseline that is compared with a change which gives the metric another judge or other code."""
     verdict: Verdict = "pass"
     reason: str = ""
     """Why the verdict is not a plain pass: a clause that reads on from the metric's name ("dropped by ..."),

@@ -166,7 +166,7 @@ class ModelCalls:
         if not self._changes:
             return ""
         return (
-            "Every model request differs from the baseline's, so none was replayed. "
+            "Every request for an answer differs from the baseline's, so no answer was replayed. "
             "If the change did not intend that, look for a time or a random id in the prompt."
         )
 

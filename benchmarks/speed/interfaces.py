@@ -9,7 +9,7 @@ from benchmarks.speed.workload import make_rows, with_changed_answers
 from tests.standins.github import GitHub
 from tests.standins.judge import Judge
 
-SIZES = (20, 10_000)
+SIZES = (20, 2_000)
 
 
 def _commands(bench, rows):
@@ -62,6 +62,6 @@ def interfaces(source):
             yield (
                 run,
                 f"20 rows: {few.seconds:.2f} s",
-                f"10,000 rows: {many.seconds:.1f} s",
+                f"2,000 rows: {many.seconds:.1f} s",
                 f"{many.megabytes:.0f} MB",
             )

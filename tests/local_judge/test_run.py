@@ -83,3 +83,8 @@ def test_another_kind_of_model_is_an_error(local, project, config, message):
     write_model(project.folder / "other", **config)
     assert local(golden(1), model="other").verdict == "error"
     assert message in project.last.output
+
+
+def test_a_missing_folder_is_not_looked_for_on_the_hub(local, project):
+    assert local(golden(1), model="./judge").verdict == "error"
+    assert "no such folder" in project.last.output

@@ -47,6 +47,8 @@ def download(model: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     name, revision = _hub_name(model)
+    if name.startswith((".", "/", "~")) or name.count("/") > 1:
+        raise ValueError("there is no such folder")
     at_hand = [try_to_load_from_cache(name, file, revision=revision) for file in FILES]
     if all(isinstance(path, str) for path in at_hand):
         return Path(str(at_hand[0])).parent

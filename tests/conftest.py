@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from click.testing import CliRunner
@@ -11,6 +12,9 @@ from tests.standins.judge import Judge
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 os.environ["RAGAS_DO_NOT_TRACK"] = "true"
+# A background job or nohup ignores these, and the processes that tests send them to would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 NOWHERE = "http://127.0.0.1:9"
 _AMBIENT = ("GITHUB_", "ACTIONS_", "CI_", "GITLAB_", "JENKINS_", "CHANGE_", "BRANCH_")

@@ -57,7 +57,7 @@ def fresh_runner(source):
             "PIP_NO_CACHE_DIR": "1",
         }
         ours = bench.measure(["bash", "-ec", ACTION], env)
-        if "No score changed" not in str(github.comments):
+        if "no score changed" not in str(github.comments):
             raise SystemExit(f"The action did not compare with its baseline: {github.comments}")
         stock = bench.measure(["bash", "-ec", HARNESS, judge.url], env)
     run = "The action on a fresh runner, nothing changed"

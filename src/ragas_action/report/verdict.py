@@ -138,14 +138,13 @@ def _on_which_metrics(questions: str, finding: Finding, decision: Decision) -> s
     if not 0 < len(names) <= _NAMED:
         return questions
     dropped = (f.metric for f in decision.findings.reasons if f.code == "mean_dropped" and f.tag is None)
-    if not (lead := next((name for name in dropped if name in names), None)):
-        return f"{questions} on {listing(names)}"
-    metric, others = decision.metrics[lead], [name for name in names if name != lead]
-    before, after = metric.paired_baseline or 0.0, metric.paired_mean or 0.0
-    if not metric.delta:  # only rows that the change deletes dropped
-        return f"{questions} on {listing(names)}"
-    change = f"{lead} {_dropped(metric)} from {_number(before, after)} to {_number(after, before)}"
-    return f"{change}; {questions}" + (f", also on {listing(others)}" if others else "")
+    # A mean has no `delta` where only rows that the change deletes dropped.
+    if lead := next((name for name in dropped if name in names and decision.metrics[name].delta), None):
+        metric = decision.metrics[lead]
+        before, after = metric.paired_baseline or 0.0, metric.paired_mean or 0.0
+        change = f"from {_number(before, after)} to {_number(after, before)}"
+        return f"{lead} {_dropped(metric)} {change}; {questions}"
+    return f"{questions} on {listing(names)}"
 
 
 def _test_changed(changes: Changes) -> list[str]:

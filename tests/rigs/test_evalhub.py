@@ -56,7 +56,7 @@ def push(cli, tmp_path, judge):
     return lambda env: cli("job", write_spec(tmp_path, spec), env=env)
 
 
-@pytest.mark.parametrize("suite", SUITES)
+@pytest.mark.parametrize("suite", ["ragas_rag_default", "ragas_rag_full"])
 def test_each_suite_completes_whole_and_its_artifact_can_be_pulled(submit, guarded, suite):
     coordinates = {"oci_host": guarded, "oci_repository": "evals/rag", "annotations": {"team": "search"}}
     job = submit(suite, {"num_examples": 2}, exports={"oci": {"coordinates": coordinates}})

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ragas_action.calibrate.sample import LabelledRows, ScoreColumn
+from ragas_action.calibrate.sample import LabelledRows, RowScores
 from ragas_action.calibrate.statistics import (
     Numbers,
     Places,
@@ -84,7 +84,7 @@ class Calibration(Record):
 
 
 def calibrate(
-    sample: LabelledRows, metrics: Mapping[str, ScoreColumn], pass_at: float | None = None
+    sample: LabelledRows, metrics: Mapping[str, RowScores], pass_at: float | None = None
 ) -> Calibration:
     labels = _Labels(sample, pass_at)
     agreements = {name: labels.agreement(scores) for name, scores in metrics.items()}
@@ -102,11 +102,11 @@ def calibrate(
     )
 
 
-def _sign(scores: ScoreColumn) -> int:
+def _sign(scores: RowScores) -> int:
     return -1 if scores.lower_is_better else 1
 
 
-def _higher_is_better(scores: ScoreColumn) -> Numbers:
+def _higher_is_better(scores: RowScores) -> Numbers:
     """NaN where there is no score."""
     return _sign(scores) * np.array(scores.values, dtype=np.float64)
 
@@ -122,7 +122,7 @@ class _Labels:
         self.pass_at = pass_at
         self.passes = values >= _sign(sample.labels) * pass_at
 
-    def agreement(self, metric: ScoreColumn) -> Agreement:
+    def agreement(self, metric: RowScores) -> Agreement:
         scores = _higher_is_better(metric)
         scored = np.flatnonzero(~np.isnan(scores))
         found = Agreement(
@@ -146,7 +146,7 @@ class _Labels:
         threshold = self._threshold(scores, scored, _sign(metric)) if estimate.low > chance else None
         return found.model_copy(update={"agreement": estimate, "too_few": too_few, "threshold": threshold})
 
-    def comparison(self, name: str, against: str, metrics: Mapping[str, ScoreColumn]) -> Comparison | None:
+    def comparison(self, name: str, against: str, metrics: Mapping[str, RowScores]) -> Comparison | None:
         first, second = _higher_is_better(metrics[name]), _higher_is_better(metrics[against])
         both = np.flatnonzero(~np.isnan(first + second))
         if self._too_few(both):

@@ -1,4 +1,4 @@
-"""ScoreColumn a sample's rows with the metrics and the judge of a config."""
+"""Scores a sample's rows with the metrics and the judge of a config."""
 
 import asyncio
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ragas_action.calibrate.sample import LabelledRows, ScoreColumn
+from ragas_action.calibrate.sample import LabelledRows, RowScores
 from ragas_action.ci.context import CiContext
 from ragas_action.config.metrics import MetricSettings
 from ragas_action.errors import ConfigError, DataError, suggest
@@ -26,7 +26,7 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass
 class Judged:
-    scores: dict[str, ScoreColumn]
+    scores: dict[str, RowScores]
     notes: list[str] = field(default_factory=list)
 
 
@@ -113,7 +113,7 @@ def _fits(metric: Metric, sample: LabelledRows, notes: list[str]) -> bool:
 
 async def _score(
     setup: Setup, metrics: list[Metric], sample: LabelledRows, notes: list[str], progress: Progress
-) -> dict[str, ScoreColumn]:
+) -> dict[str, RowScores]:
     draws = {metric.name: 0 for metric in metrics}
     async with Scorer(setup, None) as scorer:
         tasks = [asyncio.create_task(scorer.score(row, draws)) for row in sample.rows]
@@ -130,6 +130,6 @@ async def _score(
         cost = f", for {money(usage.cost)}" if usage.cost else ""
         notes.append(f"{setup.project.location.name} made {count(usage.calls, 'judge call')}{cost}.")
     return {
-        metric.name: ScoreColumn([row[metric.name].value for row in outcomes], metric.lower_is_better)
+        metric.name: RowScores([row[metric.name].value for row in outcomes], metric.lower_is_better)
         for metric in metrics
     }

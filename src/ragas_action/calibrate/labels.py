@@ -1,6 +1,5 @@
 """The labels that people gave: which column holds them, and what each one says."""
 
-import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from unicodedata import normalize
 from ragas_action.dataset.column_names import fold, meaning, words
 from ragas_action.dataset.table import Table, is_blank, quoted
 from ragas_action.errors import DataError, suggest
-from ragas_action.score_tables.columns import is_our_spreadsheet
+from ragas_action.score_tables.columns import is_our_spreadsheet, typed_number
 from ragas_action.text import line
 
 _PASS = "pass passed p yes y true t good ok correct right faithful supported accept accepted 👍 ✓ ✔ ✅"
@@ -56,12 +55,7 @@ def label_in(cell: Any) -> float | None:
     word = _spelling(cell)
     if word in _UNLABELLED:
         return None
-    if word in _WORDS:
-        return _WORDS[word]
-    number = float(word.removesuffix("%").replace(",", ".").replace("−", "-"))
-    if not math.isfinite(number):
-        raise ValueError(word)
-    return number
+    return _WORDS[word] if word in _WORDS else typed_number(word)
 
 
 def column_named(name: str, table: Table, option: str) -> str:

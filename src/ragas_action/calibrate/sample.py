@@ -1,6 +1,6 @@
 """Reads a file of labelled rows, with any scores that it already holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,17 +14,16 @@ from ragas_action.dataset.load import read_golden_table
 from ragas_action.dataset.parsing import parse_rows
 from ragas_action.dataset.table import Table
 from ragas_action.errors import DataError
-from ragas_action.result.io import read_result
-from ragas_action.result.metrics import MetricDefinition
 from ragas_action.rows import Row
 from ragas_action.score_tables import ScoreOptions
-from ragas_action.score_tables.columns import is_our_spreadsheet, score_columns
+from ragas_action.score_tables.columns import is_our_spreadsheet, score_columns, spreadsheet_metrics
 from ragas_action.score_tables.definitions import Definer, kind_of, spelling
-from ragas_action.text import count, unguard_formula
+from ragas_action.score_tables.read import metrics_beside, unguard_cells
+from ragas_action.text import count
 
 
 @dataclass(frozen=True)
-class ScoreColumn:
+class RowScores:
     """One metric's, for each row of a sample."""
 
     values: Sequence[float | None]
@@ -37,8 +36,8 @@ class LabelledRows:
     rows: list[Row]
     """Only those that have a label."""
     column: str
-    labels: ScoreColumn
-    stored: dict[str, ScoreColumn]
+    labels: RowScores
+    stored: dict[str, RowScores]
     notes: list[str]
 
 
@@ -69,7 +68,7 @@ def read_sample(settings: DatasetSettings, selection: FileOptions) -> LabelledRo
     for column in [labels.column, *own]:
         table.columns.pop(column, None)
     return LabelledRows(
-        table.source, _rows(table, settings), labels.column, ScoreColumn(values, is_harm), stored, table.notes
+        table.source, _rows(table, settings), labels.column, RowScores(values, is_harm), stored, table.notes
     )
 
 
@@ -86,7 +85,7 @@ def _own_columns(table: Table) -> list[str]:
     """What `run` wrote into rows.csv besides the rows' own fields."""
     if not is_our_spreadsheet(table):
         return [column for column in table.columns if kind_of(column) and not meaning(column)]
-    metrics = [column for column in table.columns if f"{column}_delta" in table.columns]
+    metrics = spreadsheet_metrics(table)
     return ["line", "moved", "problem", "seconds"] + [
         f"{name}{end}" for name in metrics for end in ("", "_baseline", "_delta")
     ]
@@ -98,20 +97,20 @@ def _columns_of(metrics: Sequence[str], table: Table) -> list[str]:
 
 def _stored_scores(
     table: Table, label: str, selection: FileOptions, path: Path | None
-) -> dict[str, ScoreColumn]:
+) -> dict[str, RowScores]:
     ours = is_our_spreadsheet(table)
     if selection.metrics:
         columns = _columns_of(selection.metrics, table)
     elif ours:
-        columns = [column for column in table.columns if f"{column}_delta" in table.columns]
+        columns = spreadsheet_metrics(table)
     else:
         columns = [name for name in table.columns if not meaning(name) and _looks_like_scores(name, table)]
     if not (columns := [column for column in columns if column != label]):
         return {}
-    known = _metrics_beside(path) if ours and path else {}
+    known = metrics_beside(path) if ours else {}
     higher = [column for column in columns if column not in known and not kind_of(column)]
     found = score_columns(table, Definer(ScoreOptions(columns, selection.lower_is_better, higher), known))
-    return {name: ScoreColumn(scores.values, scores.metric.lower_is_better) for name, scores in found.items()}
+    return {name: RowScores(scores.values, scores.metric.lower_is_better) for name, scores in found.items()}
 
 
 def _looks_like_scores(column: str, table: Table) -> bool:
@@ -124,17 +123,8 @@ def _looks_like_scores(column: str, table: Table) -> bool:
     return False
 
 
-def _metrics_beside(path: Path) -> Mapping[str, MetricDefinition]:
-    with suppress(DataError):
-        return read_result(path.with_name("result.json")).metrics
-    return {}
-
-
 def _rows(table: Table, settings: DatasetSettings) -> list[Row]:
-    for raw in table.rows:
-        raw.cells.update(
-            {name: unguard_formula(cell) for name, cell in raw.cells.items() if isinstance(cell, str)}
-        )
+    unguard_cells(table)
     layout = find_layout(table, settings.columns, "outputs")
     parsed = parse_rows(table, layout, settings.passage_separator)
     assign_ids(parsed)

@@ -75,7 +75,7 @@ def _choose(table: Table, definer: Definer) -> list[str]:
     if options.chosen:
         return [column for column in free if spelling(column) in map(spelling, options.chosen)]
     if is_our_spreadsheet(table):
-        return [column for column in free if f"{column}_delta" in table.columns]
+        return [column for column in spreadsheet_metrics(table) if column in free]
     named = {spelling(name) for name in (*options.lower_is_better, *options.higher_is_better, *definer.like)}
     numeric = [column for column in free if _holds_numbers(column, table.values(column))]
     scores = [
@@ -111,6 +111,11 @@ def is_our_spreadsheet(table: Table) -> bool:
     return all(column in table.columns for column in ("id", "line", "moved", "problem"))
 
 
+def spreadsheet_metrics(table: Table) -> list[str]:
+    """The columns of rows.csv that hold this run's scores."""
+    return [column for column in table.columns if f"{column}_delta" in table.columns]
+
+
 def _number(cell: Any) -> float | None:
     """ValueError for text that is neither a number nor a way to write that there is none."""
     word = "" if cell is None else normalize("NFKC", str(cell)).strip().lower()
@@ -118,10 +123,15 @@ def _number(cell: Any) -> float | None:
         return None
     if word in _VERDICTS:
         return _VERDICTS[word]
+    return typed_number(word) / (100 if word.endswith("%") else 1)
+
+
+def typed_number(word: str) -> float:
+    """A finite number, with a decimal point or comma and without its percent sign. Else ValueError."""
     number = float(word.removesuffix("%").replace(",", ".").replace("−", "-"))
     if not math.isfinite(number):
         raise ValueError(word)
-    return number / 100 if word.endswith("%") else number
+    return number
 
 
 def _readable(cells: list[Any]) -> tuple[list[float], int]:

@@ -48,13 +48,14 @@ def read_scores(
     table = _read(source, options)
     _refuse_a_summary(table)
     ours = is_our_spreadsheet(table)
-    columns = score_columns(table, Definer(options, {**(_metrics_beside(source) if ours else {}), **like}))
+    columns = score_columns(table, Definer(options, {**(metrics_beside(source) if ours else {}), **like}))
     if not columns:
         what = f"No column holds scores. The columns are {quoted(table.columns)}."
         fix = "Give a table with a column for each metric, as ragas's `to_pandas()` does, or a result.json."
         raise DataError(what, where=table.source, fix=fix)
     if ours:
-        _unguard(table)
+        table.columns = {column: None for column in table.columns if not _NOT_EXTRA.fullmatch(column)}
+        unguard_cells(table)
     parsed = _parse(table, {scores.column for scores in columns.values()}, options.mapping)
     rows = [_row(row, index, columns, ours) for index, row in enumerate(parsed)]
     metrics = {name: column.metric for name, column in columns.items()}
@@ -97,7 +98,7 @@ def _refuse_a_summary(table: Table) -> None:
             raise DataError(what, where=table.source, fix=_ROW_BY_ROW)
 
 
-def _metrics_beside(source: object) -> Mapping[str, MetricDefinition]:
+def metrics_beside(source: object) -> Mapping[str, MetricDefinition]:
     """rows.csv does not say which way is better, but the result.json that a run writes beside it does."""
     with suppress(DataError):
         if isinstance(source, str | Path):
@@ -111,9 +112,8 @@ def _is_a_total(row: RawRow) -> bool:
     return len(texts) == 1 and fold(texts[0]) in ("total", "sum", "mean", "average", "avg", "overall")
 
 
-def _unguard(table: Table) -> None:
+def unguard_cells(table: Table) -> None:
     """rows.csv puts an apostrophe before text that a spreadsheet would take for a formula."""
-    table.columns = {column: None for column in table.columns if not _NOT_EXTRA.fullmatch(column)}
     for row in table.rows:
         row.cells.update(
             {name: unguard_formula(cell) for name, cell in row.cells.items() if isinstance(cell, str)}

@@ -3,9 +3,9 @@
 from typing import Literal, TypeVar
 
 from ragas_action.result.models import Result
-from ragas_action.result.rows import EXPECTATIONS, Scored, ScoredRow
+from ragas_action.result.rows import Scored, ScoredRow
 from ragas_action.result.run import RunInfo
-from ragas_action.rows import APPLICATION_TEXT
+from ragas_action.rows import APPLICATION_TEXT, EXPECTATIONS
 
 S = TypeVar("S", bound=Scored)
 TextSetting = Literal["auto", "show", "hide"]

@@ -87,3 +87,15 @@ ANSWER_FIELDS = ("response", "retrieved_contexts", "retrieved_context_ids", "too
 """The fields of an answer that the built-in metrics read."""
 APPLICATION_TEXT = (*ANSWER_FIELDS, "answer_extra", "sent_history")
 """The fields of an answer that may hold the application's text."""
+EXPECTATIONS = (
+    "reference",
+    "reference_contexts",
+    "reference_context_ids",
+    "reference_tool_calls",
+    "reference_topics",
+    "rubrics",
+    "must_contain",
+    "must_not_contain",
+    "expect",
+)
+"""The golden fields that say what a right answer is."""

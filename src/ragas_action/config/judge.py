@@ -43,6 +43,9 @@ class Price(Settings):
     input: float = Field(ge=0, description="US dollars for a million input tokens.")
     output: float = Field(0, ge=0, description="US dollars for a million output tokens.")
 
+    def dollars(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
 
 class EndpointSettings(Settings):
     url: str | None = Field(None, description="The base URL. /v1 is added to a bare host.")

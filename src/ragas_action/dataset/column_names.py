@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from unicodedata import normalize
 
-from ragas_action.rows import ANSWER_FIELDS
+from ragas_action.rows import ANSWER_FIELDS, EXPECTATIONS
 
 
 def _combined(qualifiers: str, nouns: str) -> str:
@@ -94,14 +94,7 @@ _NAMES = {
 
 FIELDS = tuple(name for name in _NAMES if name not in ("answer", "context"))
 REFERENCE_FIELDS = tuple(name for name in FIELDS if name.startswith("reference"))
-GOLDEN_FIELDS = (
-    *REFERENCE_FIELDS,
-    "other_references",
-    "rubrics",
-    "must_contain",
-    "must_not_contain",
-    "expect",
-)
+GOLDEN_FIELDS = (*EXPECTATIONS, "other_references")
 """What a row says of the right answer."""
 
 # What a member of an object cell means depends on the object: `expected_output.answer` is the reference.

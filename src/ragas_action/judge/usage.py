@@ -84,7 +84,7 @@ class Meter:
             if endpoint and tokens_in + tokens_out:
                 if not (price := price_of(endpoint)):
                     return None
-                total += (tokens_in * price.input + tokens_out * price.output) / 1e6
+                total += price.dollars(tokens_in, tokens_out)
         return total
 
     def usage(self) -> Usage:

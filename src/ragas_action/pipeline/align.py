@@ -9,8 +9,8 @@ from unicodedata import normalize
 
 from ragas_action.result.metrics import FORMER, MetricDefinition
 from ragas_action.result.models import Result
-from ragas_action.result.rows import EXPECTATIONS, ScoredRow, question_of
-from ragas_action.rows import Row
+from ragas_action.result.rows import ScoredRow, question_of
+from ragas_action.rows import EXPECTATIONS, Row
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ragas_action.model import Record
-from ragas_action.rows import Answer, Row
+from ragas_action.rows import EXPECTATIONS, Answer, Row
 
 State = Literal["scored", "empty", "not_applicable", "no_claims", "refused", "failed"]
 """
@@ -14,18 +14,6 @@ no_claims: null, because the answer held nothing to check (a refusal).
 refused: null, because the judge will not take this row (content filter, context window).
 failed: null, because the judge failed on it.
 """
-EXPECTATIONS = (
-    "reference",
-    "reference_contexts",
-    "reference_context_ids",
-    "reference_tool_calls",
-    "reference_topics",
-    "rubrics",
-    "must_contain",
-    "must_not_contain",
-    "expect",
-)
-"""The golden fields that say what a right answer is."""
 
 
 class Evidence(Record):

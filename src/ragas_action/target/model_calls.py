@@ -197,9 +197,5 @@ def _spending(calls: Sequence[ModelCall]) -> tuple[TokenUsage, float | None]:
         input_tokens=sum(used.input_tokens for used, _ in paid),
         output_tokens=sum(used.output_tokens for used, _ in paid),
     )
-    costs = [
-        (used.input_tokens * price.input + used.output_tokens * price.output) / 1e6
-        for used, price in paid
-        if price
-    ]
+    costs = [price.dollars(used.input_tokens, used.output_tokens) for used, price in paid if price]
     return usage, sum(costs) if len(costs) == len(paid) else None

@@ -145,11 +145,11 @@ def measure(scores: Scores, baseline: Result | None) -> list[Measured]:
 
 
 def timings_wanted(all_measured: Sequence[Measured], scores: Scores) -> list[Ask]:
+    if not scores.can_rerun:
+        return []
     taken = {row.id: len(row.seconds_again) for row in scores.rows}
     latency = (measured for measured in all_measured if measured.name == "latency" and measured.values)
-    slow = [
-        row for measured in latency for row in measured.slow_rows(merged=scores.merged) if scores.can_rerun
-    ]
+    slow = [row for measured in latency for row in measured.slow_rows(merged=scores.merged)]
     return [Ask("time", row, "", taken[row] + 1) for row in slow if taken[row] < TIMINGS]
 
 

@@ -150,15 +150,15 @@ def _problem(decision: Decision, scores: gate.Scores) -> Problem | None:
 
 
 def _replay_hint(run: PreparedRun, scores: gate.Scores) -> list[str]:
-    settings, old_rows = (
-        run.setup.project.config.target,
-        {r.id: r for r in run.baseline.rows} if run.baseline else {},
-    )
+    settings = run.setup.project.config.target
+    if not (settings and run.baseline) or scores.merged:
+        return []
+    old_rows = {row.id: row for row in run.baseline.rows}
     pairs = [(row, old) for row in scores.rows if (old := old_rows.get(row.id))]
     reworded = sum(
         a.response_digest != b.response_digest and a.context_digests == b.context_digests for a, b in pairs
     )
-    hint = settings and not scores.merged and target.replay_hint(settings, changed=reworded, total=len(pairs))
+    hint = target.replay_hint(settings, changed=reworded, total=len(pairs))
     return [hint] if hint else []
 
 

@@ -100,19 +100,26 @@ class Sampler:
         One that imports the application changes with each edit to it, and a baseline without its answers
         cannot be scored again.
         """
-        same = [
-            (row, old)
-            for row in self._first.values()
-            if (old := self._baseline.get(row.id)) and has_same_output(row, old) and not is_edited(row, old)
-        ]
+        metrics, definitions = self._run.setup.metrics, self._run.setup.definitions
+
+        def scores_as_before(name: str) -> bool:
+            return all(
+                row.scores.get(name) == old.scores.get(name)
+                for row in self._first.values()
+                if (old := self._baseline.get(row.id))
+                and has_same_output(row, old)
+                and not is_edited(row, old)
+            )
+
         return [
             name
-            for name, metric in self._run.setup.metrics.items()
-            if metric.python
-            and name in baseline.metrics
-            and name + FORMER not in self._run.setup.metrics
-            and baseline.metrics[name].type == metric.kind.name
-            and all(row.scores.get(name) == old.scores.get(name) for row, old in same)
+            for name, old in baseline.metrics.items()
+            if name in metrics
+            and metrics[name].python
+            and name + FORMER not in metrics
+            and old.type == definitions[name].type
+            and old.scorer != definitions[name].scorer
+            and scores_as_before(name)
         ]
 
     async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:

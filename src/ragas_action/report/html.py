@@ -40,7 +40,8 @@ def render_page(result: Result, accepted: str | None = None) -> Iterator[bytes]:
         script_hash=b64encode(sha256(script).digest()).decode(),
     )
     if result.verdict != "error":
-        rows = result.rows + [ranked.row for ranked in ranking.broken if ranked.row in result.removed_rows]
+        removed = {row.id for row in result.removed_rows}
+        rows = result.rows + [ranked.row for ranked in ranking.broken if ranked.row.id in removed]
         index = _index(result, ranking, rows)
         yield b'\n<script type="application/json" id="index">%s</script>\n' % _inert(index)
         yield b"<script>%s</script>\n" % script

@@ -84,13 +84,12 @@ def reason(decision: Decision, *, has_baseline: bool) -> str:
     others = [cause for cause in causes if cause.code not in (*_ABOUT_ROWS, *_IN_EVERY_HEADLINE)]
     if rows and rows.verdict != "pass":  # a mean that dropped says the same as the questions that broke
         others = [cause for cause in others if cause.verdict == "fail" and cause.code != "mean_dropped"]
-    if others and rows and rows.verdict != decision.verdict:
-        clauses[:0] = _first_few(others, decision)
+    # A failed check names the cause, where a count of questions only shows its extent.
+    is_cause = bool(others) and others[0].code in ("check_failed", "critical_row_broke")
+    if is_cause or (rows and rows.verdict != decision.verdict):
+        clauses = _first_few(others, decision) + clauses
     else:
         clauses += _first_few(others, decision)
-    # A failed check or a limit names the cause, where a count of questions only shows its extent.
-    if others and others[0].code in ("check_failed", "critical_row_broke") and rows:
-        clauses = [*_first_few(others, decision), _questions(rows, decision)]
     if not (clauses or causes):
         clauses = [_all_is_well(decision, has_baseline), *_test_changed(decision.findings.changes)]
         drift = [finding for finding in findings if finding.code == "drifted_from_best"]
@@ -224,8 +223,6 @@ def _with_subject(finding: Finding, metrics: dict[str, MetricResult]) -> str:
         return f"{finding.metric} collapsed on the default branch, and is still as low"
     if finding.code == "limit_without_value" and finding.metric not in metrics:
         return f"`resources.{finding.metric}` sets a limit, but the figure is known for no row"
-    if finding.code in ("resource_rose", "resource_over_limit"):
-        return _resource(finding)
     return f"{finding.metric} {_predicate(finding, metrics.get(finding.metric, MetricResult()))}"
 
 

@@ -21,8 +21,8 @@ class Problem(Record):
     """The id of the row to look at, if there is one."""
 
     @classmethod
-    def of(cls, error: UserError, redact: Callable[[str], str] = str, output: str = "") -> Self:
-        what, where, fix, output = map(redact, (error.what, error.where, error.fix, output or error.output))
+    def of(cls, error: UserError, redact: Callable[[str], str] = str) -> Self:
+        what, where, fix, output = map(redact, (error.what, error.where, error.fix, error.output))
         return cls(stage=error.stage, what=what, where=where, fix=fix, output=output, row=error.row)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ragas_action.dataset.cells import CellContext
-from ragas_action.dataset.column_names import TOKEN_COUNTS, fold, looseness, meaning
+from ragas_action.dataset.column_names import fold, looseness, meaning
 from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.fields import parse_field
 from ragas_action.dataset.load import read_table
@@ -16,6 +16,7 @@ from ragas_action.dataset.parsing import parse_rows
 from ragas_action.dataset.table import json_value, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import ANSWER_FIELDS, Answer, Message
+from ragas_action.usage import TOKEN_COUNTS
 
 _BESIDE = ("usage", "cost", "answer_extra")
 _IN_A_REPLY = {"answer": "response", "context": "retrieved_contexts"}

@@ -135,16 +135,6 @@ _MEANINGS = {
     for name in names.split()
 }
 
-TOKEN_COUNTS = {
-    fold(name): side
-    for side, names in {
-        "input": "input_tokens prompt_tokens prompt_token_count prompt_eval_count",
-        "output": "output_tokens completion_tokens candidates_token_count eval_count",
-        "total": "total_tokens total_token_count",
-    }.items()
-    for name in names.split()
-}
-
 
 @lru_cache(maxsize=4096)
 def _lookup(name: str) -> tuple[str | None, int]:

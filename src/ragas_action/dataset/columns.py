@@ -8,7 +8,6 @@ from ragas_action.dataset.cells import CellContext
 from ragas_action.dataset.column_names import (
     FIELDS,
     REFERENCE_FIELDS,
-    TOKEN_COUNTS,
     fold,
     holder_meaning,
     looseness,
@@ -20,6 +19,7 @@ from ragas_action.dataset.origin import is_generated, is_production_output, list
 from ragas_action.dataset.table import Table, is_blank, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import ANSWER_FIELDS
+from ragas_action.usage import TOKEN_COUNTS
 
 Purpose = Literal["with_target", "without_target", "outputs"]
 """`outputs` is a file that the application or ragas wrote, in which `answer` is always the response."""

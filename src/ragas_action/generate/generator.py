@@ -14,11 +14,12 @@ from ragas_action.generate.draft import Draft, Json
 from ragas_action.judge.errors import Unscored
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.request import JudgeRequest, cached_replies
-from ragas_action.judge.usage import CHARACTERS_A_TOKEN, Meter
+from ragas_action.judge.usage import Meter
 from ragas_action.privacy import may_keep_text
 from ragas_action.project import Project
 from ragas_action.redact import Redactor
 from ragas_action.result.run import Usage
+from ragas_action.usage import CHARACTERS_A_TOKEN
 
 _LIKELY_REPLY_TOKENS = 100
 

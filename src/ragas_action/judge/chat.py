@@ -173,12 +173,9 @@ class Chat:
         return reply
 
     def _count(self, prompt: str, reply: Body) -> int:
-        read, written = tokens_used(reply, len(prompt))
-        counts = self._meter.counts
-        counts["calls"] += 1
-        counts["input_tokens"] += read
-        counts["output_tokens"] += written
-        return read + written
+        tokens = tokens_used(reply, len(prompt))
+        self._meter.count(self._connection.endpoint, tokens)
+        return tokens.input + tokens.output
 
     async def _refuse_if_truncated(self, request: JudgeRequest, reply: Body) -> None:
         async def ask(prompt: str) -> Body:

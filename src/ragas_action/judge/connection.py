@@ -16,8 +16,9 @@ from ragas_action.judge.health import STRIKES, Health
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.rate_limit import RateLimiter
 from ragas_action.judge.transport import RawResponse, Transport
-from ragas_action.judge.usage import CHARACTERS_A_TOKEN, Meter
+from ragas_action.judge.usage import Meter
 from ragas_action.retry import Backoff, Transient, retry_async
+from ragas_action.usage import CHARACTERS_A_TOKEN
 
 Body = Mapping[str, Any]
 

@@ -134,8 +134,7 @@ class RemoteEmbeddings:
             expect="data",
             amend=self._without_base64,
         )
-        tokens, _ = tokens_used(reply, sum(map(len, texts)))
-        self._meter.counts.update(embedding_calls=1, embedding_tokens=tokens)
+        self._meter.count(self._connection.endpoint, tokens_used(reply, sum(map(len, texts))))
         try:
             vectors = _in_order(reply["data"], len(texts))
         except (AttributeError, KeyError, TypeError, ValueError):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from ragas_action.judge.usage import stated_tokens
+from ragas_action.usage import Tokens, read_tokens
 
 _SHORTEST_CUT, _SHORTEST_CUT_BY_OLLAMA = 1024, 500
 _BYTES_A_TOKEN = 5.5
@@ -31,10 +31,7 @@ class TruncationCheck:
         self, prompt: str, reply: Mapping[str, Any], ask: Callable[[str], Awaitable[Mapping[str, Any]]]
     ) -> int | None:
         """The number of tokens that the prompt was cut to; None where it was read whole."""
-        stated, is_ollama = (
-            stated_tokens(reply, "prompt_tokens"),
-            reply.get("system_fingerprint") == "fp_ollama",
-        )
+        stated, is_ollama = _tokens_read(reply), reply.get("system_fingerprint") == "fp_ollama"
         if stated < (_SHORTEST_CUT_BY_OLLAMA if is_ollama else _SHORTEST_CUT):
             return None
         is_low = stated < len(prompt.encode(errors="replace")) / _BYTES_A_TOKEN
@@ -42,11 +39,15 @@ class TruncationCheck:
         if is_too_low or ((is_ollama or is_low) and _is_a_context_size(stated)):
             async with self._testing:
                 if stated not in self._cuts:
-                    if stated_tokens(await ask(prompt + _PADDING), "prompt_tokens") == stated:
+                    if _tokens_read(await ask(prompt + _PADDING)) == stated:
                         self._cuts.add(stated)
                     elif is_too_low:
                         self._counts_all = False
         return stated if stated in self._cuts else None
+
+
+def _tokens_read(reply: Mapping[str, Any]) -> int:
+    return (read_tokens(reply) or Tokens()).input
 
 
 def _is_a_context_size(tokens: int) -> bool:

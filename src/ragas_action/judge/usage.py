@@ -4,16 +4,15 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from dataclasses import replace
 from typing import Any
 
-from ragas_action.config.judge import BudgetSettings, Price
+from ragas_action.config.judge import BudgetSettings, JudgeSettings, Price
 from ragas_action.errors import BudgetError, UserError
 from ragas_action.judge.providers import Endpoint
 from ragas_action.result.run import Usage
 from ragas_action.text import money
-
-CHARACTERS_A_TOKEN = 4
+from ragas_action.usage import CHARACTERS_A_TOKEN, Tokens, list_cost, read_tokens
 
 
 class Meter:
@@ -27,6 +26,9 @@ class Meter:
         self.on_stop: list[Callable[[], None]] = []
         self._judge, self._embeddings = judge, embeddings
         self._in_flight = 0
+        self._priced: Counter[str] = Counter()
+        """The part of `counts` that came through `count`, where each call has its own price."""
+        self._dollars: float | None = 0.0
 
     def stop(self, error: UserError) -> UserError:
         """Stop the run, and give the first reason for which it was stopped."""
@@ -74,12 +76,28 @@ class Meter:
             what = f"The run would cost about {money(cost)}, and the budget is {money(budget.max_cost)}."
             raise BudgetError(what, where="budget.max_cost", fix=fix)
 
+    def count(self, endpoint: Endpoint, tokens: Tokens) -> None:
+        """Enter one call of a judge or of an embedding model, at the price of its own kinds of token."""
+        if endpoint.section == "embeddings":
+            counts = {"embedding_calls": 1, "embedding_tokens": tokens.input}
+        else:
+            counts = {"calls": 1, "input_tokens": tokens.input, "output_tokens": tokens.output}
+        self.counts.update(counts)
+        self._priced.update(counts)
+        dollars = _cost_at(endpoint, tokens)
+        self._dollars = None if dollars is None or self._dollars is None else self._dollars + dollars
+
     def cost(self) -> float | None:
-        """US dollars at list price; None where a price is unknown."""
-        total = 0.0
+        """US dollars at list price; None where a price is unknown.
+
+        Tokens that were added straight to `counts`, as a forecast's are, have the plain price.
+        """
+        total, rest = self._dollars, self.counts - self._priced
+        if total is None:
+            return None
         for endpoint, tokens_in, tokens_out in (
-            (self._judge, self.counts["input_tokens"], self.counts["output_tokens"]),
-            (self._embeddings, self.counts["embedding_tokens"], 0),
+            (self._judge, rest["input_tokens"], rest["output_tokens"]),
+            (self._embeddings, rest["embedding_tokens"], 0),
         ):
             if endpoint and tokens_in + tokens_out:
                 if not (price := price_of(endpoint)):
@@ -91,47 +109,30 @@ class Meter:
         return Usage(**self.counts, cost=self.cost())
 
 
-def stated_tokens(reply: Mapping[str, Any], field: str) -> int:
-    """Zero where the reply does not say."""
-    usage = reply.get("usage")
-    stated = usage.get(field) if isinstance(usage, dict) else None
-    return max(stated, 0) if isinstance(stated, int) else 0
-
-
-def tokens_used(reply: Mapping[str, Any], prompt_characters: int) -> tuple[int, int]:
-    """The input and output tokens that a reply states, else estimates."""
-    read = stated_tokens(reply, "prompt_tokens")
-    # Gemini bills its thinking as output, but shows it only in the total.
-    written = max(
-        stated_tokens(reply, "completion_tokens"), read and stated_tokens(reply, "total_tokens") - read
-    )
-    return (
-        read or prompt_characters // CHARACTERS_A_TOKEN,
-        written or len(str(reply.get("choices", ""))) // CHARACTERS_A_TOKEN,
+def tokens_used(reply: Mapping[str, Any], prompt_characters: int) -> Tokens:
+    """The tokens that a judge's reply states, else estimates."""
+    stated = read_tokens(reply) or Tokens()
+    return replace(
+        stated,
+        input=stated.input or prompt_characters // CHARACTERS_A_TOKEN,
+        output=stated.output or len(str(reply.get("choices", ""))) // CHARACTERS_A_TOKEN,
     )
 
 
 def price_of(endpoint: Endpoint) -> Price | None:
+    """The price of plain input and output. It is asked for a thousand tokens: long prompts may cost more."""
+    read, written = _cost_at(endpoint, Tokens(input=1000)), _cost_at(endpoint, Tokens(output=1000))
+    return None if read is None or written is None else Price(input=read * 1000, output=written * 1000)
+
+
+def _cost_at(endpoint: Endpoint, tokens: Tokens) -> float | None:
+    settings = endpoint.settings
     if endpoint.provider == "local":
-        return Price(input=0)
-    return endpoint.settings.price or list_price(endpoint.model, endpoint.url)
-
-
-@cache
-def list_price(model: str, url: str) -> Price | None:
-    """From the prices bundled with genai-prices; nothing is fetched."""
-    import genai_prices
-
-    thousand = genai_prices.Usage(input_tokens=1000, output_tokens=1000)
-    # By the address where it is a known one, else as a proxy in front of the model's maker.
-    hints: list[dict[str, Any]] = [{"provider_api_url": url}, {}, {"provider_id": "openai"}]
-    for hint in hints:
-        try:
-            price = genai_prices.calc_price(thousand, model, **hint)
-        except LookupError:
-            continue
-        return Price(input=float(price.input_price) * 1000, output=float(price.output_price) * 1000)
-    return None
+        return 0.0
+    if settings.price:
+        return settings.price.dollars(tokens.input, tokens.output)
+    tier = settings.extra_body.get("service_tier", "") if isinstance(settings, JudgeSettings) else ""
+    return list_cost(tokens, endpoint.model, endpoint.url, str(tier))
 
 
 def _spent(key: str, amount: str) -> BudgetError:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from ragas_action.replay.recordings import Lookup
 from ragas_action.replay.request import ModelRequest
-from ragas_action.rows import TokenUsage
+from ragas_action.usage import Tokens
 
 _WINDOW = 256
 """A command is sent all its rows at once. Only so many can be at work, and only those are searched for."""
@@ -19,7 +19,7 @@ class ModelCall:
     request: ModelRequest
     lookup: Lookup | None = None
     """None if it can never be replayed."""
-    usage: TokenUsage | None = None
+    usage: Tokens | None = None
     """None if it failed."""
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 

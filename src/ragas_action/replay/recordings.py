@@ -11,7 +11,6 @@ from ragas_action.cache import Store
 from ragas_action.errors import UserError
 from ragas_action.replay.request import ModelRequest
 from ragas_action.replay.response import ModelResponse
-from ragas_action.rows import TokenUsage
 
 _FORMAT = 1
 
@@ -67,9 +66,7 @@ class Recordings:
             if entry := self._get(section, lookup.slot):
                 head, _, content = entry.partition(b"\n")
                 facts = json.loads(head)
-                lookup.response = ModelResponse(
-                    facts["type"], content, facts["seconds"], TokenUsage(**facts["usage"])
-                )
+                lookup.response = ModelResponse.parse(request, facts["type"], content, facts["seconds"])
                 lookup.from_baseline = section == "baseline"
                 self._in_this_run[lookup.slot] = section
                 break
@@ -85,11 +82,7 @@ class Recordings:
             section = "other"
         else:
             return
-        facts = {
-            "type": response.content_type,
-            "seconds": response.seconds,
-            "usage": response.usage.model_dump(),
-        }
+        facts = {"type": response.content_type, "seconds": response.seconds}
         self._put(section, lookup.slot, json.dumps(facts).encode() + b"\n" + response.content)
         self._in_this_run[lookup.slot] = section
 

@@ -94,6 +94,10 @@ class ModelRequest:
         in_path = _MODEL_IN_PATH.search(self.path)
         return str(self.body.get("model") or (in_path[1] if in_path else ""))
 
+    @property
+    def tier(self) -> str:
+        return str(self.body.get("service_tier") or self.body.get("serviceTier") or "").lower()
+
     @cached_property
     def text(self) -> str:
         """All that the model is given to read."""

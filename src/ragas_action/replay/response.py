@@ -7,14 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ragas_action.replay.request import ModelRequest
-from ragas_action.rows import TokenUsage
 from ragas_action.sse import DONE, events_in
+from ragas_action.usage import CHARACTERS_A_TOKEN, Tokens, read_tokens
 
-_INPUT = ("prompt_tokens", "input_tokens", "promptTokenCount", "prompt_eval_count")
-_CACHED_INPUT = ("cache_read_input_tokens", "cache_creation_input_tokens")  # Anthropic counts these apart
-_OUTPUT = ("completion_tokens", "output_tokens", "candidatesTokenCount", "eval_count")
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "message-end")
-_CHARACTERS_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -22,7 +18,7 @@ class ModelResponse:
     content_type: str
     content: bytes
     seconds: float
-    usage: TokenUsage
+    usage: Tokens
     is_whole: bool = True
     """A stream that broke off, or that holds an error, has status 200 too."""
 
@@ -59,25 +55,11 @@ def _is_last(event: dict[str, Any]) -> bool:
     return event.get("type") in _LAST_EVENTS or event.get("done") is True or any(reasons)
 
 
-def _usage(request: ModelRequest, parts: list[dict[str, Any]]) -> TokenUsage:
+def _usage(request: ModelRequest, parts: list[dict[str, Any]]) -> Tokens:
     """The counts that the reply states. A stream may state none, and they are then estimated."""
-    counts: dict[str, int] = {}
-    for part in parts:
-        for holder in (part, part.get("message"), part.get("response")):
-            stated = isinstance(holder, dict) and (
-                holder.get("usage") or holder.get("usageMetadata") or holder
-            )
-            if isinstance(stated, dict):
-                counts |= {
-                    name: count for name, count in stated.items() if isinstance(count, int) and count > 0
-                }
-    read = sum(counts.get(name, 0) for name in _CACHED_INPUT) + next(filter(None, map(counts.get, _INPUT)), 0)
-    written = next(filter(None, map(counts.get, _OUTPUT)), 0)
-    if read:
-        return TokenUsage(input_tokens=read, output_tokens=written)
-    return TokenUsage(
-        input_tokens=len(request.text) // _CHARACTERS_A_TOKEN,
-        output_tokens=0 if request.is_embedding else sum(map(len, _written(parts))) // _CHARACTERS_A_TOKEN,
+    written = 0 if request.is_embedding else sum(map(len, _written(parts)))
+    return read_tokens(*parts) or Tokens(
+        len(request.text) // CHARACTERS_A_TOKEN, written // CHARACTERS_A_TOKEN
     )
 
 

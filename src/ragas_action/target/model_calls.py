@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from ragas_action.cache import Store
 from ragas_action.ci.context import CiContext
-from ragas_action.judge.usage import list_price
 from ragas_action.project import Project
 from ragas_action.replay.attribution import ModelCall
 from ragas_action.replay.base_urls import Upstream, base_urls
@@ -21,6 +20,7 @@ from ragas_action.target.control import key_of
 from ragas_action.target.own_files import own_files, source_of
 from ragas_action.target.reply import Reply
 from ragas_action.text import count, listing
+from ragas_action.usage import Tokens, list_cost
 
 _START_UP = "start-up"
 _SWITCH_INTERVAL = 0.0002
@@ -59,7 +59,9 @@ class ModelCalls:
         addresses: dict[Upstream, str] = {}
         for upstream in dict.fromkeys(base.upstream for base in self._base_urls):
             addresses[upstream] = await self._proxy.listen(upstream)
-            list_price("", upstream.origin)  # loads the prices now, and not while calls are being timed
+            list_cost(
+                Tokens(), "", upstream.origin
+            )  # loads the prices now, and not while calls are being timed
         variables = {base.variable: base.through(addresses[base.upstream]) for base in self._base_urls}
         return variables | (bypassing_proxies(self._env) if variables else {})
 
@@ -192,10 +194,9 @@ def _own_config(project: Project) -> str:
 
 def _spending(calls: Sequence[ModelCall]) -> tuple[TokenUsage, float | None]:
     """The tokens, and the dollars at list price if every model has one."""
-    paid = [(call.usage, list_price(call.request.model, call.request.origin)) for call in calls if call.usage]
+    paid = [(call.usage, call.request) for call in calls if call.usage]
     usage = TokenUsage(
-        input_tokens=sum(used.input_tokens for used, _ in paid),
-        output_tokens=sum(used.output_tokens for used, _ in paid),
+        input_tokens=sum(used.input for used, _ in paid), output_tokens=sum(used.output for used, _ in paid)
     )
-    costs = [price.dollars(used.input_tokens, used.output_tokens) for used, price in paid if price]
-    return usage, sum(costs) if len(costs) == len(paid) else None
+    costs = [list_cost(used, request.model, request.origin, request.tier) for used, request in paid]
+    return usage, None if None in costs else sum(filter(None, costs))

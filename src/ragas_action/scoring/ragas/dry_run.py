@@ -8,9 +8,9 @@ from pydantic_core import to_json
 
 from ragas_action.judge.embeddings import vector_key
 from ragas_action.judge.request import JudgeReply, JudgeRequest, cached_replies
-from ragas_action.judge.usage import CHARACTERS_A_TOKEN
 from ragas_action.scoring.backend import Context
 from ragas_action.scoring.ragas.replies import COUNTED, given_in
+from ragas_action.usage import CHARACTERS_A_TOKEN
 
 _REASON = "A judge's reason for a verdict is usually one sentence, of about as many words as this one has."
 _ANY_VECTOR = b"\0\0\x80\x3f"

@@ -1,8 +1,71 @@
-"""A requests session whose headers and body reach no other server than the one that was named."""
+"""HTTP sessions: an asynchronous one for the application and its models, and a blocking one for GitHub."""
 
+import ssl
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin, urlsplit
 
+import certifi
 import requests
+
+if TYPE_CHECKING:
+    import aiohttp
+
+_CERTIFICATES = (
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+)
+_IDLE_SECONDS = 4
+"""Idle connections are closed before the five seconds at which many servers close them."""
+_LONGEST_HEADER = 1 << 16
+
+
+def open_session(url: str, env: Mapping[str, str], **options: Any) -> "aiohttp.ClientSession":
+    """A session for the origin of `url`, with the web proxy and the certificates that `env` names.
+
+    It keeps no cookies and sets no limit on time or connections. `options` go to `aiohttp.ClientSession`.
+    Call it on the event loop that will use it. aiohttp's own `trust_env` does not serve: it ignores
+    ALL_PROXY, and refuses a request with an Authorization header if ~/.netrc knows the host.
+    """
+    import aiohttp  # which a run that only talks to GitHub does not install
+
+    certificates = _certificates(env) if urlsplit(url).scheme == "https" else True
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ssl=certificates),
+        proxy=_proxy(url, env),
+        timeout=aiohttp.ClientTimeout(),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        max_field_size=_LONGEST_HEADER,
+        **options,
+    )
+
+
+def proxy_variable(name: str, env: Mapping[str, str]) -> str:
+    """The value of `http_proxy`, `https_proxy`, `all_proxy` or `no_proxy`, in lower or else upper case."""
+    return env.get(name) or env.get(name.upper(), "")
+
+
+def _proxy(url: str, env: Mapping[str, str]) -> str | None:
+    proxy = proxy_variable(f"{urlsplit(url).scheme}_proxy", env) or proxy_variable("all_proxy", env)
+    if not proxy or requests.utils.should_bypass_proxies(url, proxy_variable("no_proxy", env)):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _certificates(env: Mapping[str, str]) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    for path in filter(None, [certifi.where(), *map(env.get, _CERTIFICATES)]):
+        with suppress(OSError):  # another client's variable may be stale; a server then fails the check
+            if Path(path).is_dir():
+                context.load_verify_locations(capath=path)
+            else:
+                context.load_verify_locations(cafile=path)
+    return context
 
 
 class SameOriginSession(requests.Session):
@@ -14,7 +77,7 @@ class SameOriginSession(requests.Session):
     def get_redirect_target(self, resp: requests.Response) -> str | None:
         target = super().get_redirect_target(resp)
         keeps_method = resp.status_code in (307, 308) or resp.request.method == "GET"
-        if target and keeps_method and _origin(urljoin(resp.url, target)) == _origin(resp.url):
+        if target and keeps_method and origin_of(urljoin(resp.url, target)) == origin_of(resp.url):
             return target
         return None
 
@@ -22,6 +85,6 @@ class SameOriginSession(requests.Session):
         """Keep the request's own Authorization, which requests would replace with an entry of ~/.netrc."""
 
 
-def _origin(url: str) -> tuple[str, str | None, int]:
+def origin_of(url: str) -> tuple[str, str | None, int]:
     parts = urlsplit(url)
     return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)

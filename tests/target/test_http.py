@@ -132,3 +132,14 @@ def test_a_template_cannot_name_the_reference(tmp_path):
     with service(lambda _: ANSWER) as app, pytest.raises(ConfigError, match="no field that a target is sent"):
         replies(tmp_path, rows(1), http={"url": app.url, "body": {"hint": "{{reference}}"}})
     assert app.seen == []
+
+
+def test_a_web_proxy_is_used_unless_no_proxy_names_the_service(tmp_path):
+    with service(lambda _: ANSWER) as app, service(lambda _: (200, {"answer": "By proxy"})) as proxy:
+        env = {"ALL_PROXY": proxy.url.replace("//", "//me:pw@")}
+        assert responses(replies(tmp_path, rows(1), env, http=app.url)) == {"q1": "By proxy"}
+        for direct in ("127.0.0.1", "127.0.0.0/8", "*"):
+            assert (
+                responses(replies(tmp_path, rows(1), env | {"NO_PROXY": direct}, http=app.url))["q1"] == "A"
+            )
+    assert proxy.seen[0].headers["Proxy-Authorization"] == "Basic bWU6cHc="

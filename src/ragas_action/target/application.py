@@ -35,7 +35,7 @@ def check_target(settings: TargetSettings, root: Path, env: Mapping[str, str]) -
 
 
 def _build(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> Target:
-    """Only the module of this kind is imported, since `http` brings requests with it."""
+    """Only the module of this kind is imported, since `http` brings aiohttp with it."""
     module = import_module(f"{__package__}.{settings.kind}")
     target: Target = getattr(module, f"{settings.kind.title()}Target")(settings, root, env)
     return target

@@ -34,7 +34,7 @@ class HttpTarget(Target):
         self._http = http = settings.http
         self._url = _checked_url(expand(http.url, env, "target.http.url"))
         headers = {name: _header(name, value, env) for name, value in http.headers.items()}
-        self._client = HttpClient(http.method, headers, settings.timeout)
+        self._client = HttpClient(http.method, headers, settings.timeout, env)
         self._fields = fields_in([self._url, http.body])
         self._known = {"id", "user_input", "question", "tags", "group", *_CONVERSATION_FIELDS}
         self._paths = {
@@ -71,7 +71,7 @@ class HttpTarget(Target):
         return Reply(payload["id"], read_answer(self._record_in(response), payload), response.seconds)
 
     async def stop(self, *, kill: bool = False) -> None:
-        self._client.close()
+        await self._client.close()
 
     def _record_in(self, response: HttpResponse) -> dict[str, Any]:
         status, text = response.status, response.body.decode("utf-8-sig", errors="replace")

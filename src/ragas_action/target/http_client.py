@@ -4,20 +4,21 @@ import asyncio
 import re
 import time
 from collections.abc import Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass
-from threading import Event, Thread
 from typing import Any
+from urllib.parse import urljoin
 
-import requests
-import urllib3
+import aiohttp
+from requests.utils import requote_uri
+from yarl import URL
 
-from ragas_action.http import SameOriginSession
-from ragas_action.retry import Backoff, Transient, retry, retry_after
+from ragas_action.http import open_session, origin_of
+from ragas_action.retry import Backoff, Transient, retry_after, retry_async
 from ragas_action.target.reply import MAX_REPLY_BYTES, TOO_LARGE, CallFailed
 
 _BUSY = {429: 12, 502: 6, 503: 6, 504: 6}
 """The attempts that each status gets."""
+_MOST_REDIRECTS = 10
 _STREAM_START = re.compile(rb"\s*(?:data|event): ?\S.*\n")
 _STREAM_END = re.compile(rb"(?:^|\n)data: ?\[DONE\]\s*$")
 
@@ -37,73 +38,80 @@ class HttpResponse:
 
 
 class HttpClient:
-    def __init__(self, method: str, headers: Mapping[str, str], timeout: float) -> None:
-        self._method, self._headers, self._timeout = method, headers, timeout
-        self._idle: list[requests.Session] = []
+    def __init__(
+        self, method: str, headers: Mapping[str, str], timeout: float, env: Mapping[str, str]
+    ) -> None:
+        self._method, self._headers, self._timeout, self._env = method, headers, timeout, env
+        self._session: aiohttp.ClientSession | None = None
 
     async def request(self, url: str, body: Any) -> HttpResponse:
         """Raises CallFailed if the service cannot be reached, hangs or stays busy."""
-        session = self._idle.pop() if self._idle else SameOriginSession()
-        outcome: Future[HttpResponse] = Future()
-        outcome.set_running_or_notify_cancel()
-        abandoned = Event()
+        deadline = asyncio.get_running_loop().time() + self._timeout
+        backoff = Backoff(attempts=6, longest=15, deadline=self._timeout)
+        return await retry_async(lambda: self._attempt(url, body, deadline), backoff)
 
-        def work() -> None:
-            deadline = time.monotonic() + self._timeout
-            backoff = Backoff(attempts=6, longest=15, deadline=self._timeout)
-            try:
-                outcome.set_result(
-                    retry(
-                        lambda: self._once(session, url, body, deadline, abandoned), backoff, abandoned.wait
-                    )
-                )
-            except Exception as error:
-                outcome.set_exception(error)
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+            self._session = None
 
-        Thread(
-            target=work, daemon=True
-        ).start()  # a pool's threads would hold up the exit until they time out
+    async def _attempt(self, url: str, body: Any, deadline: float) -> HttpResponse:
+        start = time.monotonic()
         try:
-            return await asyncio.wrap_future(outcome)
-        finally:
-            abandoned.set()
-            if outcome.done():
-                self._idle.append(session)
-
-    def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
-
-    def _once(
-        self, session: requests.Session, url: str, body: Any, deadline: float, abandoned: Event
-    ) -> HttpResponse:
-        session.cookies.clear()  # a chat session would carry one row into the next
-        start, content = time.monotonic(), bytearray()
-        try:
-            if abandoned.is_set():
-                raise TimeoutError
-            timeout = max(deadline - start, 0.01)
-            with session.request(
-                self._method, url, headers=self._headers, json=body, timeout=timeout, stream=True
-            ) as reply:
-                while piece := reply.raw.read1(1 << 16, decode_content=True):
-                    content += piece
-                    if len(content) > MAX_REPLY_BYTES:
-                        raise CallFailed(TOO_LARGE, attempts=1)
-                    if _STREAM_END.search(content[-32:]):
-                        break
-                    if time.monotonic() > deadline or abandoned.is_set():
-                        raise TimeoutError
-        except (requests.Timeout, urllib3.exceptions.ReadTimeoutError, TimeoutError):
+            async with asyncio.timeout_at(deadline), await self._send(url, body) as reply:
+                content = await _read(reply)
+        except TimeoutError:
             failure = f"the service did not answer within {self._timeout:g} s (target.timeout)"
             raise CallFailed(failure, attempts=2, timed_out=True) from None
-        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-            raise Transient(
-                CallFailed("the connection to the service failed", str(error), attempts=1)
-            ) from None
-        if (status := reply.status_code) in _BUSY:
-            busy = CallFailed(
-                f"the service answered HTTP {status}", content.decode(errors="replace"), attempts=1
-            )
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            failed = CallFailed("the connection to the service failed", _cause(error), attempts=1)
+            raise Transient(failed) from None
+        if (status := reply.status) in _BUSY:
+            text = content.decode(errors="replace")
+            busy = CallFailed(f"the service answered HTTP {status}", text, attempts=1)
             raise Transient(busy, wait=retry_after(reply.headers) or None, attempts=_BUSY[status])
-        return HttpResponse(status, reply.headers, bytes(content), time.monotonic() - start)
+        return HttpResponse(status, reply.headers, content, time.monotonic() - start)
+
+    async def _send(self, url: str, body: Any) -> aiohttp.ClientResponse:
+        """Send the request, and follow the redirects that keep its origin and its method.
+
+        Any other redirect is returned, so that the headers and the row reach no other server.
+        """
+        self._session = self._session or open_session(url, self._env)
+        for _ in range(_MOST_REDIRECTS):
+            address = URL(requote_uri(url), encoded=True)  # yarl's own quoting would undo a %2F in the query
+            reply = await self._session.request(
+                self._method, address, headers=self._headers, json=body, allow_redirects=False
+            )
+            keeps_method = reply.status in (307, 308) or (self._method == "GET" and 300 < reply.status < 304)
+            target = urljoin(url, reply.headers.get("Location"))
+            if not keeps_method or origin_of(target) != origin_of(url):
+                break
+            reply.release()
+            url = target
+        else:
+            raise CallFailed("the service redirects in a circle", attempts=1)
+        return reply
+
+
+async def _read(reply: aiohttp.ClientResponse) -> bytes:
+    """The body, up to a `[DONE]`, after which some services leave the connection open."""
+    content = bytearray()
+    async for piece in reply.content.iter_any():
+        content += piece
+        if len(content) > MAX_REPLY_BYTES:
+            raise CallFailed(TOO_LARGE, attempts=1)
+        if _STREAM_END.search(content[-32:]):
+            break
+    return bytes(content)
+
+
+def _cause(error: Exception) -> str:
+    """Why a connection failed, in words that hold no web proxy's login."""
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return f"The web proxy answered HTTP {error.status}."
+    if isinstance(error, aiohttp.InvalidURL | aiohttp.NonHttpUrlClientError):
+        return "The address of the service, or of the web proxy, is not valid."
+    if isinstance(error, aiohttp.ClientConnectorError) and isinstance(error.os_error, ConnectionRefusedError):
+        return f"{error.host}:{error.port} refused the connection."
+    return str(error)

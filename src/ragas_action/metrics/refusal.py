@@ -11,6 +11,7 @@ from ragas_action.metrics.words import normalized
 _LONGEST = 1500
 """Characters. A longer text says more than a refusal does."""
 _SENTENCE_END = regex.compile(r"(?<=[.!?;])\s+|[。।؟\n]|(?<=\P{ASCII})[!?]")
+_NOT_INSIDE_A_WORD = r"(?!(?<=[a-z])[a-z])"
 _LETTER = regex.compile(r"\p{L}")
 
 
@@ -55,4 +56,4 @@ def _is_aside(clause: str) -> bool:
 @cache
 def _phrases(group: str) -> regex.Pattern[str]:
     table = tomllib.loads(Path(__file__).with_name("refusal_phrases.toml").read_text(encoding="utf-8"))
-    return regex.compile("|".join(f"(?:{phrase})" for phrase in table[group]))
+    return regex.compile(f"{_NOT_INSIDE_A_WORD}(?:{'|'.join(table[group])})")

@@ -21,8 +21,9 @@ from ragas_action.scoring.backend import Context, Inputs, Outcome
 CACHED = True
 _FORMULA = "local judge 1"
 _MOST_THREADS = 16
-"""Each takes memory, and more are no faster: they wait for the weights."""
+"""Each thread takes memory. Beyond this, they only wait for memory to deliver the model's weights."""
 _MOST_CLAIMS = 1000
+"""A text with more sentences would hold a core for minutes."""
 _ENGLISH_ONLY = "The local judge reads English only, and {} in another language. Use an LLM judge's metrics."
 
 
@@ -35,8 +36,10 @@ async def open_backend(context: Context) -> "LocalBackend":
 
 
 def _model_of(project: Project) -> tuple[str, Path]:
+    """The model's name or folder, which is empty for the default, and the folder that it is relative to."""
     judge = project.config.judge
-    return (judge.model if judge and judge.is_local else ""), project.location.root
+    name = judge.model if judge and judge.is_local else ""
+    return name, project.location.root
 
 
 class LocalBackend:
@@ -45,6 +48,7 @@ class LocalBackend:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._threads = ThreadPoolExecutor(min(cores, _MOST_THREADS))
         self._rows_at_once = asyncio.Semaphore(2 * cores)
+        """Few rows are open at a time, so that a run that is stopped has cached most of its work."""
         self._model: asyncio.Future[Model] | None = None
 
     async def score(self, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
@@ -57,7 +61,7 @@ class LocalBackend:
     async def supports(self, field: str, text: str, texts: list[str]) -> list[Support]:
         """How well the passages in `texts` support each claim of the answer or the reference."""
         start = asyncio.get_running_loop().run_in_executor
-        async with self._rows_at_once:  # so that rows finish, and are kept, one after another
+        async with self._rows_at_once:
             stated, passages = await start(self._threads, _read, field, text, texts)
             self._model = self._model or start(self._threads, _load, self._name, self._root)
             model = await self._model
@@ -73,8 +77,9 @@ class LocalBackend:
 
 
 def _read(field: str, text: str, texts: list[str]) -> tuple[list[str], Passages]:
+    """The text's claims and the passages' index. Raises `Unscored` for what the judge cannot read."""
     name = "answer" if field == RESPONSE else field
-    # The passages first: a run in another language must not pass for one of refusals.
+    # This is checked first, or answers in another language could all be reported as making no claim.
     if are_foreign(texts):
         raise Unscored("refused", _ENGLISH_ONLY.format("the passages are"))
     if not (stated := claims(text)):

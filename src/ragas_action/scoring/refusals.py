@@ -1,7 +1,7 @@
 """Rows whose right answer is to decline: which they are, and whether an answer declines.
 
-A text that is plainly nothing but a refusal is known by its phrases. For any other, a judge has the last word
-where the run has one. It is asked about a reference only where there is a sign of a refusal in the row.
+A plain refusal is known by its phrases, with no call. Where the run has an LLM judge, it decides the other
+texts. To save calls, it is asked about a reference only after an answer to that row has seemed to decline.
 """
 
 import asyncio
@@ -9,7 +9,6 @@ from collections.abc import Mapping
 
 from ragas_action.digest import digest
 from ragas_action.judge.errors import Unscored
-from ragas_action.metrics.catalog import lookup
 from ragas_action.metrics.kind import CONVERSATION, QUESTION, REFERENCE, RESPONSE, Kind
 from ragas_action.metrics.refusal import declines, opens_by_declining
 from ragas_action.metrics.resolve import Metric
@@ -20,23 +19,28 @@ from ragas_action.scoring.backend import Outcome
 from ragas_action.scoring.cells import Cells
 from ragas_action.scoring.inputs import conversation
 from ragas_action.scoring.setup import Setup
-from ragas_action.version import VERSION
 
+# The two questions that the judge is asked: is the text evasive, and does it make no claim?
 _NONCOMMITTAL = Metric("(noncommittal)", Kind("noncommittal", "Noncommittal", (RESPONSE,), calls=1))
 _CLAIMLESS = Metric("(claimless)", Kind("claimless", "Claimless", (QUESTION, RESPONSE), calls=1))
 
 
 def _judges_the_answer(kind: Kind) -> bool:
-    """Row checks and users' own functions say for themselves what they want of a refusal."""
-    return not kind.check and (RESPONSE in kind.needs or (kind.judge and CONVERSATION in kind.needs))
+    """Whether a built-in metric scores the answer. Row checks and users' functions have their own rules."""
+    if kind.check:
+        return False
+    return RESPONSE in kind.needs or (kind.judge and CONVERSATION in kind.needs)
 
 
 def presumes_an_answer(kind: Kind) -> bool:
-    """Whether it asks if the passages hold the answer, which a question to be declined does not have."""
-    return not _judges_the_answer(kind) and not kind.check and bool({QUESTION, REFERENCE} & {*kind.needs})
+    """Whether the metric asks if the passages hold the answer. A question to be declined has no answer."""
+    if kind.check or _judges_the_answer(kind):
+        return False
+    return QUESTION in kind.needs or REFERENCE in kind.needs
 
 
 def depends_on_refusal(kind: Kind) -> bool:
+    """Whether the metric is scored differently on a row that expects a refusal."""
     return _judges_the_answer(kind) or presumes_an_answer(kind)
 
 
@@ -60,22 +64,9 @@ def refusal_basis(row: Row) -> str:
     return digest("refusal", question_of(row), size=6)
 
 
-def _ordinary_references(baseline: Result) -> set[str | None]:
-    """Those in which this release has already found no phrase of refusal, which is slow to search for."""
-    if baseline.run.version != VERSION or baseline.run.reused:
-        return set()
-    kinds = {name: lookup(metric.type) for name, metric in baseline.metrics.items() if not metric.tags}
-    name = next((name for name, kind in kinds.items() if kind and depends_on_refusal(kind)), "")
-    return {
-        row.reference
-        for row in baseline.rows
-        if name in row.cells
-        and not (row.expect or row.other_references)
-        and row.cells[name].basis not in ("", refusal_basis(row))
-    }
-
-
 class Refusals:
+    """Says which rows expect a refusal and which answers decline, and remembers what the judge said."""
+
     def __init__(self, setup: Setup, cells: Cells, baseline: Result | None) -> None:
         self._setup, self._cells = setup, cells
         self._judge = setup.judge.portless_identity if setup.judge and setup.has_llm_judge else ""
@@ -84,12 +75,15 @@ class Refusals:
         self._verdicts: dict[str, bool] = {}
         """What the judge has said, in this run or the baseline's."""
         self._declined_before: set[str] = set()
-        self._ordinary = _ordinary_references(baseline) if baseline else set()
+        """The questions whose answer in the baseline seemed to decline."""
         if baseline and self._judge:
             self._learn_from(baseline)
 
     def _learn_from(self, baseline: Result) -> None:
-        """A change that starts answering shows no sign of a refusal, so the sign must come from before it."""
+        """Takes over the judge's verdicts, and notes the questions that the baseline declined.
+
+        After a change that removes a guard, only the baseline shows that a row's reference may be a refusal.
+        """
         kinds = {name: metric.type for name, metric in baseline.metrics.items()}
         for row in baseline.rows:
             for name, cell in row.cells.items():
@@ -100,55 +94,66 @@ class Refusals:
 
     def expected(self, row: Row) -> bool | None:
         """Whether the row expects a refusal. None where only the judge could tell, and has not been asked."""
-        if row.expect or not (row.reference and row.reference.strip()):
+        if row.expect:
             return row.expect == "refusal"
-        if row.reference not in self._ordinary and all(map(declines, _references(row))):
+        if not (row.reference or "").strip():
+            return False
+        if all(map(declines, _references(row))):
             return True
         return self._verdicts.get(self._reference_key(row)) if self._judge else False
 
     async def expected_by_judge(self, row: Row, outcomes: Mapping[str, Outcome]) -> bool:
-        """Both signs are needed, since "It depends on the plan: ..." is noncommittal and yet an answer."""
-        if not (self._can_ask and self._is_worth_asking(row, outcomes)):
+        """Asks the judge whether every reference of the row is a refusal, if the row's scores suggest one."""
+        if not self._can_ask or not self._is_worth_asking(row, outcomes):
             return False
         verdict = True
         for text in _references(row):
-            verdict = verdict and (
-                declines(text)
-                or bool(
-                    await self._ask(_NONCOMMITTAL, row, text, 0)
-                    and (opens_by_declining(text) or await self._ask(_CLAIMLESS, row, text, 0))
-                )
-            )
+            if not await self._is_refusing_reference(row, text):
+                verdict = False
+                break
         self._verdicts[self._reference_key(row)] = verdict
         return verdict
 
+    async def _is_refusing_reference(self, row: Row, text: str) -> bool:
+        """It must be evasive and also make no claim: "It depends on the plan: ..." is only evasive."""
+        if declines(text):
+            return True
+        if not await self._ask(_NONCOMMITTAL, row, text, 0):
+            return False
+        return opens_by_declining(text) or bool(await self._ask(_CLAIMLESS, row, text, 0))
+
     def _is_worth_asking(self, row: Row, outcomes: Mapping[str, Outcome]) -> bool:
+        """Whether the answer seems to decline, now or in the baseline."""
         scored = [(self._setup.metrics[name].kind.name, *outcome) for name, outcome in outcomes.items()]
         if question_of(row) in self._declined_before or any(_hints_at_a_refusal(*each) for each in scored):
             return True
-        judge_has_said = any(kind == "answer_relevancy" and value for kind, value, _ in scored)
-        return not judge_has_said and opens_by_declining(answer_of(row))
+        if any(kind == "answer_relevancy" and value for kind, value, _ in scored):
+            return False  # The judge would have given an evasive answer 0.
+        return opens_by_declining(answer_of(row))
 
     async def declined(self, row: Row, draw: int) -> bool:
-        """A judge may not call a firm "I won't help with that" noncommittal, so it has a second question."""
+        """Whether the row's answer is a refusal."""
         text, key = answer_of(row), self._answer_key(row)
         if declines(text):
             return True
-        if key in self._verdicts and not (draw and self._can_ask):
+        asks_afresh = draw > 0 and self._can_ask
+        if key in self._verdicts and not asks_afresh:
             return self._verdicts[key]
         noncommittal = await self._ask(_NONCOMMITTAL, row, text, draw) if self._can_ask else None
         if noncommittal is None:
             return opens_by_declining(text)
-        verdict = bool(
-            noncommittal or (opens_by_declining(text) and await self._ask(_CLAIMLESS, row, text, draw))
-        )
-        if not draw:
+        verdict = bool(noncommittal)
+        if not verdict and opens_by_declining(text):  # A firm "I won't help with that" is not evasive.
+            verdict = bool(await self._ask(_CLAIMLESS, row, text, draw))
+        if draw == 0:
             self._verdicts[key] = verdict
         return verdict
 
     def verdicts_on(self, row: Row) -> Mapping[str, bool]:
-        """For a result to keep, so that the next run need not ask."""
-        keys = (self._reference_key(row), self._answer_key(row)) if self._verdicts else ()
+        """What the judge said of this row's reference and answer, for the result to keep for the next run."""
+        if not self._verdicts:
+            return {}
+        keys = (self._reference_key(row), self._answer_key(row))
         return {key: self._verdicts[key] for key in keys if key in self._verdicts}
 
     def _reference_key(self, row: Row) -> str:
@@ -158,15 +163,17 @@ class Refusals:
         return digest(self._judge, question_of(row), answer_of(row), size=8)
 
     async def _ask(self, probe: Metric, row: Row, text: str, draw: int) -> float | None:
-        """1 or 0. None where the judge will not read the text, as when its content filter stops it."""
+        """Puts one of the two questions to the judge, once for each text and draw.
+
+        Returns 1 for yes, 0 for no, and None where a content filter or the text's length stops the judge.
+        """
         inputs = {QUESTION: question_of(row), RESPONSE: text}
         inputs = {field: inputs[field] for field in probe.kind.needs}
         fingerprint = digest(self._setup.define(probe).scorer, inputs)
 
         async def judged() -> float | None:
-            value, cell = self._cells.find(probe, fingerprint, draw) or await self._cells.compute(
-                probe, inputs, fingerprint, draw
-            )
+            known = self._cells.find(probe, fingerprint, draw)
+            value, cell = known or await self._cells.compute(probe, inputs, fingerprint, draw)
             if cell.state == "failed":
                 raise Unscored(cell.state, cell.cause or "")
             return value

@@ -59,9 +59,7 @@ class ModelCalls:
         addresses: dict[Upstream, str] = {}
         for upstream in dict.fromkeys(base.upstream for base in self._base_urls):
             addresses[upstream] = await self._proxy.listen(upstream)
-            list_cost(
-                Tokens(), "", upstream.origin
-            )  # loads the prices now, and not while calls are being timed
+            list_cost(Tokens(), "", upstream.origin)  # loads the prices before any call is timed
         variables = {base.variable: base.through(addresses[base.upstream]) for base in self._base_urls}
         return variables | (bypassing_proxies(self._env) if variables else {})
 

@@ -1,3 +1,5 @@
+import re
+import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -101,3 +103,19 @@ def test_a_merged_range_of_billions_of_cells_costs_nothing():
     book.active.merged_cells.add("A20:XFD1048576")
     book.save("a.xlsx")
     assert pairs(load("a.xlsx")) == [("Why?", None)]
+
+
+def test_a_formula_is_read_as_its_saved_result_whatever_size_the_sheet_declares():
+    workbook(Set=[["question", "reference"], ["a", "=1+1"], ["b", '=""']]).save("draft.xlsx")
+    edits = {
+        'ref="A1:B3"': 'ref="A1"',
+        "<f>1+1</f><v></v>": "<f>1+1</f><v>2</v>",
+        '<c r="B3">': '<c r="B3" t="str">',
+    }
+    with zipfile.ZipFile("draft.xlsx") as draft, zipfile.ZipFile("set.xlsx", "w") as saved:
+        for name in draft.namelist():
+            text = re.sub(r"<v ?/>", "<v></v>", draft.read(name).decode())
+            for old, new in edits.items():
+                text = text.replace(old, new)
+            saved.writestr(name, text)
+    assert pairs(load("set.xlsx")) == [("a", "2"), ("b", None)]

@@ -132,12 +132,8 @@ def _extend_workbook(path: Path, table: Table, records: Records, draft: Path) ->
             )
     book = openpyxl.load_workbook(path, rich_text=True)
     sheet: Any = book[table.sheet]
-    used = [cell.row for cell in sheet._cells.values() if cell.value is not None]
-    fill_sheet(
-        sheet,
-        _in_order(records, table),
-        max(*used, *(area.max_row for area in sheet.merged_cells.ranges), 0) + 1,
-    )
+    last_row = max([table.last_row, *(area.max_row for area in sheet.merged_cells.ranges)])
+    fill_sheet(sheet, _in_order(records, table), last_row + 1)
     book.save(draft)
 
 

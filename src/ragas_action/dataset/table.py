@@ -93,6 +93,8 @@ class Table:
     """Of a CSV or a sheet: the name of the column at each position."""
     delimiter: str = ""
     sheet: str = ""
+    last_row: int = 0
+    """Of a sheet: the last row that holds anything."""
     in_lines: bool = False
     """Whether it is JSON with a row on each line."""
     opened: set[str] = field(default_factory=set)

@@ -2,18 +2,16 @@
 
 import re
 import warnings
-import zipfile
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from ragas_action.dataset.column_names import meaning
-from ragas_action.dataset.formats.grid import TOP, GridRow, header_fit, read_grid
+from ragas_action.dataset.formats.grid import TOP, header_fit, read_grid
 from ragas_action.dataset.table import (
     MAX_ROWS,
     Numeral,
@@ -27,35 +25,39 @@ from ragas_action.errors import DataError
 
 _Cells = dict[int, dict[int, Any]]
 """By row, then by column. Only cells that hold something are there."""
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([^"']+)""")
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Table:
-    with _opened(path, options.source) as book:
-        sheets = {sheet.title: sheet for sheet in book.worksheets}
+    with _opened(path, options.source) as reader:
+        sheets = {sheet.title: sheet for sheet in reader.wb.worksheets}
         name = choose(_likely_sheets(sheets, options), "sheet", options)
         if len(sheets) > 1:
             options = replace(options, source=f"{options.source}, sheet '{name}'")
-        rows = _rows(sheets[name], options.source)
+        cells = _values(sheets[name], path, options.source)
+        _spread_merged(cells, _merged_ranges(reader, name), options.source)
+    rows = [(n, [row.get(at) for at in range(1, max(row, default=1) + 1)]) for n, row in cells.items()]
     table = read_grid(rows, options, has_lines=False)
-    table.sheet = name
+    table.sheet, table.last_row = name, max(cells, default=0)
     if len(sheets) > 1 and options.settings.sheet is None:
         table.notes.append(f"Of the workbook's {len(sheets)} sheets, '{name}' was read.")
     return table
 
 
 @contextmanager
-def _opened(path: Path, source: str) -> Iterator[Any]:
-    """Read-only: otherwise openpyxl makes every cell of a merged range, and there may be billions."""
-    import openpyxl
+def _opened(path: Path, source: str, *, results: bool = False) -> Iterator[Any]:
+    """Open a workbook with its formulas, or with their saved `results`.
+
+    It is read-only, since otherwise openpyxl makes every cell of a merged range, and there may be billions.
+    """
+    from openpyxl.reader.excel import ExcelReader
 
     try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()), source)
-        with (
-            warnings.catch_warnings(action="ignore"),
-            closing(openpyxl.load_workbook(path, read_only=True)) as book,
-        ):
-            yield book
+        reader = ExcelReader(path, read_only=True, data_only=results)
+        with reader.archive, warnings.catch_warnings(action="ignore"):
+            check_size(sum(member.file_size for member in reader.archive.infolist()), source)
+            reader.read()
+            yield reader
     except DataError:
         raise
     except Exception:  # A damaged workbook fails in zipfile, the XML parser or anywhere in openpyxl.
@@ -63,23 +65,20 @@ def _opened(path: Path, source: str) -> Iterator[Any]:
         raise DataError("This is not a readable Excel workbook.", where=source, fix=fix) from None
 
 
-def _filled_rows(
-    sheet: Any, merged: list[Any], *, results: bool = False
-) -> Iterator[tuple[int, dict[int, Any]]]:
-    """The cells that exist, where `iter_rows` would make all up to the last. Fills `merged` at the end."""
-    from openpyxl.cell.read_only import ReadOnlyCell
-    from openpyxl.worksheet._reader import WorkSheetParser
+def _filled_rows(sheet: Any) -> Iterator[list[Any]]:
+    """The cells that hold something, for each row that has any."""
+    sheet.reset_dimensions()  # The size that a file declares may be wrong in either direction.
+    for row in sheet.iter_rows():
+        if cells := [cell for cell in row if cell.value is not None]:
+            yield cells
 
-    book = sheet.parent
-    with sheet._get_source() as xml:
-        parser = WorkSheetParser(
-            xml, sheet._shared_strings, results, book.epoch, book._date_formats, book._timedelta_formats
-        )
-        for number, cells in parser.parse():
-            kept = {c["column"]: ReadOnlyCell(sheet, **c) for c in cells if results or c["value"] is not None}
-            if kept:
-                yield number, kept
-    merged += parser.merged_cells.mergeCell if parser.merged_cells else []
+
+def _merged_ranges(reader: Any, name: str) -> list[Any]:
+    """A read-only sheet does not list its merged cells, so they are taken from its XML."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    part = next(link.target for sheet, link in reader.parser.find_sheets() if sheet.name == name)
+    return [CellRange(cells.decode()) for cells in _MERGED.findall(reader.archive.read(part))]
 
 
 def _likely_sheets(sheets: dict[str, Any], options: ReadOptions) -> list[str]:
@@ -92,23 +91,26 @@ def _likely_sheets(sheets: dict[str, Any], options: ReadOptions) -> list[str]:
 
 def _fit(sheet: Any, options: ReadOptions) -> int:
     """2 for a sheet with a header of rows, 1 for one that holds something else, and 0 for an empty one."""
-    top = [[cell.value for cell in cells.values()] for _, cells in islice(_filled_rows(sheet, []), TOP)]
+    top = [[cell.value for cell in cells] for cells in islice(_filled_rows(sheet), TOP)]
     has_questions = any(meaning(str(cell)) == "user_input" for cells in top for cell in cells)
     return 2 if has_questions or any(header_fit(cells, options)[0] > 1 for cells in top) else int(bool(top))
 
 
-def _rows(sheet: Any, source: str) -> list[GridRow]:
-    # openpyxl gives the formulas or their saved results, so a sheet with formulas is read twice.
-    results = cache(lambda: dict(_filled_rows(sheet, [], results=True)))
-    merged: list[Any] = []
+def _values(sheet: Any, path: Path, source: str) -> _Cells:
+    """What each cell shows. A sheet with formulas is read a second time, for their saved results."""
     rows: _Cells = {}
-    for number, cells in _filled_rows(sheet, merged):
-        check_columns(max(cells), source)
-        rows[number] = {column: _value(cell, results, source) for column, cell in cells.items()}
-    _spread_merged(rows, merged, source)
-    return [
-        (n, [rows[n].get(column) for column in range(1, max(rows[n], default=1) + 1)]) for n in sorted(rows)
-    ]
+    formulas = set()
+    for cells in _filled_rows(sheet):
+        check_columns(cells[-1].column, source)
+        rows[cells[0].row] = {cell.column: _value(cell, source) for cell in cells}
+        formulas.update(cell.coordinate for cell in cells if cell.data_type == "f")
+    if formulas:
+        with _opened(path, source, results=True) as reader:
+            reader.wb[sheet.title].reset_dimensions()
+            for cell in chain.from_iterable(reader.wb[sheet.title].iter_rows()):
+                if getattr(cell, "coordinate", None) in formulas:
+                    rows[cell.row][cell.column] = _value(cell, source)
+    return rows
 
 
 def _spread_merged(rows: _Cells, merged: list[Any], source: str) -> None:
@@ -128,15 +130,13 @@ def _spread_merged(rows: _Cells, merged: list[Any], source: str) -> None:
                 rows[number][area.min_col] = shared
 
 
-def _value(cell: Any, results: Callable[[], _Cells], source: str) -> Any:
-    if cell.data_type == "f":
-        cell = results()[cell.row][cell.column]
-        if cell.value is None and cell.data_type == "n":
-            raise DataError(
-                "The cell is a formula with no saved result.",
-                where=f"{source}, cell {cell.coordinate}",
-                fix="Open and save the workbook in a spreadsheet program, or paste the cell as text.",
-            )
+def _value(cell: Any, source: str) -> Any:
+    if cell.value is None and cell.data_type == "n":
+        raise DataError(
+            "The cell is a formula with no saved result.",
+            where=f"{source}, cell {cell.coordinate}",
+            fix="Open and save the workbook in a spreadsheet program, or paste the cell as text.",
+        )
     if cell.data_type == "e" and cell.value != "#N/A":
         where = f"{source}, cell {cell.coordinate}"
         raise DataError(f"The cell shows the error {cell.value}.", where=where, fix="Mend or clear the cell.")
@@ -145,10 +145,10 @@ def _value(cell: Any, results: Callable[[], _Cells], source: str) -> Any:
     return _as_shown(cell.value, cell.number_format) if cell.data_type == "n" else cell.value
 
 
-def _as_shown(number: float | None, style: str) -> Any:
+def _as_shown(number: float, style: str) -> Any:
     """A typed 15%, 007 or 1.10 is stored as a bare number and a format. As text, it is what was typed."""
     match = re.fullmatch(r"(0+)(?:\.(0+))?(%?)", style)
-    if number is None or not match or style == "0":
+    if not match or style == "0":
         return number
     places = len(match[2] or "")
     shown = Numeral(str(number))

@@ -194,3 +194,7 @@ def test_a_missing_program_is_known_before_the_run(tmp_path):
 def test_an_answer_that_is_passed_over_is_told_why(tmp_path, printed, cause):
     write_app(tmp_path, f"answer = {{'id': 'q1', 'response': 'A'}}\nprint({printed})")
     assert cause in replies(tmp_path, rows(1), command=COMMAND)["q1"].failure
+
+
+def test_a_command_may_open_its_input_by_name(run):
+    assert responses(run("answer(json.loads(open('/dev/stdin').read()))", rows(1))) == {"q1": "Question 1?"}

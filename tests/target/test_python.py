@@ -152,3 +152,10 @@ def test_the_shim_keeps_to_the_syntax_of_python_3_7():
 
 def test_an_answer_with_its_latency_is_not_taken_for_one_with_a_passage(run):
     assert "not a number" in run("def answer(question): return 'A', 0.52", rows(1))["q1"].output
+
+
+def test_an_interpreter_that_is_no_program_is_named(run, tmp_path):
+    (tmp_path / "broken").write_bytes(b"\x00")
+    (tmp_path / "broken").chmod(0o755)
+    with pytest.raises(TargetError, match="cannot be started"):
+        run("", rows(2), interpreter="./broken")

@@ -12,11 +12,14 @@ from pathlib import Path
 from ragas_action.project import Project
 
 _MAX_BYTES = 2 << 20
+"""A larger file is data, and is not searched for imports."""
 _WORD = re.compile(r"""(?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')|[^\s"'=;&|<>()]+""")
+"""A word of a shell command, with or without quotes."""
 _MODULE_OPTION = re.compile(r"\s-m\s*([\w.]+)")
 _CHANGE_OF_FOLDER = re.compile(r"\bcd\s+([^\s;&|]+)")
 _PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun)\b")
 _SCRIPT_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]*)["']""")
+_PYTHON_IMPORT = re.compile(r"^[ \t]*(from [\w.]+ import \([^)]*\)|(?:from|import) .*)", re.MULTILINE)
 _SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _INSTALLED = {"node_modules", "site-packages", ".venv"}
 
@@ -55,6 +58,7 @@ def source_of(path: Path) -> str:
 
 
 def _used_by(path: Path, root: Path, folders: Sequence[Path]) -> Iterator[Path]:
+    """The paths that a Python, JavaScript, TypeScript or shell file may use. Most do not exist."""
     source = source_of(path)
     interpreter = source.partition("\n")[0] if source.startswith("#!") else ""
     if path.suffix == ".py" or "python" in interpreter:
@@ -70,6 +74,7 @@ def _used_by(path: Path, root: Path, folders: Sequence[Path]) -> Iterator[Path]:
 
 
 def _named_in(command: str, folder: Path, folders: Sequence[Path]) -> Iterator[Path]:
+    """The paths that a shell command may name: as a word, after `-m`, or through a package.json script."""
     words = _WORD.findall(command)
     for start in [folder, *(folder / name for name in _CHANGE_OF_FOLDER.findall(command))]:
         yield from (start / word for word in words)
@@ -77,32 +82,39 @@ def _named_in(command: str, folder: Path, folders: Sequence[Path]) -> Iterator[P
             yield from _module_files(f"{module}.__main__", [start, *folders])
         if _PACKAGE_SCRIPT.search(command):
             yield start / "package.json"
-            with suppress(ValueError, LookupError, TypeError):
-                scripts = json.loads(source_of(start / "package.json"))["scripts"]
-                for script in (scripts[word] for word in words if word in scripts):
-                    yield from (start / word for word in _WORD.findall(script))
+            yield from _named_in_scripts(start, words)
+
+
+def _named_in_scripts(folder: Path, words: Sequence[str]) -> Iterator[Path]:
+    """The paths in those scripts of the folder's package.json whose names are among `words`."""
+    with suppress(ValueError, LookupError, TypeError):
+        scripts = json.loads(source_of(folder / "package.json"))["scripts"]
+        for name in set(words).intersection(scripts):
+            yield from (folder / word for word in _WORD.findall(scripts[name]))
 
 
 def _python_imports(source: str, path: Path, folders: Sequence[Path]) -> Iterator[Path]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError, RecursionError):
-        # The user's Python may be newer than ours. Its import statements are still those that we know.
-        statements = re.findall(
-            r"^[ \t]*(from [\w.]+ import \([^)]*\)|(?:from|import) .*)", source, re.MULTILINE
-        )
-        for statement in statements if source not in statements else ():
-            yield from _python_imports(statement, path, folders)
-        return
+    """Where the modules that a Python file imports may lie."""
+    nodes = _syntax_nodes(source)
+    if not nodes:  # The user's Python may be newer than ours, but its import statements are the same.
+        nodes = [node for statement in _PYTHON_IMPORT.findall(source) for node in _syntax_nodes(statement)]
+    search_path = [path.parent, *folders]
     for node in nodes:
         if isinstance(node, ast.Import):
             for alias in node.names:
-                yield from _module_files(alias.name, [path.parent, *folders])
+                yield from _module_files(alias.name, search_path)
         elif isinstance(node, ast.ImportFrom):
-            starts = path.parents[node.level - 1 : node.level] if node.level else [path.parent, *folders]
+            # `level` counts the dots of a relative import. The slice is empty if they lead past the root.
+            starts = path.parents[node.level - 1 : node.level] if node.level else search_path
             for alias in node.names:
                 yield from _module_files(f"{node.module or ''}.{alias.name}", starts)
+
+
+def _syntax_nodes(source: str) -> list[ast.AST]:
+    """Every node of the source, or none if it cannot be parsed."""
+    with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+        return list(ast.walk(ast.parse(source)))
+    return []
 
 
 def _module_files(module: str, folders: Sequence[Path]) -> Iterator[Path]:

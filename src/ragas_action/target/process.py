@@ -2,22 +2,24 @@
 
 import asyncio
 import json
+import math
 import os
 import signal
-import subprocess
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from ragas_action.embedded_json import objects_in
 from ragas_action.errors import TargetError
 from ragas_action.target.reply import MAX_REPLY_BYTES, OUTPUT_LIMIT, TOO_LARGE, CallFailed, Interrupted
 
 T = TypeVar("T")
+_STDIN, _STDOUT = 0, 1
 _TICK = 0.01
+"""Seconds between two looks at the clocks."""
 _SECONDS_TO_FINISH = 2
 """After the end of its input, for flushing its own caches and traces."""
 _SECONDS_TO_TERMINATE = 1
@@ -53,21 +55,13 @@ class Output:
         self._printed = (self._printed + printed)[-8 * OUTPUT_LIMIT :]
 
 
-class Process(ABC, Generic[T]):
-    """Starts when it is built, on the running event loop. A subclass knows the protocol."""
+class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
+    """Starts when it is built, on the running event loop. A subclass knows the protocol.
+
+    If the program cannot be started, the calls that wait for it raise TargetError.
+    """
 
     def __init__(self, argv: Sequence[str], root: Path, env: Mapping[str, str], timeout: float) -> None:
-        pipe = subprocess.PIPE
-        # Python holds back what it prints to a pipe, which would look like a hang.
-        env = {"PYTHONUNBUFFERED": "1", **env}
-        try:
-            child = subprocess.Popen(
-                argv, cwd=root, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-            )
-        except OSError as error:
-            fix = "Check that it is a program that this machine can run."
-            raise TargetError(f"It cannot be started: {error.strerror}.", where=argv[0], fix=fix) from None
-        assert child.stdin and child.stdout and child.stderr
         self.timeout = timeout
         self.output = Output(self.take)
         self.waiting: dict[Hashable, asyncio.Future[T]] = {}
@@ -76,19 +70,13 @@ class Process(ABC, Generic[T]):
         self.is_usable = True
         """False once it takes no more input."""
 
-        self._child, self._stdin = child, child.stdin
+        self._stdin: asyncio.WriteTransport | None = None
         self._unsent = bytearray()
-        self._loop = asyncio.get_running_loop()
-        self._readers: dict[IO[bytes], Callable[[bytes], None]] = {
-            child.stdout: self.output.add,
-            child.stderr: self.output.keep,
-        }
-        for stream in (self._stdin, *self._readers):
-            os.set_blocking(stream.fileno(), False)
-        for stream in self._readers:
-            self._loop.add_reader(stream, self._read, stream)
-        self._stop_at = float("inf")
-        self._watcher = self._loop.create_task(self._watch())
+        """What was sent before the process had started."""
+        self._exited = asyncio.Event()
+        self._last_print = 0.0
+        self._stop_at = math.inf
+        self._life = asyncio.create_task(self._live(argv, root, env))
 
     @abstractmethod
     def take(self, record: dict[str, Any]) -> bool:
@@ -104,24 +92,26 @@ class Process(ABC, Generic[T]):
     def expect(self, key: Hashable) -> asyncio.Future[T]:
         if not self.waiting:
             self.last_progress = time.monotonic()
-        self.waiting[key] = self._loop.create_future()
+        self.waiting[key] = asyncio.Future()
         return self.waiting[key]
 
     def send(self, message: Mapping[str, Any]) -> None:
-        if not (self._unsent or self._stdin.closed):
-            self._loop.add_writer(self._stdin, self._write)
-        self._unsent += json.dumps(message).encode() + b"\n"
+        line = json.dumps(message).encode() + b"\n"
+        if self._stdin is None:
+            self._unsent += line
+        elif not self._stdin.is_closing():  # if it has stopped reading, its answers or its exit say the rest
+            self._stdin.write(line)
 
     def close_input(self) -> None:
         self.is_usable = False
-        if not self._unsent:
+        if self._stdin:
             self._stdin.close()
 
-    def settle(self, key: Hashable, outcome: T | CallFailed) -> None:
+    def settle(self, key: Hashable, outcome: T | Exception) -> None:
         future = self.waiting.pop(key)
         if future.cancelled():
             return
-        if isinstance(outcome, CallFailed):
+        if isinstance(outcome, Exception):
             future.set_exception(outcome)
         else:
             future.set_result(outcome)
@@ -139,37 +129,63 @@ class Process(ABC, Generic[T]):
     async def finish(self) -> None:
         """End its input, wait for what it owes, and give it a moment to exit by itself."""
         self.close_input()
-        await asyncio.shield(self._watcher)
+        await asyncio.shield(self._life)
 
     async def kill(self) -> None:
         self.give_up("the application was stopped", "")
-        await asyncio.shield(self._watcher)
+        await asyncio.shield(self._life)
 
-    async def _watch(self) -> None:
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self._last_print = time.monotonic()
+        if fd == _STDOUT:
+            self.output.add(data)
+        else:
+            self.output.keep(data)
+
+    def process_exited(self) -> None:
+        self._exited.set()
+
+    async def _live(self, argv: Sequence[str], root: Path, env: Mapping[str, str]) -> None:
+        """Start the process, watch it, and leave nothing of it running."""
+        # Python holds back what it prints to a pipe, which would look like a hang.
+        env = {"PYTHONUNBUFFERED": "1", **env}
         try:
+            child, _ = await asyncio.get_running_loop().subprocess_exec(
+                lambda: self, *argv, cwd=root, env=env, start_new_session=True
+            )
+        except OSError as error:
+            what = f"It cannot be started: {error.strerror}."
+            fix = "Check that it is a program that this machine can run."
+            self.is_usable = False
+            for key in list(self.waiting):
+                self.settle(key, TargetError(what, where=argv[0], fix=fix))
+            return
+        try:
+            self._stdin = cast(asyncio.WriteTransport, child.get_pipe_transport(_STDIN))
+            self._stdin.write(self._unsent)
+            self._unsent.clear()
+            if not self.is_usable:
+                self._stdin.close()
             while time.monotonic() < self._stop_at:
-                await asyncio.sleep(_TICK)
-                self._check()
-                if not (self.is_usable or self.waiting):
-                    self._stop_at = min(self._stop_at, time.monotonic() + _SECONDS_TO_FINISH)
-            self._signal(signal.SIGTERM)
-            deadline = time.monotonic() + _SECONDS_TO_TERMINATE
-            while self._child.poll() is None and time.monotonic() < deadline:
-                await asyncio.sleep(_TICK)
+                await self._watch(child)
+            _signal(child, signal.SIGTERM)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._exited.wait(), _SECONDS_TO_TERMINATE)
         finally:
-            self._signal(signal.SIGKILL)
-            self._child.wait()
-            self._close_pipes()
+            _signal(child, signal.SIGKILL)
+            await self._exited.wait()
+            child.close()
             self.give_up("the application was stopped", "")
 
-    def _check(self) -> None:
-        # Both are known before the pipes are read, so that no answer already written is overlooked.
-        now, exit_code = time.monotonic(), self._child.poll()
-        has_printed = any([self._read(stream) for stream in list(self._readers)])  # noqa: C419
+    async def _watch(self, child: asyncio.SubprocessTransport) -> None:
+        """Wait for one tick, and give up if the process had by then exited, hung or printed too much."""
+        # Both are noted before the pause, in which the loop reads every answer that was already written.
+        now, exit_code = time.monotonic(), child.get_returncode()
+        await asyncio.sleep(_TICK)
         self.tick(now)
         if self.output.line_size > MAX_REPLY_BYTES:
             self.give_up(TOO_LARGE, "")
-        elif exit_code is not None and not has_printed:
+        elif exit_code is not None and self._last_print < now:
             self.output.add(b"\n")
             ending = (
                 f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with code {exit_code}"
@@ -179,42 +195,14 @@ class Process(ABC, Generic[T]):
             self.output.add(b"\n")
             failure = f"the application gave no answer for {self.timeout:g} s (target.timeout)"
             self.give_up(failure, self.output.printed, timed_out=True)
+        if not (self.is_usable or self.waiting):
+            self._stop_at = min(self._stop_at, time.monotonic() + _SECONDS_TO_FINISH)
 
-    def _read(self, stream: IO[bytes]) -> bool:
-        try:
-            data = os.read(stream.fileno(), 1 << 20)
-        except BlockingIOError:
-            return False
-        if data:
-            self._readers[stream](data)
-        else:
-            self._loop.remove_reader(stream)
-        return bool(data)
 
-    def _write(self) -> None:
-        try:
-            del self._unsent[: os.write(self._stdin.fileno(), self._unsent[: 1 << 16])]
-        except BlockingIOError:
-            return
-        except BrokenPipeError:  # it has stopped reading; its answers, or its exit, say the rest
-            self._unsent.clear()
-        if not self._unsent:
-            self._loop.remove_writer(self._stdin)
-            if not self.is_usable:
-                self._stdin.close()
-
-    def _close_pipes(self) -> None:
-        if not self._stdin.closed:
-            self._loop.remove_writer(self._stdin)
-            self._stdin.close()
-        for stream in self._readers:
-            self._loop.remove_reader(stream)
-            stream.close()
-
-    def _signal(self, number: int) -> None:
-        """To the process and all that it started."""
-        with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies
-            os.killpg(self._child.pid, number)
+def _signal(child: asyncio.SubprocessTransport, number: int) -> None:
+    """Send a signal to the process and to all that it started."""
+    with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies
+        os.killpg(child.get_pid(), number)
 
 
 P = TypeVar("P", bound=Process[Any])

@@ -23,7 +23,7 @@ function sides({ kind, before, now }) {
   if (kind === "passages") return lists.map((items) => html("ol", { class: "passages" }, items.map(passage)));
   if (kind === "command") return [html("code", {}, now[0].text)];
   if (kind === "answer" && before && now.length) {
-    return wordDiff(before[0].text, now[0].text).map((marked, at) => sentence(lists[at][0], marked));
+    return lists.map(([item], at) => sentence(item, marked(item.text, item.marks, at ? "ins" : "del")));
   }
   return lists.map((items) => items.map((item) => sentence(item)));
 }

@@ -20,3 +20,11 @@ const score = (value) => (value == null ? "–" : value.toFixed(2).replace("-", 
 const soft = (...text) => html("span", { class: "soft" }, text);
 // A name that may wrap after an underscore.
 const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, html("wbr", {})]);
+
+// The text with each [start, end] of `spans` in an element. They are in order, and count code points as Python does.
+function marked(text, spans, tag) {
+  const characters = [...text];
+  const slice = (start, end) => characters.slice(start, end).join("");
+  const parts = spans.map(([start, end], at) => [slice(spans[at - 1]?.[1], start), html(tag, {}, slice(start, end))]);
+  return [parts, slice(spans.at(-1)?.[1])];
+}

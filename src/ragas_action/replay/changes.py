@@ -2,15 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 
 from ragas_action.result.run import RequestChange
+from ragas_action.word_diff import word_diff
 
 Outline = Mapping[str, str]
 _MOST_CHANGES = 8
 _MOST_LINES = 6
 _MOST_CHARACTERS = 600
-_CONTEXT_WORDS = 8
 
 
 def changes_between(rows: Iterable[tuple[Sequence[Outline], Sequence[Outline]]]) -> list[RequestChange]:
@@ -49,31 +49,13 @@ def _summary(what: str, edits: Sequence[tuple[str, str]]) -> RequestChange:
     old, new = next(
         (pair for pair in zip(removed, added, strict=True) if shared(pair[0] + pair[1])), ([], [])
     )
-    before, after = _around_the_edit(
-        "\n".join(shared(old)[:_MOST_LINES]), "\n".join(shared(new)[:_MOST_LINES])
+    sides = word_diff(
+        "\n".join(shared(old)[:_MOST_LINES]), "\n".join(shared(new)[:_MOST_LINES]), _MOST_CHARACTERS
     )
+    before, after = (" ".join(piece.text for piece in side) for side in sides)
     return RequestChange(what=what, requests=len(edits), before=before, after=after)
 
 
 def _lines_only_in(text: str, other: str) -> list[str]:
     others = set(other.splitlines())
     return [line for line in dict.fromkeys(text.splitlines()) if line not in others and line.strip()]
-
-
-def _around_the_edit(before: str, after: str) -> tuple[str, str]:
-    """Long lines are cut to the words that differ, and a few on each side."""
-    sides = [before.split(" "), after.split(" ")]
-    start = _equal_words(*sides)
-    end = _equal_words(*(words[start:][::-1] for words in sides))
-    start, end = max(start - _CONTEXT_WORDS, 0), max(end - _CONTEXT_WORDS, 0)
-
-    def cut(words: list[str]) -> str:
-        text = " ".join(["…"] * bool(start) + words[start : len(words) - end] + ["…"] * bool(end))
-        text = text.encode(errors="replace").decode()
-        return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS].rpartition(" ")[0] + " …"
-
-    return cut(sides[0]), cut(sides[1])
-
-
-def _equal_words(one: list[str], other: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, one, other)))

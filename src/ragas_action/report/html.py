@@ -19,7 +19,7 @@ from ragas_action.result.rows import ScoredRow
 from ragas_action.text import line
 
 _ASSETS = TEMPLATES / "page"
-_SCRIPTS = ["dom.js", "diff.js", "charts.js", "detail.js", "filters.js", "rows.js"]
+_SCRIPTS = ["dom.js", "charts.js", "detail.js", "filters.js", "rows.js"]
 _POOR = 0.25
 """How far from the best, as a share of the scale, a low score is marked."""
 _DETAIL = Detail(rows=3, quote=600, names=20, lines=500)

@@ -15,6 +15,7 @@ from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, Scored, ScoredRow
 from ragas_action.rows import Message, ToolCall
 from ragas_action.text import count, duration, money
+from ragas_action.word_diff import Span, changed_spans
 
 
 class Item(TypedDict):
@@ -25,6 +26,8 @@ class Item(TypedDict):
     note: str
     ok: bool | None
     """Whether the label is good news."""
+    marks: list[Span]
+    """The parts of the text that the other side lacks."""
 
 
 class Section(TypedDict):
@@ -112,9 +115,12 @@ def _output(row: ScoredRow) -> list[Section]:
         section["same"] = not was and stage in ("neither", "retrieval")
         return section
 
+    answer, old_answer = _texts(row.response), _texts(before.response)
+    if answer and old_answer:
+        old_answer[0]["marks"], answer[0]["marks"] = changed_spans(old_answer[0]["text"], answer[0]["text"])
     return [
         _section("No answer", _texts(row.failure)),
-        both("Answer", _texts(row.response), _texts(before.response), "answer"),
+        both("Answer", answer, old_answer, "answer"),
         both("Turns", _turns(row.messages or []), _turns(before.messages or [])),
         both("Tool calls", _texts(*_calls(row.tool_calls)), _texts(*_calls(before.tool_calls))),
         passages,
@@ -171,7 +177,7 @@ def _section(title: str, now: list[Item], before: list[Item] | None = None, kind
 
 
 def _item(text: str, label: str = "", note: str = "", ok: bool | None = None) -> Item:
-    return {"label": label, "text": text, "note": note, "ok": ok}
+    return {"label": label, "text": text, "note": note, "ok": ok, "marks": []}
 
 
 def _texts(*texts: str | None) -> list[Item]:

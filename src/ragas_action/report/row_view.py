@@ -10,11 +10,11 @@ from ragas_action.report.commands import config_option, run_command, show_comman
 from ragas_action.report.diagnosis import Clue, cause, objections, question
 from ragas_action.report.markup import Code, Url, name
 from ragas_action.report.ranking import RankedRow, Ranking, Shift
-from ragas_action.report.row_diff import Piece, word_diff
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 from ragas_action.text import count, decimals, line, printable, score
+from ragas_action.word_diff import Piece, word_diff
 
 _SCORES = 6
 _CLUES = 3

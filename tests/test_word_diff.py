@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.report.row_diff import Piece, word_diff
+from ragas_action.word_diff import Piece, changed_spans, word_diff
 
 FILLER = " ".join(f"word{number}" for number in range(900))
 sentences = st.lists(st.sampled_from(["a", "b", "cc", "d" * 30]), max_size=60).map(" ".join)
@@ -33,3 +33,23 @@ def test_each_side_fits_and_is_whole_unless_it_says_otherwise(before, after, mos
         shown = " ".join(piece.text for piece in pieces)
         assert len(shown) <= most + 2
         assert shown == text or "…" in shown
+
+
+def test_text_that_is_only_added_at_the_end_keeps_its_lead_in_on_both_sides():
+    before, after = word_diff(FILLER, f"{FILLER} more", 280)
+    assert before[0] == after[0]
+    assert after[1:] == [Piece("more", True)]
+
+
+def test_chinese_is_compared_by_character():
+    assert changed_spans("三十天内退货", "十四天内退货") == ([(0, 1)], [(1, 2)])
+
+
+@given(*[st.text("ab 中\n😀", max_size=40)] * 2)
+def test_what_is_not_marked_is_common_to_both_texts(before, after):
+    def unmarked(text, spans):
+        kept = (letter for at, letter in enumerate(text) if not any(a <= at < b for a, b in spans))
+        return "".join("".join(kept).split())
+
+    old, new = changed_spans(before, after)
+    assert not (old or new) or unmarked(before, old) == unmarked(after, new)

@@ -8,8 +8,8 @@ pin() {
     "$@" >/dev/null
 }
 
-# A part of all.txt: the named packages and what they need. src/ragas_action/action/lazy_install.py says when
-# each is installed. ragas needs scikit-network and scipy only to generate test sets.
+# A part of all.txt: the named packages and what they need. The action installs each when the source calls
+# `packages.require` with its name. ragas needs scikit-network and scipy only to generate test sets.
 group() {
   file=$1.txt
   shift

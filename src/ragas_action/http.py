@@ -10,6 +10,8 @@ from urllib.parse import urljoin, urlsplit
 import certifi
 import requests
 
+from ragas_action import packages
+
 if TYPE_CHECKING:
     import aiohttp
 
@@ -32,6 +34,7 @@ def open_session(url: str, env: Mapping[str, str], **options: Any) -> "aiohttp.C
     Call it on the event loop that will use it. aiohttp's own `trust_env` does not serve: it ignores
     ALL_PROXY, and refuses a request with an Authorization header if ~/.netrc knows the host.
     """
+    packages.require("http")
     import aiohttp  # which a run that only talks to GitHub does not install
 
     certificates = _certificates(env) if urlsplit(url).scheme == "https" else True

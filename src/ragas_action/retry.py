@@ -54,18 +54,8 @@ async def retry_async(
     backoff: Backoff,
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
 ) -> T:
-    """As `retry`, but the deadline counts from the first failure."""
-    try:  # tenacity costs half as much CPU as an HTTP request, so it comes in only after a failure
-        return await attempt()
-    except Transient as failure:
-        unseen = [failure]
-
-    async def resumed() -> T:
-        if unseen:
-            raise unseen.pop()
-        return await attempt()
-
-    return await AsyncRetrying(sleep=sleep, **_policy(backoff))(resumed)
+    """The same as `retry`, for a coroutine."""
+    return await AsyncRetrying(sleep=sleep, **_policy(backoff))(attempt)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

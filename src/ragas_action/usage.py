@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from ragas_action import packages
 from ragas_action.rows import TokenUsage
 
 CHARACTERS_A_TOKEN = 4
@@ -154,6 +155,7 @@ def list_cost(tokens: Tokens, model: str, url: str, tier: str = "") -> float | N
 @cache
 def _listed(model: str, url: str) -> Any:
     """The model's entry: by the address if it is a known one, else as a gateway to the model's maker."""
+    packages.require("prices")
     import genai_prices
 
     hints: list[dict[str, Any]] = [

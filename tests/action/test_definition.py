@@ -5,18 +5,19 @@ import re
 import subprocess
 import sys
 import tomllib
+from functools import cache
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 import yaml
 
-from ragas_action.action.lazy_install import GROUPS
-
 TOP = Path(__file__).parents[2]
 ACTION = yaml.safe_load((TOP / "action.yml").read_text())
 STEPS = ACTION["runs"]["steps"]
-NOT_IN_THE_ACTION = ("evalhub", "generate")
+SOURCE = TOP / "src"
+GROUPS = {path.stem for path in (TOP / "requirements").glob("*.txt")} - {"all", "uv"}
+NOT_IN_THE_ACTION = re.compile(r"ragas_action\.(evalhub|generate|dataset\.(append|writers)|result\.models)")
 
 
 def canonical(name):
@@ -54,25 +55,54 @@ def test_the_last_step_is_red_unless_told_otherwise(output, code):
 
 
 def test_the_groups_are_parts_of_the_whole_and_hold_every_dependency():
-    grouped = set().union(*map(pins, {"core"}.union(*GROUPS.values())))
+    grouped = set().union(*map(pins, GROUPS))
     assert grouped <= pins("all"), "Run requirements/compile.sh."
     declared = tomllib.loads((TOP / "pyproject.toml").read_text())["project"]["dependencies"]
     assert {canonical(re.match(r"[\w.-]+", line)[0]) for line in declared} - dict(grouped).keys() == {"pypdf"}
     assert "oras" not in dict(grouped)
 
 
-def test_whatever_the_source_imports_is_in_the_core_or_is_installed_on_demand():
-    imported = set()
-    for path in (TOP / "src/ragas_action").rglob("*.py"):
-        for node in ast.walk(
-            ast.parse(path.read_bytes() if path.parent.name not in NOT_IN_THE_ACTION else "")
-        ):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = (
-                    [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]
-                )
-                imported |= {name.partition(".")[0] for name in names}
-    providers = packages_distributions()
-    for module in (imported | GROUPS.keys()) - sys.stdlib_module_names - {"ragas_action"}:
-        for group in GROUPS.get(module, ["core"]):
-            assert set(map(canonical, providers[module])) & dict(pins(group)).keys(), (module, group)
+def imports_in(node, *, deep):
+    """The modules that this code names. Those within a function count only if `deep`."""
+    if isinstance(node, ast.Import):
+        yield from (each.name for each in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield from (node.module, *(f"{node.module}.{each.name}" for each in node.names))
+    elif isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        return
+    elif deep or not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        for child in ast.iter_child_nodes(node):
+            yield from imports_in(child, deep=deep)
+
+
+def test_a_module_requires_the_group_of_each_package_that_it_loads():
+    paths = {".".join(path.relative_to(SOURCE).with_suffix("").parts): path for path in SOURCE.rglob("*.py")}
+    trees = {name.removesuffix(".__init__"): ast.parse(path.read_bytes()) for name, path in paths.items()}
+    providers, pinned = packages_distributions(), {group: dict(pins(group)).keys() for group in GROUPS}
+
+    def holds(group, package):
+        return bool(pinned[group] & set(map(canonical, providers[package])))
+
+    at_top = {module: set(imports_in(tree, deep=False)) for module, tree in trees.items()}
+
+    @cache
+    def heavy(module):
+        """The packages outside the core that importing this module brings."""
+        reached, new = set(), {module}
+        while new:
+            reached |= new
+            new = {name for each in new for name in at_top.get(each, ())} - reached
+        tops = {name.partition(".")[0] for name in reached} - sys.stdlib_module_names - {"ragas_action"}
+        return {package for package in tops if not holds("core", package)}
+
+    imported = {name for tree in trees.values() for name in imports_in(tree, deep=True)}
+    imported.add("ragas_action.target.http")  # by its name, in target/application.py
+    for module, tree in trees.items():
+        if NOT_IN_THE_ACTION.match(module):
+            continue
+        # What it imports at its top is for its importers to require.
+        assert module in imported or not heavy(module), module
+        loaded = set().union(*map(heavy, imports_in(tree, deep=True))) - heavy(module)
+        required = re.findall(r"packages\.require(?:\(|, )'([\w-]+)'", ast.unparse(tree))
+        for package in loaded:
+            assert any(holds(group, package) for group in required), (module, package)

@@ -1,51 +1,51 @@
-"""Installing on demand, with a home that writes a package where uv would."""
+"""Installing on demand."""
 
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
+from functools import partial
 
 import pytest
 
+from ragas_action import packages
+from ragas_action.action.__main__ import install_group
 from ragas_action.action.install import InstallError
-from ragas_action.action.lazy_install import GROUPS, OnDemand
 from ragas_action.errors import UserError
 
 
 class FakeHome:
-    def __init__(self, folder):
-        self.folder, self.installed, self.fault = folder, [], None
+    def __init__(self):
+        self.installed, self.fault = [], None
 
     def has(self, group):
-        return group in self.installed or group != "heavy"
+        return group in self.installed
 
     def install(self, group):
         if self.fault:
             raise InstallError(self.fault)
-        (self.folder / "weighty").mkdir()
-        (self.folder / "weighty/__init__.py").write_text("from weighty.part import VALUE")
-        (self.folder / "weighty/part.py").write_text("VALUE = 7")
         self.installed.append(group)
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
-    monkeypatch.setitem(GROUPS, "weighty", ("heavy",))
-    OnDemand(home := FakeHome(tmp_path)).activate()
+def home():
+    packages.install_with(partial(install_group, home := FakeHome()))
     yield home
-    for name in ("weighty", "weighty.part"):
-        sys.modules.pop(name, None)
+    packages.install_with(None)
 
 
-def test_a_group_is_installed_once_when_threads_first_import_it(home):
-    assert home.installed == []
+def test_a_group_is_installed_once_when_threads_require_it(home):
     with ThreadPoolExecutor(4) as pool:
-        assert [module.VALUE for module in pool.map(import_module, ["weighty"] * 4)] == [7] * 4
-    assert home.installed == ["heavy"]
+        list(pool.map(packages.require, ["excel"] * 4))
+    assert home.installed == ["excel"]
+
+
+def test_a_run_installs_only_what_it_needs(home, project, judge):
+    project.write(metrics=["exact_match"]).run()
+    assert home.installed == []
+
+    project.write(judge, metrics=["context_recall", "chrf"]).run()
+    assert set(home.installed) - {"prices"} == {"overlap", "scoring"}
 
 
 def test_an_index_that_is_down_is_the_users_error_and_not_a_traceback(home):
     home.fault = "503 Service Unavailable"
     with pytest.raises(UserError, match=r"503(.|\n)*run the job again"):
-        import_module("weighty.part")
+        packages.require("excel")

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ragas_action import console
+from ragas_action import console, packages
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
@@ -36,6 +36,7 @@ class Progress:
 
 
 def _start_bar() -> "Bar":
+    packages.require("terminal")
     from rich import progress
     from rich.console import Console
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ragas_action import text
+from ragas_action import packages, text
 from ragas_action.cache import Store
 from ragas_action.config.judge import JudgeSettings
 from ragas_action.judge.chat import Chat
@@ -62,6 +62,7 @@ class ModelClients:
 
 
 def _local_embeddings(endpoint: Endpoint, root: Path) -> EmbeddingModel:
+    packages.require("embeddings")
     from ragas_action.judge.onnx import LocalEmbeddings
 
     return LocalEmbeddings(endpoint.model, root)

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
-from ragas_action import console
+from ragas_action import console, packages
 from ragas_action.errors import JudgeError
 
 _MOST_TOKENS = 256
@@ -67,6 +67,7 @@ class LocalEmbeddings:
 
 
 def _download(model: str) -> Path:
+    packages.require("embeddings")
     from huggingface_hub import snapshot_download, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import disable_progress_bars
 

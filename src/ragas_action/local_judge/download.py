@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ragas_action import console
+from ragas_action import console, packages
 
 MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
@@ -44,6 +44,7 @@ def own_folder(model: str, root: Path) -> Path | None:
 
 def download(model: str) -> Path:
     """The folder of a Hub model. The Hub is asked only for what this machine lacks."""
+    packages.require("local-judge")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     name, revision = _hub_name(model)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from ragas_action import packages
 from ragas_action.local_judge.sentences import words
 
 _ONLY_ENGLISH = frozenset(
@@ -47,6 +48,7 @@ def _common_words(text: str) -> list[str]:
 
 @cache
 def _detector() -> Any:
+    packages.require("local-judge")
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from annotated_types import Ge
 
+from ragas_action import packages
 from ragas_action.metrics.kind import PASSAGES, Share, metric
 from ragas_action.metrics.passages import holds, letter_count, letters_found, lies_in, overlaps
 
@@ -53,6 +54,7 @@ def non_llm_context_precision_with_reference(
 
 
 def _resembles(passage: str, gold: str, threshold: float) -> bool:
+    packages.require("overlap")
     from rapidfuzz.distance import Levenshtein
 
     # Rounded, or a similarity of 1 - 8/10 would fall short of a threshold of 0.2.

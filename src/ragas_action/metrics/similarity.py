@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, ValidationError
 
+from ragas_action import packages
 from ragas_action.metrics.kind import REFERENCE, RESPONSE, metric
 from ragas_action.metrics.words import normalized, spaced, words
 from ragas_action.model import Settings
@@ -46,6 +47,7 @@ def _sacrebleu_options(model: type[Settings]) -> dict[str, Any]:
 
 @metric(RESPONSE, REFERENCE, aliases=("bleu",), revision=1, options=_sacrebleu_options(_BleuOptions))
 def bleu_score(response: str, reference: str, kwargs: dict[str, Any] | None = None) -> float:
+    packages.require("overlap")
     from sacrebleu.compat import corpus_bleu
 
     options = _BleuOptions(**kwargs or {})
@@ -56,6 +58,7 @@ def bleu_score(response: str, reference: str, kwargs: dict[str, Any] | None = No
 
 @metric(RESPONSE, REFERENCE, ragas="CHRFScore", aliases=("chrf",), options=_sacrebleu_options(_ChrfOptions))
 def chrf_score(response: str, reference: str, kwargs: dict[str, Any] | None = None) -> float:
+    packages.require("overlap")
     from sacrebleu.compat import corpus_chrf
 
     return corpus_chrf([response], [[reference]], **kwargs or {}).score / 100
@@ -72,6 +75,7 @@ def chrf_score(response: str, reference: str, kwargs: dict[str, Any] | None = No
     },
 )
 def rouge_score(response: str, reference: str, rouge_type: str = "rougeL", mode: str = "fmeasure") -> float:
+    packages.require("overlap")
     from rapidfuzz.distance import LCSseq
 
     given, wanted = _rouge_units(response, rouge_type), _rouge_units(reference, rouge_type)
@@ -98,6 +102,7 @@ def _stem(word: str) -> str:
 
 @cache
 def _stemmer() -> Any:
+    packages.require("overlap")
     from nltk.stem.porter import PorterStemmer
 
     return PorterStemmer()
@@ -123,6 +128,7 @@ def string_present(response: str, reference: str, normalize: bool = False) -> fl
     options={"distance_measure": Literal["levenshtein", "hamming", "jaro", "jaro_winkler"]},
 )
 def non_llm_string_similarity(response: str, reference: str, distance_measure: str = "levenshtein") -> float:
+    packages.require("overlap")
     from rapidfuzz import distance
 
     measure = getattr(distance, distance_measure.title().replace("_", ""))

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ragas_action import console
+from ragas_action import console, packages
 from ragas_action.report.application import RequestLine, ResourceLine
 from ragas_action.report.commands import from_here, run_command, show_command
 from ragas_action.report.metrics import MetricLine
@@ -79,6 +79,7 @@ def print_styled(text: str, style: str) -> None:
     if not sys.stdout.isatty():
         console.say(text)
         return
+    packages.require("terminal")
     from rich.console import Console
     from rich.text import Text
 
@@ -87,6 +88,7 @@ def print_styled(text: str, style: str) -> None:
 
 def print_table(header: Sequence[str], lines: Sequence[Sequence[tuple[str, str]]]) -> None:
     """Each cell is its text and its colour. A column with nothing in it is left out."""
+    packages.require("terminal")
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from ragas_action import packages
 from ragas_action.judge.errors import Unscored
 from ragas_action.local_judge.download import weights_identity
 from ragas_action.local_judge.language import are_foreign, is_foreign
@@ -93,6 +94,7 @@ def _read(field: str, text: str, texts: list[str]) -> tuple[list[str], Passages]
 
 
 def _load(name: str, root: Path) -> Model:
+    packages.require("local-judge")
     from ragas_action.local_judge.entailment import EntailmentModel
 
     return EntailmentModel(name, root)

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ragas_action import packages
 from ragas_action.cache import text_store
 from ragas_action.config.target import TargetSettings
 from ragas_action.project import Project
@@ -36,6 +37,8 @@ def check_target(settings: TargetSettings, root: Path, env: Mapping[str, str]) -
 
 def _build(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> Target:
     """Only the module of this kind is imported, since `http` brings aiohttp with it."""
+    if settings.kind == "http":
+        packages.require("http")
     module = import_module(f"{__package__}.{settings.kind}")
     target: Target = getattr(module, f"{settings.kind.title()}Target")(settings, root, env)
     return target
@@ -171,6 +174,7 @@ async def open_application(
     async with loop_thread() as thread, AsyncExitStack() as stack:
         model_calls = None
         if settings.replay is not False:
+            packages.require("http")
             from ragas_action.target.model_calls import ModelCalls  # which brings aiohttp
 
             model_calls = ModelCalls(project, env, store, keep_text=keep_text, recording=recording)

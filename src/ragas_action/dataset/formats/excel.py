@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from ragas_action import packages
 from ragas_action.dataset.column_names import meaning
 from ragas_action.dataset.formats.grid import TOP, header_fit, read_grid
 from ragas_action.dataset.table import (
@@ -50,6 +51,7 @@ def _opened(path: Path, source: str, *, results: bool = False) -> Iterator[Any]:
 
     It is read-only, since otherwise openpyxl makes every cell of a merged range, and there may be billions.
     """
+    packages.require("excel")
     from openpyxl.reader.excel import ExcelReader
 
     try:

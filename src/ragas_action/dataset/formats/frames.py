@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ragas_action import packages
 from ragas_action.dataset.formats.nested import add_row, add_rows
 from ragas_action.dataset.table import ReadOptions, Table, check_rows, check_size, choose, json_value
 from ragas_action.errors import DataError
@@ -13,6 +14,7 @@ HUB = "hf://"
 
 
 def read_parquet(files: list[Path], options: ReadOptions) -> Table:
+    packages.require("arrow")
     import pyarrow
 
     try:
@@ -39,6 +41,7 @@ def _parquet_rows(files: list[Path], source: str) -> Iterator[dict[str, Any]]:
 
 
 def read_saved(folder: Path, options: ReadOptions) -> Table:
+    packages.require("scoring")
     import datasets
 
     try:
@@ -51,6 +54,7 @@ def read_saved(folder: Path, options: ReadOptions) -> Table:
 
 def read_hub(options: ReadOptions) -> Table:
     """Streamed, so that `limit` spares the download of a large set."""
+    packages.require("scoring")
     import datasets
 
     settings = options.settings

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 
+from ragas_action import packages
 from ragas_action.metrics.resolve import Metric
 from ragas_action.project import Project
 from ragas_action.scoring.backend import Backend, Context
@@ -18,7 +19,9 @@ def identity(metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[
 
 
 async def open_backend(context: Context) -> Backend:
-    await asyncio.to_thread(import_ragas)  # in a thread, so that the application's answers keep arriving
+    # In threads, so that the application's answers keep arriving.
+    await asyncio.to_thread(packages.require, "scoring")
+    await asyncio.to_thread(import_ragas)
     from ragas_action.scoring.ragas.compute import RagasBackend
 
     return RagasBackend(context)

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import warnings
 from typing import Any
 
 import ragas.messages
@@ -10,6 +11,7 @@ from langchain_core.callbacks import CallbackManager
 from pydantic import BaseModel
 from ragas.dataset_schema import MultiTurnSample, SingleTurnSample
 from ragas.metrics import collections
+from ragas.metrics.base import MetricType
 from ragas.prompt.metrics.base_prompt import BasePrompt
 
 from ragas_action.judge.clients import ModelClients
@@ -95,7 +97,7 @@ class RagasBackend:
 
 
 def _without_a_score(metric: Metric) -> Unscored:
-    """What ragas means by NaN."""
+    """Say why ragas returned NaN: the judge found no claims in the reference, or in the answer."""
     if metric.kind.reads == "retrieval":
         return Unscored("not_applicable", NOTHING_EXPECTED)
     return Unscored("no_claims", NO_CLAIMS)
@@ -110,6 +112,7 @@ _MESSAGES = {
 
 
 async def build(metric: Metric) -> Any:
+    """Create ragas's object for this metric, with its prompts in the metric's language."""
     kind = metric.kind
     options = {key: value for key, value in metric.options.items() if key not in _OUR_OPTIONS}
     if kind.judge:
@@ -118,8 +121,15 @@ async def build(metric: Metric) -> Any:
         options["embeddings"] = SessionEmbeddings()
     if kind.name.startswith("nv_"):
         options["max_retries"] = 1  # the client has already retried
-    source = corrected if hasattr(corrected, kind.ragas) else ragas.metrics if kind.legacy else collections
-    built = getattr(source, kind.ragas)(name=kind.name, **options)
+    if kind.legacy:
+        # With no columns named, ragas takes a sample as it is. Otherwise it validates a copy, and refuses
+        # conversations that we accept, such as one with a tool's result but not its call.
+        options["required_columns"] = {MetricType.SINGLE_TURN: set(), MetricType.MULTI_TURN: set()}
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            metric_class = getattr(ragas.metrics, kind.ragas.removeprefix("_"))
+    else:
+        metric_class = getattr(corrected, kind.ragas, None) or getattr(collections, kind.ragas)
+    built = metric_class(name=kind.name, **options)
     for attribute, prompt in list(vars(built).items()):
         if isinstance(prompt, BasePrompt):
             setattr(built, attribute, await _prepared(prompt, metric.options.get("language")))
@@ -131,17 +141,20 @@ class _NoInput(BaseModel):
 
 
 async def _prepared(prompt: Any, language: str | None) -> Any:
+    """Translate the prompt if need be, and make it render its fixed text only once.
+
+    ragas renders the schema and the examples anew for every row, which costs more CPU than the request.
+    """
     if language and language.lower() != prompt.language:
         prompt = await prompt.adapt(language, SessionLLM())
     if type(prompt).to_string is BasePrompt.to_string:
-        # ragas would render the schema and the examples for every row, which costs more than the request.
         before, _, after = prompt.to_string(_NoInput()).rpartition("{}")
         prompt.to_string = lambda data: before + data.model_dump_json(indent=4, exclude_none=True) + after
     return prompt
 
 
 def arguments(metric: Metric, inputs: Inputs) -> Inputs:
-    """The inputs under ragas's names and types."""
+    """Convert a row's inputs to the names and types that ragas takes."""
     converted = dict(inputs)
     if history := converted.pop(HISTORY, None):
         if CONVERSATION in converted:
@@ -152,15 +165,14 @@ def arguments(metric: Metric, inputs: Inputs) -> Inputs:
             converted[QUESTION] = _follow_up(metric, history, converted[QUESTION])
     if CONVERSATION in converted:
         messages = [_message(message) for message in converted.pop(CONVERSATION)]
-        as_text = metric.kind.also_reads and not metric.kind.legacy  # as ragas's older rubric metrics did
-        converted["user_input"] = (
-            "\n".join(message.pretty_repr() for message in messages) if as_text else messages
-        )
+        converted["user_input"] = messages
+        if metric.kind.also_reads and not metric.kind.legacy:  # the rubric metrics take only text
+            converted["user_input"] = "\n".join(message.pretty_repr() for message in messages)
     return converted
 
 
 def _follow_up(metric: Metric, history: list[Message], question: str) -> str:
-    """A question together with what it refers to."""
+    """Return the question with the earlier turns, which the judge needs to understand it."""
     if metric.kind.name == "answer_relevancy":  # it embeds the question, which a transcript would drown
         return " ".join([*human_turns(history)[-1:], question])
     speakers = {"human": "User", "ai": "Assistant"}
@@ -171,15 +183,11 @@ def _follow_up(metric: Metric, history: list[Message], question: str) -> str:
 async def _ascore(metric: Metric, built: Any, row: Inputs) -> float:
     if not metric.kind.legacy:
         return float((await built.ascore(**row)).value)
-    # The inner methods, since the outer ones open a LangChain trace that the environment may send away.
+    untraced = CallbackManager(handlers=[])  # ragas's default is a trace that the environment may send away
     if isinstance(row.get("user_input"), list):
         sample = MultiTurnSample.model_construct(user_input=row["user_input"], reference=row.get("reference"))
-        return float(await built._multi_turn_ascore(sample, _untraced()))
-    return float(await built._single_turn_ascore(SingleTurnSample(**row), _untraced()))
-
-
-def _untraced() -> Any:
-    return CallbackManager(handlers=[])
+        return float(await built.multi_turn_ascore(sample, untraced))
+    return float(await built.single_turn_ascore(SingleTurnSample(**row), untraced))
 
 
 def _message(message: Message) -> Any:

@@ -1,6 +1,7 @@
-"""Counts what a run needs: ragas makes its real prompts, and they come here in place of the judge."""
+"""Estimates a run's calls and tokens, by standing in for the judge while ragas makes its real prompts."""
 
 import re
+import struct
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
@@ -9,11 +10,11 @@ from pydantic_core import to_json
 from ragas_action.judge.embeddings import vector_key
 from ragas_action.judge.request import JudgeReply, JudgeRequest, cached_replies
 from ragas_action.scoring.backend import Context
-from ragas_action.scoring.ragas.replies import COUNTED, given_in
+from ragas_action.scoring.ragas.replies import COUNTED, prompt_input
 from ragas_action.usage import CHARACTERS_A_TOKEN
 
 _REASON = "A judge's reason for a verdict is usually one sentence, of about as many words as this one has."
-_ANY_VECTOR = b"\0\0\x80\x3f"
+_ANY_VECTOR = struct.pack("<f", 1)
 
 
 class DryRun:
@@ -49,20 +50,22 @@ class DryRun:
 
 
 def _likely_reply(request: JudgeRequest) -> dict[str, Any]:
-    """Of the right shape and a likely size: a claim for each sentence."""
-    given = given_in(request.prompt)
-    if counted := COUNTED.get(request.schema.__name__):
-        items = given[counted[1]]
+    """Make up a reply of the right shape and a likely size, with a claim for each sentence."""
+    given = prompt_input(request.prompt)
+    text = given.get("answer") or given.get("response") or given.get("text") or "One topic. And another."
+    if request.schema.__name__ in COUNTED:
+        _, in_prompt = COUNTED[request.schema.__name__]
+        items = given[in_prompt]
+    elif isinstance(text, list):
+        items = text
     else:
-        text = next((given[key] for key in ("answer", "response", "text") if given.get(key)), None)
-        items = (
-            text if isinstance(text, list) else re.split(r"(?<=[.!?])\s+", text or "One topic. And another.")
-        )
+        items = re.split(r"(?<=[.!?])\s+", text)
     reply: dict[str, Any] = _filled(request.schema, "", items)
     return reply
 
 
 def _filled(annotation: Any, name: str, items: list[str]) -> Any:
+    """Make a value of this type for the field `name`. Each list in it has an entry for each item."""
     if get_origin(annotation) is list:
         return [_filled(get_args(annotation)[0], name, [item]) for item in items]
     if get_origin(annotation) is Literal:

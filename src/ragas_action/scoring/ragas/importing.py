@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from importlib.machinery import PathFinder
+from importlib.util import find_spec
 
 _HEAVY_DEPENDENCIES = (
     "numpy",
@@ -35,8 +35,7 @@ def import_ragas() -> None:
 def importing_meanwhile() -> Iterator[None]:
     """Import in a thread for as long as the block lasts. A run that needs no ragas does not wait for it."""
     done = threading.Event()
-    # Not `importlib.util.find_spec`, which the action answers for packages that it has yet to install.
-    if PathFinder.find_spec("ragas"):
+    if find_spec("ragas"):  # the action installs it only when it is needed
         threading.Thread(target=_import_until, args=[done], name="import ragas").start()
     try:
         yield

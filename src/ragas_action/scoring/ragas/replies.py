@@ -1,4 +1,4 @@
-"""What ragas's prompts get back: whether a reply is usable, and the claims and reasons in it."""
+"""Checks the judge's replies to ragas's prompts, and collects the claims and reasons in them."""
 
 import json
 from collections.abc import Container, Iterator, Sequence
@@ -11,7 +11,7 @@ from ragas_action.scoring.backend import Inputs
 
 Json = dict[str, Any]
 
-# A reply's schema: its list that must match a list of the prompt's input, item for item.
+# By the name of a reply's schema: a list in the reply, and the list in the prompt that it must be as long as.
 COUNTED = {
     "NLIStatementOutput": ("statements", "statements"),
     "StatementFaithfulnessOutput": ("statements", "statements"),
@@ -19,43 +19,58 @@ COUNTED = {
     "TopicClassificationOutput": ("classifications", "topics"),
     "_TranslatedStrings": ("statements", "statements"),
 }
-_FLAGS = ("verdict", "attributed", "noncommittal")
+_VERDICT_KEYS = ("verdict", "attributed", "noncommittal")
 
 
-def given_in(prompt: str) -> Json:
-    """The input that ragas wrote at the end of its prompt. JSON text holds no bare line break."""
-    if prompt.endswith("]"):
+def prompt_input(prompt: str) -> Json:
+    """Read back the JSON input that ragas wrote at the end of its prompt.
+
+    A row's text cannot be taken for the markers around it, since JSON escapes line breaks.
+    """
+    if prompt.endswith("]"):  # the prompt that translates other prompts
         return {"statements": json.loads(prompt.partition("\nStatements to translate:\n")[2])}
     given: Json = json.loads(prompt.rpartition("\ninput: ")[2].rpartition("\nOutput:")[0])
     return given
 
 
 def check(metric: Metric, schema: str, given: Json, reply: Json) -> None:
+    """Raise BadReply if the reply has the wrong number of verdicts, or one that is out of range."""
     if schema in COUNTED:
-        got, wanted = len(reply[COUNTED[schema][0]]), len(given[COUNTED[schema][1]])
+        in_reply, in_prompt = COUNTED[schema]
+        got, wanted = len(reply[in_reply]), len(given[in_prompt])
         if got != wanted:
             raise BadReply(f"it gave {got} verdicts where {wanted} were asked for")
     if schema == "ClassificationWithReason" and not any(reply.values()):
         raise BadReply("it classified no statement")
-    listed = [item for value in reply.values() if isinstance(value, list) for item in value]
-    flags = [
-        part[key] for part in (reply, *listed) if isinstance(part, dict) for key in _FLAGS if key in part
-    ]
-    if any(str(flag) not in ("0", "1") for flag in flags + reply.get("answers", [])):
+    if any(str(verdict) not in ("0", "1") for verdict in _verdicts_in(reply)):
         raise BadReply("it gave a verdict other than 0 or 1")
     for key in ("rating", "score"):
         if key in reply and (allowed := _allowed(metric, schema, given)) and reply[key] not in allowed:
             raise BadReply(f"its {key} was not on the scale")
 
 
-def foregone(schema: str, given: Json) -> Json | None:
-    """The reply where there is nothing to judge: a blank passage supports nothing."""
-    if not given.get("context", "x").strip():
-        unsupported = {"reason": "The passage is blank.", "verdict": 0}
-        if schema == "ContextPrecisionOutput":
-            return unsupported
-        if schema == "StatementFaithfulnessOutput":
-            return {"statements": [{"statement": text, **unsupported} for text in given["statements"]]}
+def _verdicts_in(reply: Json) -> Iterator[object]:
+    """Every value in the reply that must be 0 or 1."""
+    for key, value in reply.items():
+        if key in _VERDICT_KEYS:
+            yield value
+        elif key == "answers":
+            yield from value
+        elif isinstance(value, list):
+            for item in value:
+                if isinstance(item, dict):
+                    yield from _verdicts_in(item)
+
+
+def reply_without_asking(schema: str, given: Json) -> Json | None:
+    """Return the reply for a blank passage, which supports nothing. None means that the judge is needed."""
+    if "context" not in given or given["context"].strip():
+        return None
+    unsupported = {"reason": "The passage is blank.", "verdict": 0}
+    if schema == "ContextPrecisionOutput":
+        return unsupported
+    if schema == "StatementFaithfulnessOutput":
+        return {"statements": [{"statement": text, **unsupported} for text in given["statements"]]}
     return None
 
 
@@ -75,6 +90,7 @@ class Exchange(NamedTuple):
 
 
 def evidence_in(exchanges: Sequence[Exchange], inputs: Inputs) -> list[Evidence]:
+    """List the claims, verdicts and reasons that the report shows for one score, each once."""
     findings: list[Evidence] = []
     for place in range(len(exchanges)):
         findings += [finding for finding in _findings(exchanges, place, inputs) if finding not in findings]

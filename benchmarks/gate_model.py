@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from ragas_action.config.gate import ResourceSettings
-from ragas_action.gate import Scores
 from ragas_action.pipeline.assemble import Circumstances, assemble
-from ragas_action.pipeline.rerun import Sample, Wanted, settle
+from ragas_action.pipeline.rerun import Sample, Wanted, take_samples
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.result.run import RunInfo
+from ragas_action.suite.effective import make_plan
+from ragas_action.suite.plan import Purpose, Sampling, Suite
 
 Behaviour = Callable[[Random], float]
 """How one row scores on one metric: each call is one run of the application."""
@@ -103,7 +104,9 @@ class Run:
     has_stopped = False
 
     def __init__(self, app: App, rng: Random) -> None:
-        self._app, self._rng = app, rng
+        self._app, self._seed = app, rng.random()
+        self._rng = Random(self._seed)
+        self._luck: dict[tuple[int, str], Random] = {}
         self._drawn: dict[tuple[int, str], list[float]] = {}
         self._taken: dict[tuple[int, str], int] = {}
         self._baseline: Result | None = None
@@ -111,19 +114,18 @@ class Run:
 
     def against(self, baseline: Result | None, *, merged: bool = False) -> Result:
         app, self._baseline = self._app, baseline
-        scores = Scores(
-            metrics={name: MetricDefinition(judged=True) for name in app.rows[0]},
-            rows=list(self._first_samples(merged)),
+        self._first = {row.id: row for row in self._first_samples(merged)}
+        metrics = {name: MetricDefinition(judged=True) for name in app.rows[0]}
+        suite = Suite(
+            list(self._first.values()),
+            metrics,
             resources=app.resources or ResourceSettings(),
             target=app.target,
-            own_target=app.target,
-            from_config=True,
-            can_rerun=app.target != "file",
-            can_rejudge=baseline is not None,
-            merged=merged,
         )
-        asyncio.run(settle(scores, baseline, self))
-        return assemble(scores, baseline, Circumstances(RunInfo(target=app.target)))
+        sampling = Sampling.ONCE if app.target == "file" else Sampling.LIVE
+        plan = make_plan(suite, baseline, Purpose.RECORD if merged else Purpose.CHECK, sampling)
+        gate = asyncio.run(take_samples(plan, self))
+        return assemble(gate, Circumstances(RunInfo(target=app.target, config="ragas.yml")))
 
     def as_baseline(self, baseline: Result | None = None, samples: int | None = None) -> Result:
         """What a push records. With `samples`, as if that many unchanged pushes had supplied one each."""
@@ -132,6 +134,9 @@ class Run:
             for name, cell in row.cells.items():
                 row.cells[name] = cell.replace(earlier=[self._next(index, name) for _ in range(samples - 1)])
         return result
+
+    async def first(self, ids: Sequence[str]) -> list[ScoredRow]:
+        return [self._first[key] for key in ids]
 
     async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:
         self.extra_scores += sum(len(draws) for _, draws in wanted)
@@ -152,9 +157,12 @@ class Run:
 
     def _next(self, index: int, metric: str) -> float:
         taken = self._taken[index, metric] = self._taken.get((index, metric), 0) + 1
-        drawn = self._drawn.setdefault((index // self._app.group_size, metric), [])
+        cell = index // self._app.group_size, metric
+        if cell not in self._drawn:  # each has its own luck, so the order of asking changes no score
+            self._drawn[cell], self._luck[cell] = [], Random(f"{self._seed} {cell}")
+        drawn = self._drawn[cell]
         if len(drawn) < taken:
-            drawn.append(self._app.rows[index][metric](self._rng))
+            drawn.append(self._app.rows[index][metric](self._luck[cell]))
         return drawn[taken - 1]
 
     def _first_samples(self, merged: bool) -> Iterator[ScoredRow]:

@@ -1,17 +1,28 @@
 """Small runs to tell the gate's stories with. They go through the product's own re-run loop."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from ragas_action.config.gate import GateSettings, Limits, ResourceSettings
-from ragas_action.gate import Scores
+from ragas_action.gate import Gate
 from ragas_action.pipeline.assemble import Circumstances, assemble
-from ragas_action.pipeline.rerun import Sample, settle
+from ragas_action.pipeline.rerun import Sample, take_samples
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.result.run import RunInfo
+from ragas_action.suite.effective import make_plan
+from ragas_action.suite.plan import Purpose, Sampling, Suite
 
 M = "faithfulness"
+
+
+@dataclass(frozen=True)
+class Scores(Suite):
+    """A test whose rows already hold their first samples."""
+
+    removed_rows: list = field(default_factory=list)
+    purpose: Purpose = Purpose.CHECK
+    sampling: Sampling = Sampling.ONCE
 
 
 def run(scores, *, target=None, gate=None, rows=None, earlier=None, limits=None, resources=None, **metric):
@@ -25,7 +36,8 @@ def run(scores, *, target=None, gate=None, rows=None, earlier=None, limits=None,
         cells = {name: _cell(value, (earlier or {}).get(index, [])) for name, value in values.items()}
         numbers = {name: None if isinstance(value, str) else value for name, value in values.items()}
         return ScoredRow(
-            **{"id": f"q{index}", "scores": numbers, "cells": cells} | (rows or {}).get(index, {})
+            **{"id": f"q{index}", "user_input": f"Question {index}", "scores": numbers, "cells": cells}
+            | (rows or {}).get(index, {})
         )
 
     lines = zip(*columns.values(), strict=True)
@@ -35,8 +47,7 @@ def run(scores, *, target=None, gate=None, rows=None, earlier=None, limits=None,
         rules=GateSettings(**gate or {}),
         resources=ResourceSettings(**resources or {}),
         target=target,
-        own_target=target,
-        can_rerun=target not in (None, "file"),
+        sampling=Sampling.ONCE if target in (None, "file") else Sampling.LIVE,
     )
 
 
@@ -61,6 +72,10 @@ class Source:
         self._rejudge = rejudge or (lambda row, metric: old_rows[row].scores[metric])
         self._seconds = seconds or (lambda row: self._rows[row].seconds)
 
+    async def first(self, ids):
+        rows = [self._rows[key] for key in ids if key in self._rows]
+        return [row.replace(cells=dict(row.cells), seconds_again=[]) for row in rows]
+
     async def rerun(self, step, wanted):
         return [
             Sample({name: self._answer(row, name, draw) for name, draw in draws.items()}, self._seconds(row))
@@ -74,20 +89,24 @@ class Source:
 def gated(scores, baseline=None, answer=None, *, rejudge=None, seconds=None):
     """The result of a run. `answer(row, metric, draw)` gives each re-run's score."""
     baseline = stored(baseline) if isinstance(baseline, Scores) else baseline
-    rows = [row.replace(cells=dict(row.cells), seconds_again=[]) for row in scores.rows]
-    scores = replace(scores, rows=rows, can_rejudge=baseline is not None)
-    asyncio.run(settle(scores, baseline, Source(scores, baseline, answer, rejudge, seconds)))
-    return assemble(scores, baseline, Circumstances(RunInfo(target=scores.target)))
+    plan = make_plan(scores, baseline, scores.purpose, scores.sampling)
+    gate = asyncio.run(take_samples(plan, Source(scores, baseline, answer, rejudge, seconds)))
+    return _result(gate)
 
 
 def stored(scores):
     """A baseline with just the samples that were written into it."""
-    return assemble(scores, None, Circumstances(RunInfo(target=scores.target)))
+    plan = make_plan(scores, None, Purpose.CHECK, Sampling.STORED_ONCE)
+    return _result(Gate(plan, {row.id: row for row in scores.rows}))
+
+
+def _result(gate):
+    return assemble(gate, Circumstances(RunInfo(target=gate.plan.target, config="ragas.yml")))
 
 
 def recorded(scores, baseline=None, answer=None):
     """The baseline that a push leaves."""
-    return gated(replace(scores, merged=True), baseline, answer)
+    return gated(replace(scores, purpose=Purpose.RECORD), baseline, answer)
 
 
 def jitter(count, phase=0):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from ragas_action.suite.plan import Purpose
 from tests.gate.stories import app, gated, recorded
 
 
@@ -75,7 +76,7 @@ def test_a_limit_on_what_the_application_does_not_report_is_never_green():
 def test_a_slow_start_on_the_default_branch_does_not_raise_the_bar():
     limit = {"latency": {"max_increase": 0.5}}
     cold = app([1] * 20, rows={n: {"seconds": 5 if n < 8 else 0.1} for n in range(20)}, resources=limit)
-    baseline = gated(replace(cold, merged=True), seconds=lambda _: 0.1)
+    baseline = gated(replace(cold, purpose=Purpose.RECORD), seconds=lambda _: 0.1)
 
     assert gated(using(seconds=0.6, resources=limit), baseline).verdict == "fail"
     assert gated(cold, baseline, seconds=lambda _: 0.1).verdict == "pass"

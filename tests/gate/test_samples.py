@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from ragas_action.suite.plan import Sampling
 from tests.gate.stories import M, app, codes, gated, jitter, recorded, run
 
 
@@ -25,7 +26,7 @@ def test_each_push_adds_a_sample_and_the_oldest_goes():
     [
         run([1]),
         run([1], target="file"),
-        replace(app([1]), reused=True),
+        replace(app([1]), sampling=Sampling.REUSED),
         app([1], rows={0: {"replayed": True}}),
     ],
 )

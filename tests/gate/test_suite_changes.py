@@ -3,15 +3,19 @@ from tests.gate.stories import M, app, codes, gated, recorded, run
 
 
 def test_added_and_removed_rows_are_listed_and_stay_out_of_the_delta():
-    result = gated(run([0, 1, 1], rows={0: {"id": "new"}}), run([1, 1, 1]))
+    result = gated(run([0, 1, 1], rows={0: {"id": "new", "user_input": "New?"}}), run([1, 1, 1]))
 
     changes, metric = result.findings.changes, result.metrics[M]
     assert (changes.added, changes.removed) == (["new"], ["q0"])
     assert (result.verdict, metric.delta, metric.paired, result.rows[0].before) == ("pass", 0, 2, None)
 
 
-def edited(reference, score, answer, first=1):
-    fields = {"reference": reference, "cells": {M: Cell(basis=reference)}, "response_digest": answer}
+def edited(reference, score, answer, first=1, under_old=None):
+    fields = {
+        "reference": reference,
+        "cells": {M: Cell(basis=reference, alternative=under_old)},
+        "response_digest": answer,
+    }
     return app([first] + [1] * 8 + [score], rows={9: fields})
 
 
@@ -22,10 +26,10 @@ def test_a_stricter_reference_is_not_blamed_on_an_answer_that_did_not_change():
 
 
 def test_under_a_new_reference_the_new_answer_is_held_against_the_old_one():
-    head, baseline = edited("new", 0, "now"), recorded(edited("old", 1, "then"))
+    baseline = recorded(edited("old", 1, "then"))
 
-    assert gated(head, baseline, rejudge=lambda *_: 0).verdict == "pass"
-    assert gated(head, baseline, rejudge=lambda *_: 1).verdict == "fail"
+    assert gated(edited("new", 0, "now", under_old=1), baseline).verdict == "pass"
+    assert gated(edited("new", 0, "now", under_old=0), baseline).verdict == "fail"
 
 
 def test_an_easier_reference_buys_no_broken_row():

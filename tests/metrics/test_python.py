@@ -69,15 +69,14 @@ def test_it_sees_the_golden_row_and_all_that_the_application_returned_in_one_pro
         ("from . import helper; return helper.value", "evals/helper.py"),
         ("import lib.deep; return lib.deep.value", "lib/deeper.py"),
         ("return importlib.import_module(f'lib.{\"deeper\"}').value", "lib/deeper.py"),
-        ("return float((Path(__file__).parent / 'data' / 'value.txt').read_text())", "evals/data/value.txt"),
-        ("return float(open(f'evals/data/{\"value\"}.txt').read())", "evals/data/value.txt"),
+        ("return float(open('evals/data/value.txt').read())", "evals/data/value.txt"),
     ],
 )
 def test_an_edit_to_what_it_uses_gives_fresh_scores_and_is_not_blamed_on_the_application(
     project, body, edited
 ):
     files = {
-        "evals/checks.py": f"import importlib\nfrom pathlib import Path\nVALUE = 0.9\ndef check(row): {body}",
+        "evals/checks.py": f"import importlib\nVALUE = 0.9\ndef check(row): {body}",
         "evals/helper.py": "value = 0.9",
         "evals/data/value.txt": "0.9",
         "lib/deep.py": "from lib.deeper import value",
@@ -92,35 +91,34 @@ def test_an_edit_to_what_it_uses_gives_fresh_scores_and_is_not_blamed_on_the_app
     after = run(project, None, *keep_as_baseline(project))
 
     assert (scores(before, "mine"), scores(after, "mine")) == ([0.9] * 4, [0.1] * 4)
-    assert after.metrics["mine"].scorer != before.metrics["mine"].scorer
-    assert after.verdict != "fail"
+    assert after.verdict == "pass"
     assert not after.metrics["mine"].delta
 
 
-def test_with_no_edit_the_baselines_scores_are_reused_whatever_else_changed(project):
-    source = """
-        CALLS, LONG = "calls.txt", "%s"
-        def check(row):
-            with open(CALLS, "a") as calls:
-                calls.write("x")
-            return f"{row['id']}.json" != ""
-    """
-    run(project, source % ("长" * 150))
+COUNTING = """
+    import os
+    def check(row):
+        with open("calls.txt", "a") as calls:
+            calls.write("x")
+        return float(os.environ.get("LEVEL", 1))
+"""
+
+
+def test_it_is_computed_on_every_run_and_so_is_never_stale(project, monkeypatch):
+    run(project, COUNTING)
+    monkeypatch.setenv("LEVEL", "0.5")
+
+    assert scores(run(project, None, *keep_as_baseline(project)), "mine") == [0.5] * 4
+
+
+def test_with_reuse_it_is_called_again_only_when_its_code_changes(project):
+    run(project, COUNTING, reuse=True)
     write(project, {"evals/other.py": "", "README.md": ""})
 
-    run(project, None, *keep_as_baseline(project))
-
-    assert (project.folder / "calls.txt").read_text() == "xxxx"
-
-
-def test_a_file_that_only_the_row_names_never_leaves_a_stale_score(project):
-    project.set_rows([row | {"file": "value.txt"} for row in golden()])
-    write(project, {"value.txt": "0.1"})
-    run(project, "def check(row): return float(open(row['file']).read())")
-    assert "read value.txt, which its code does not name" in project.last.output
-    write(project, {"value.txt": "0.9"})
-
-    assert scores(run(project, None, *keep_as_baseline(project)), "mine") == [0.9] * 4
+    run(project, reuse=True)
+    assert (project.folder / "calls.txt").read_text() == "x" * 4
+    run(project, COUNTING + "    # edited\n", reuse=True)
+    assert (project.folder / "calls.txt").read_text() == "x" * 8
 
 
 @pytest.mark.parametrize(

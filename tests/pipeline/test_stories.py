@@ -172,7 +172,7 @@ def test_a_python_metric_whose_imports_change_is_still_compared_in_a_public_repo
 
     assert (better.verdict, worse.findings.broke) == ("pass", ["q0"])
     assert better.reason.endswith("; the judge or the code of quality changed.")
-    assert (redefined.findings.broke, redefined.findings.reasons[0].code) == ([], "not_compared")
+    assert (redefined.verdict, redefined.findings.changes.redefined) == ("pass", ["quality"])
 
 
 def test_a_looser_limit_holds_only_from_the_next_change_on(empty):

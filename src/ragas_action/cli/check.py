@@ -9,8 +9,9 @@ from ragas_action.cli import options
 from ragas_action.judge.usage import price_of
 from ragas_action.pipeline import RunOptions, estimate, open_project
 from ragas_action.pipeline.estimate import Forecast, forecast
-from ragas_action.pipeline.prepare import PreparedRun, prepare
+from ragas_action.pipeline.prepare import PreparedRun, prepared
 from ragas_action.project import locate
+from ragas_action.suite.plan import Sampling
 from ragas_action.text import money
 
 
@@ -22,9 +23,9 @@ from ragas_action.text import money
 def command(config: Path, dataset: Path | None, baseline: Path | None, name: str | None) -> None:
     """Validate the config and dataset, and show what a run would need. Calls no judge."""
     project = open_project(locate(config, name), os.environ, dataset)
-    run = prepare(project, os.environ, RunOptions(baseline=baseline or True))
-    project.location.prepare_state()
-    expected = forecast(run)
+    with prepared(project, os.environ, RunOptions(baseline=baseline or True)) as run:
+        project.location.prepare_state()
+        expected = forecast(run)
     for line in _lines(run, expected):
         console.say(run.setup.redact.in_report(line))
     if not expected.assumption:
@@ -48,7 +49,7 @@ def _lines(run: PreparedRun, expected: Forecast) -> Iterator[str]:
         yield f"Cost:        unknown; set `{unknown.section}.price` for '{unknown.model}'"
     else:
         yield f"Cost:        about {money(usage.cost)}"
-    if run.can_rerun:
+    if run.plan.sampling is Sampling.LIVE:
         yield "Re-runs of rows that get worse come on top: few for a harmless change, more for a bad one."
     yield from filter(None, [expected.assumption, *run.notes])
     yield from (endpoint.missing_key().what for endpoint in endpoints if endpoint.lacks_key)

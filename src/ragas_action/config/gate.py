@@ -6,11 +6,20 @@ from pydantic import Field
 
 from ragas_action.model import Settings
 
+TOLERANCE = 1e-6
+"""Scores this close are equal: ragas gives 0.9999999999 for a perfect context precision."""
+
 
 class Limits(Settings):
     min: float | None = Field(None, description="The lowest mean that passes.")
     max: float | None = Field(None, description="The highest mean that passes, where lower is better.")
     max_drop: float | None = Field(None, ge=0, description="How far the mean may worsen from the baseline.")
+
+    def admit(self, mean: float) -> bool:
+        """Whether a mean lies between `min` and `max`."""
+        too_low = self.min is not None and mean < self.min - TOLERANCE
+        too_high = self.max is not None and mean > self.max + TOLERANCE
+        return not (too_low or too_high)
 
 
 class GateSettings(Settings):

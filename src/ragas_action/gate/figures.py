@@ -8,10 +8,11 @@ from typing import NamedTuple
 from ragas_action.gate import policy, single_run, stats
 from ragas_action.gate.policy import TOLERANCE, VISIBLE
 from ragas_action.gate.rows import FarMove
-from ragas_action.gate.scores import Scores
 from ragas_action.gate.series import Pair, Series, mean_change
 from ragas_action.result.findings import Finding, Move
 from ragas_action.result.metrics import MetricDefinition, MetricResult, SliceResult, Verdict
+from ragas_action.result.rows import ScoredRow
+from ragas_action.suite.plan import Plan
 
 _POWER = 0.8
 """A drop is detectable if the test of means would find it this often."""
@@ -23,16 +24,15 @@ class _Precision(NamedTuple):
     rows_needed: int | None = None
 
 
-def metric_result(
-    series: Series, old: MetricResult | None, verdict: Verdict, findings: Sequence[Finding], reach: "Reach"
-) -> MetricResult:
+def metric_result(series: Series, plan: Plan, verdict: Verdict, findings: Sequence[Finding]) -> MetricResult:
+    old = plan.baseline.metrics.get(series.name) if plan.baseline else None
     pairs, scale = _shown(series.pairs), series.scale
     delta = _delta(pairs, series)
-    mean = stats.mean([scale.score(pair.first) for pair in pairs]) if pairs else None
+    mean = stats.mean([scale.score(pair.own) for pair in pairs]) if pairs else None
     codes = {finding.code for finding in findings if finding.metric == series.name and finding.tag is None}
     return MetricResult(
         **{name: getattr(series.metric, name) for name in MetricDefinition.model_fields},
-        **_precision(series, pairs, reach)._asdict(),
+        **_precision(series, pairs, plan)._asdict(),
         mean=stats.mean(series.scores) if series.scores else None,
         scored=len(series.scores),
         not_applicable=series.not_applicable,
@@ -50,22 +50,17 @@ def metric_result(
 
 
 def _shown(pairs: Sequence[Pair]) -> list[Pair]:
-    return [pair for pair in pairs if pair.both_scored and not pair.removed]
+    return [pair for pair in pairs if pair.both_scored and pair.planned.origin == "head"]
 
 
 def _delta(pairs: Sequence[Pair], series: Series) -> float | None:
-    return mean_change(pairs) * series.scale.span + 0.0 if pairs else None  # adding 0.0 turns -0.0 into 0.0
+    if not pairs:
+        return None
+    change = stats.mean([0.0 if pair.same_output else pair.own - pair.before[-1] for pair in pairs])
+    return change * series.scale.span + 0.0  # adding 0.0 turns -0.0 into 0.0
 
 
-class Reach(NamedTuple):
-    """What decides how small a drop the test of means can find."""
-
-    metrics: int
-    reruns: bool
-    min_effect: float
-
-
-def _precision(series: Series, pairs: Sequence[Pair], reach: Reach) -> _Precision:
+def _precision(series: Series, pairs: Sequence[Pair], plan: Plan) -> _Precision:
     if not any(abs(pair.change) > TOLERANCE for pair in pairs):
         return _Precision((0.0, 0.0) if pairs else None)
     if (units := len({pair.unit for pair in pairs})) < 2:
@@ -73,21 +68,25 @@ def _precision(series: Series, pairs: Sequence[Pair], reach: Reach) -> _Precisio
     change, width = mean_change(pairs), series.scale.width
     error = stats.standard_error([(pair.unit, pair.change) for pair in pairs])
     delta, margin = change * series.scale.span, stats.student_975(units - 1) * error * width
-    risk = policy.RISK_MEANS if reach.reruns else policy.RISK_SINGLE_RUN
-    errors = stats.z_for(_POWER) - stats.z_for(risk / reach.metrics)
-    if reach.reruns:  # more samples on both sides leave less noise than the one pair of runs shows
+    risk = policy.RISK_MEANS if plan.sampling.has_reruns else policy.RISK_SINGLE_RUN
+    errors = stats.z_for(_POWER) - stats.z_for(risk / len(plan.metrics))
+    if (
+        plan.sampling.has_reruns
+    ):  # more samples on both sides leave less noise than the one pair of runs shows
         before = stats.mean([len(pair.before) for pair in pairs])
         error *= sqrt((1 / before + 1 / len(policy.SUSPICIOUS)) / 2)
-    detectable = min(1.0, max(errors * error, reach.min_effect))
+    detectable = min(1.0, max(errors * error, plan.rules.min_effect))
     needed = (
-        ceil(len(pairs) * (detectable / change) ** 2) if reach.min_effect <= -change < detectable else None
+        ceil(len(pairs) * (detectable / change) ** 2)
+        if plan.rules.min_effect <= -change < detectable
+        else None
     )
     return _Precision((max(delta - margin, -width), min(delta + margin, width)), detectable * width, needed)
 
 
 def _below_best(series: Series, old: MetricResult | None) -> float:
     """Summed from change to change over the rows that both had, so that a new hard question is no drift."""
-    pairs = [pair for pair in _shown(series.pairs) if not pair.edited]
+    pairs = [pair for pair in _shown(series.pairs) if pair.same_test]
     if not (old and series.pairs):
         return 0.0
     gain = mean_change(pairs)
@@ -124,10 +123,12 @@ def _wander(series: Series) -> float:
     return 2 * stats.standard_error([(pair.unit, pair.change) for pair in series.pairs]) - TOLERANCE
 
 
-def slices(scores: Scores, all_series: Sequence[Series], findings: Sequence[Finding]) -> list[SliceResult]:
+def slices(
+    rows: Sequence[ScoredRow], all_series: Sequence[Series], findings: Sequence[Finding]
+) -> list[SliceResult]:
     failed = {(finding.tag, finding.metric) for finding in findings if finding.code == "mean_dropped"}
     tagged = defaultdict(list)
-    for row in scores.rows:
+    for row in rows:
         for tag in set(row.tags):
             tagged[tag].append(row.scores)
     found = []

@@ -3,76 +3,75 @@
 from collections.abc import Iterator, Sequence
 
 from ragas_action.config.gate import Limits
-from ragas_action.gate import policy, stats
-from ragas_action.gate.pairing import is_comparable
-from ragas_action.gate.policy import TOLERANCE
-from ragas_action.gate.scores import Scores
+from ragas_action.gate import stats
+from ragas_action.gate.policy import COMPARED, TOLERANCE
 from ragas_action.gate.series import Series
-from ragas_action.result.findings import Finding
-from ragas_action.result.metrics import MetricResult
-from ragas_action.result.models import Result
+from ragas_action.result.findings import Code, Finding
 from ragas_action.result.rows import has_same_output
+from ragas_action.suite.plan import Guard, Plan, Samples
 
+_UNSCORED = 0.05
+"""The share of a metric's rows that the judge may fail on. One row is always allowed."""
 _HIDDEN_DROP = 0.1
 """Unscored rows leave no verdict if they could hide a drop of the mean of this much."""
 
 
-def check_limits(series: Series, old: MetricResult | None) -> list[Finding]:
-    """The metric's own limits, and those of `old`, the baseline's metric, where the baseline met them."""
+def check_limits(series: Series) -> list[Finding]:
+    """The limits that the metric's mean breaks, or an error where rows without a score could decide that."""
+    planned = series.planned
     if not series.gated:
         return []
-    in_force = [series.metric.limits]
-    level = series.baseline if series.baseline is not None or not old else old.mean
-    # A corrected metric's limits were set for the old formula, and hold once the baseline meets them.
-    corrected = old is not None and old.revision != series.metric.revision
-    if corrected and (series.baseline is None or _broken(series, in_force[0], series.baseline, 0.0)):
-        return []
-    if old and level is not None and not _broken(series, old.limits, level, 0.0):
-        in_force.append(old.limits)
     if not series.scores:
-        has_limit = series.metric.limits != Limits()
-        return [Finding(code="limit_without_value", verdict="error", metric=series.name)] * has_limit
-    # Deleting the rows that it broke does not bring a change within the baseline's limits.
-    removed = [series.scale.score(pair.first) for pair in series.pairs if pair.removed and len(in_force) > 1]
-
-    def broken(unscored_share: float | None) -> list[Finding]:
-        holes = [] if unscored_share is None else [(unscored_share, was) for _, was in series.unscored]
-        guessed = [series.scale.score(share) for share, _ in holes]
-        changes = [pair.change for pair in series.pairs if pair.both_scored]
-        drop = -stats.mean([*changes, *(share - was for share, was in holes)]) if changes else 0.0
-        means = dict.fromkeys(stats.mean(series.scores + guessed + more) for more in ([], removed))
-        found = [f for limits in in_force for mean in means for f in _broken(series, limits, mean, drop)]
-        return list({finding.code: finding for finding in reversed(found)}.values())
-
-    if series.unscored and bool(broken(0.0)) != bool(broken(1.0)):
-        return [_unscored_matter(series)]
-    return broken(None)
+        if planned.limits == Limits():
+            return []
+        return [Finding(code="limit_without_value", verdict="error", metric=series.name)]
+    if series.unscored:
+        at_worst, at_best = _broken_limits(series, unscored_as=0.0), _broken_limits(series, unscored_as=1.0)
+        if bool(at_worst) != bool(at_best):
+            return [_unscored_matter(series)]
+    return _broken_limits(series)
 
 
-def _broken(series: Series, limits: Limits, mean: float, drop: float) -> list[Finding]:
-    name, width = series.name, series.scale.width
-    slack, found = TOLERANCE * width, []
+def _broken_limits(series: Series, unscored_as: float | None = None) -> list[Finding]:
+    """One finding for each kind of limit that is broken. `unscored_as` is a share to suppose for the gaps."""
+    scores = list(series.scores)
+    changes = [pair.change for pair in series.pairs if pair.both_scored]
+    if unscored_as is not None:
+        scores += [series.scale.score(unscored_as) for _ in series.unscored]
+        if changes:
+            changes += [unscored_as - before for _, before in series.unscored]
+    drop = -stats.mean(changes) * series.scale.width if changes else 0.0
+    found = list(_broken(series, series.planned.limits, stats.mean(scores), drop))
+    if base_limits := series.planned.base_limits:
+        removed = [series.scale.score(pair.first) for pair in series.pairs if pair.planned.origin == "base"]
+        for mean in (stats.mean(scores), stats.mean(scores + removed)):
+            found += _broken(series, base_limits, mean, drop)
+    return list({finding.code: finding for finding in reversed(found)}.values())
+
+
+def _broken(series: Series, limits: Limits, mean: float, drop: float) -> Iterator[Finding]:
+    def finding(code: Code, value: float, limit: float) -> Finding:
+        return Finding(code=code, verdict="fail", metric=series.name, value=value, limit=limit)
+
+    slack = TOLERANCE * series.scale.width
     if limits.min is not None and mean < limits.min - slack:
-        found.append(Finding(code="below_min", verdict="fail", metric=name, value=mean, limit=limits.min))
+        yield finding("below_min", mean, limits.min)
     if limits.max is not None and mean > limits.max + slack:
-        found.append(Finding(code="above_max", verdict="fail", metric=name, value=mean, limit=limits.max))
-    if limits.max_drop is not None and drop * width > limits.max_drop + slack:
-        found.append(
-            Finding(
-                code="over_max_drop", verdict="fail", metric=name, value=drop * width, limit=limits.max_drop
-            )
-        )
-    return found
+        yield finding("above_max", mean, limits.max)
+    if limits.max_drop is not None and drop > limits.max_drop + slack:
+        yield finding("over_max_drop", drop, limits.max_drop)
 
 
 def too_many_unscored(all_series: Sequence[Series]) -> list[Finding]:
-    """Rows without a score that leave no verdict, whatever the others show."""
+    """An error for each metric with so many unscored rows that there is no verdict, whatever the rest
+    show.
+    """
     without_any = [series for series in all_series if series.unscored and not series.scores]
+    most_have_none = len(without_any) > len(all_series) / 2
     found = []
     for series in sorted(all_series, key=lambda series: -len(series.unscored)):
-        rows, total = _ids(series), len(series.unscored) + len(series.scores)
-        is_most = series in without_any and 2 * len(without_any) > len(all_series)
-        if len(rows) > max(1, policy.UNSCORED * total) or is_most:
+        rows, total = _unscored_ids(series), len(series.unscored) + len(series.scores)
+        if len(rows) > max(1, _UNSCORED * total) or (most_have_none and series in without_any):
             found.append(
                 Finding(code="too_many_unscored", verdict="error", metric=series.name, rows=rows, limit=total)
             )
@@ -80,63 +79,59 @@ def too_many_unscored(all_series: Sequence[Series]) -> list[Finding]:
 
 
 def check_unscored(all_series: Sequence[Series]) -> Iterator[Finding]:
-    """A few rows without a score are left out, unless the verdict could hang on them."""
+    """Findings for the few rows without a score that the verdict could hang on. The others are left out."""
     if not any(series.scores for series in all_series):
         yield Finding(code="nothing_scored", verdict="error")
     for series in all_series:
         if not (series.unscored and series.gated):
             continue
-        at_stake = sum(was for _, was in series.unscored) / (len(series.pairs) + len(series.unscored))
-        decisive = series.metric.check or any(row.critical for row, _ in series.unscored)
-        if decisive or at_stake >= _HIDDEN_DROP - TOLERANCE:
+        at_stake = sum(before for _, before in series.unscored) / (len(series.pairs) + len(series.unscored))
+        one_could_block = series.metric.check or any(row.critical for row, _ in series.unscored)
+        if one_could_block or at_stake >= _HIDDEN_DROP - TOLERANCE:
             yield _unscored_matter(series)
         elif not series.scores:
-            yield Finding(
-                code="unscored_rows_matter", verdict="inconclusive", metric=series.name, rows=_ids(series)
-            )
+            yield _unscored_matter(series).replace(verdict="inconclusive")
 
 
 def _unscored_matter(series: Series) -> Finding:
-    return Finding(code="unscored_rows_matter", verdict="error", metric=series.name, rows=_ids(series))
+    rows = _unscored_ids(series)
+    return Finding(code="unscored_rows_matter", verdict="error", metric=series.name, rows=rows)
 
 
-def _ids(series: Series) -> list[str]:
+def _unscored_ids(series: Series) -> list[str]:
     return [row.id for row, _ in series.unscored]
 
 
-def check_coverage(all_series: Sequence[Series], scores: Scores, baseline: Result) -> Iterator[Finding]:
-    """Whatever the baseline guarded must have been compared, or else the change needs accepting."""
-    if scores.from_config and baseline.run.target and not scores.target:
+def check_coverage(all_series: Sequence[Series], plan: Plan, samples: Samples) -> Iterator[Finding]:
+    """A failure for whatever the baseline guarded and this run did not compare.
+
+    A maintainer can accept it.
+    """
+    if plan.needs_target and not (plan.target and samples):
         yield Finding(code="not_compared", verdict="fail")
     by_name = {series.name: series for series in all_series}
-    by_scorer = {series.metric.scorer: series for series in all_series}
-    incomparable = {
-        name for name, each in by_name.items() if not is_comparable(each.metric, baseline.metrics.get(name))
-    }
-    same_outputs: set[str] | None = None
-    for name, old in baseline.metrics.items():
-        series = by_scorer.get(old.scorer) if name in incomparable else by_name.get(name)
-        scored = [row.id for row in baseline.rows if row.scores.get(name) is not None]
-        seen = {pair.row for pair in series.pairs} | set(_ids(series)) if series else set()
-        corrected = name in by_name and by_name[name].metric.revision != old.revision
-        if corrected or not old.gate or len(seen) >= policy.COMPARED * len(scored):
-            continue
-        # A row whose output is as it was cannot have become worse, whoever scores it.
-        same_outputs = _same_outputs(scores, baseline) if same_outputs is None else same_outputs
-        compared = len((seen | same_outputs).intersection(scored))
-        if compared < (len(scored) if not seen else policy.COMPARED * len(scored)):
-            setting = "definition" if name in incomparable else ""
-            yield Finding(
-                code="not_compared",
-                verdict="fail",
-                metric=name,
-                setting=setting,
-                value=compared,
-                limit=len(scored),
-            )
+    for guard in plan.guards:
+        if finding := _uncovered(guard, by_name.get(guard.compared_as or ""), plan, samples):
+            yield finding
 
 
-def _same_outputs(scores: Scores, baseline: Result) -> set[str]:
-    old_rows = {row.id: row for row in baseline.rows}
-    rows = [*scores.rows, *scores.removed_rows]
-    return {row.id for row in rows if (old := old_rows.get(row.id)) and has_same_output(row, old)}
+def _uncovered(guard: Guard, series: Series | None, plan: Plan, samples: Samples) -> Finding | None:
+    assert plan.baseline
+    scored = [old for old in plan.baseline.rows if old.scores.get(guard.name) is not None]
+    seen = {*(pair.row for pair in series.pairs), *_unscored_ids(series)} if series else set()
+    if len(seen) >= COMPARED * len(scored):
+        return None
+    # A row whose output is as it was cannot have become worse, whoever scores it.
+    compared = sum(
+        old.id in seen or (old.id in samples and has_same_output(samples[old.id], old)) for old in scored
+    )
+    if compared >= (COMPARED * len(scored) if seen else len(scored)):
+        return None
+    return Finding(
+        code="not_compared",
+        verdict="fail",
+        metric=guard.name,
+        setting="definition" if guard.is_redefined else "",
+        value=compared,
+        limit=len(scored),
+    )

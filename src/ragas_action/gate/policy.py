@@ -1,9 +1,8 @@
-"""The numbers that the gate's rules hang on, and which rules hold. Sizes are shares of a metric's scale."""
+"""The numbers that the gate's rules hang on. Sizes are shares of a metric's scale."""
 
-from ragas_action.config.gate import GateSettings
+from ragas_action.config import gate
 
-TOLERANCE = 1e-6
-"""Scores this close are equal: ragas gives 0.9999999999 for a perfect context precision."""
+TOLERANCE = gate.TOLERANCE
 VISIBLE = 0.05
 """A drop of a mean that is worth telling even where it is not significant."""
 
@@ -43,17 +42,5 @@ COLLAPSE = 0.4
 
 SAMPLES_WANTED, SAMPLES_KEPT = 4, 8
 """Of each score in a baseline."""
-UNSCORED = 0.05
-"""The share of a metric's rows that the judge may fail on."""
 COMPARED = 0.5
 """The share of the baseline's scores that a change must still be compared on."""
-
-
-def strictest(own: GateSettings, base: GateSettings) -> GateSettings:
-    """A change cannot loosen the rules by which it is judged itself."""
-    return GateSettings(
-        inconclusive="fail" if "fail" in (own.inconclusive, base.inconclusive) else "pass",
-        tests=own.tests or base.tests,
-        ask_again=own.ask_again or base.ask_again,
-        min_effect=min(own.min_effect, base.min_effect),
-    )

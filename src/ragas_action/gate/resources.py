@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from ragas_action.config.gate import ResourceLimits
 from ragas_action.gate import stats
+from ragas_action.gate.asks import Ask
 from ragas_action.gate.policy import COMPARED
-from ragas_action.gate.scores import Ask, Scores
 from ragas_action.result.findings import Finding
 from ragas_action.result.metrics import Resource, ResourceResult
-from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
+from ragas_action.suite.plan import Plan, Purpose, Samples, Sampling
 
 TIMINGS = 3
 """How often a slow row is measured again before it is blamed. Its fastest time counts."""
@@ -19,6 +19,8 @@ _JITTER = 0.02
 _KNOWN = 0.8
 """The share of the rows that must have a figure for it to stand for the run."""
 _LARGE_RISE: dict[Resource, float] = {"latency": 1.0, "tokens": 0.5, "cost": 0.5}
+"""A rise by this share is told even where no limit is set."""
+_ROUNDING = 1 + 1e-9
 
 
 def _seconds(row: ScoredRow) -> float | None:
@@ -47,7 +49,7 @@ class Measured:
 
     name: Resource
     own_limits: ResourceLimits | None
-    in_force: list[ResourceLimits]
+    in_force: Sequence[ResourceLimits]
     values: dict[str, float]
     pairs: list[tuple[float, float]]
     known_before: int
@@ -69,7 +71,9 @@ class Measured:
         return self._summary(before), self._summary(after)
 
     def _allowed(self, before: float, increase: float) -> float:
-        return max(before * (1 + increase), before + _JITTER * (self.name == "latency")) * (1 + 1e-9)
+        """The highest figure that is within an increase."""
+        least = before + _JITTER if self.name == "latency" else before
+        return max(before * (1 + increase), least) * _ROUNDING
 
     def findings(self) -> Iterator[Finding]:
         name, rise = self.name, self.rise
@@ -89,7 +93,7 @@ class Measured:
             ):
                 yield self._over("max_increase", rise[1], rise[0])
                 return
-            if limits.max is not None and self.values and self.value > limits.max * (1 + 1e-9):
+            if limits.max is not None and self.values and self.value > limits.max * _ROUNDING:
                 yield self._over("max", self.value, limits.max)
                 return
         if rise:
@@ -109,55 +113,58 @@ class Measured:
             limit=limit,
         )
 
-    def slow_rows(self, *, merged: bool) -> list[str]:
+    def slow_rows(self, purpose: Purpose) -> list[str]:
         """The rows that hold latency over a limit, or that set the level which later changes are held to."""
-        if merged and self.own_limits and self.own_limits.max_increase is not None:
-            level = self.value
+        level, rise = self.value, self.rise
+        if purpose is Purpose.RECORD and self.own_limits and self.own_limits.max_increase is not None:
             return [row for row, seconds in self.values.items() if seconds >= level]
-        rise = self.rise
-        bars = [limits.max for limits in self.in_force if limits.max is not None and self.value > limits.max]
+        broken = [limits.max for limits in self.in_force if limits.max is not None and level > limits.max]
         for limits in self.in_force:
             if rise and limits.max_increase is not None:
                 allowed = self._allowed(rise[0], limits.max_increase)
-                bars += [allowed] * (rise[1] > allowed)
-        return [row for row, seconds in self.values.items() if bars and seconds > min(bars)]
+                if rise[1] > allowed:
+                    broken.append(allowed)
+        return [row for row, seconds in self.values.items() if broken and seconds > min(broken)]
+
+    def result(self, findings: Sequence[Finding]) -> ResourceResult:
+        failed = any(finding.verdict == "fail" and finding.metric == self.name for finding in findings)
+        return ResourceResult(
+            value=self.value,
+            baseline=self.rise[0] if self.rise else None,
+            limits=self.own_limits,
+            verdict="fail" if failed else "pass",
+        )
 
 
-def measure(scores: Scores, baseline: Result | None) -> list[Measured]:
+def measure(plan: Plan, samples: Samples) -> list[Measured]:
     """Each resource that is known, or that has a limit."""
-    if scores.reused:
+    if plan.sampling is Sampling.REUSED:
         return []
-    old_rows = {row.id: row for row in baseline.rows} if baseline else {}
+    rows = plan.sampled(samples, "head")
     found = []
     for name, figure in _MEASURES.items():
-        own: ResourceLimits | None = None if scores.part else getattr(scores.resources, name)
-        values = {row.id: value for row in scores.rows if (value := figure(row)) is not None}
-        old = baseline.resources.get(name) if baseline and not (scores.merged or scores.part) else None
-        held = old.limits if old and old.limits and old.value <= (old.limits.max or old.value) else None
-        if own or (held and name != "latency") or (values and len(values) >= _KNOWN * len(scores.rows)):
-            # Deleting the rows that it made costly does not bring a change within a limit.
-            asked = (row for row in [*scores.rows, *scores.removed_rows] if row.id in old_rows)
-            sides = [(was, figure(row)) for row in asked if (was := figure(old_rows[row.id])) is not None]
-            pairs = [(before, after) for before, after in sides if after is not None]
-            in_force = [limits for limits in (own, held) if limits]
-            found.append(Measured(name, own, in_force, values, pairs, len(sides)))
+        in_force = plan.resources.get(name, ())
+        own: ResourceLimits | None = getattr(plan.head.resources, name) if in_force else None
+        values = {row.id: value for row in rows if (value := figure(row)) is not None}
+        is_known = bool(values) and len(values) >= _KNOWN * len(rows)
+        if not (is_known or own or (in_force and name != "latency")):
+            continue
+        sides = [
+            (before, figure(samples[key]))
+            for key, planned in plan.rows.items()
+            if key in samples
+            and planned.compared_with
+            and (before := figure(planned.compared_with)) is not None
+        ]
+        pairs = [(before, after) for before, after in sides if after is not None]
+        found.append(Measured(name, own, in_force, values, pairs, len(sides)))
     return found
 
 
-def timings_wanted(all_measured: Sequence[Measured], scores: Scores) -> list[Ask]:
-    if not scores.can_rerun:
+def timings_wanted(all_measured: Sequence[Measured], plan: Plan, samples: Samples) -> list[Ask]:
+    """One more timing of each slow row, up to TIMINGS."""
+    if plan.sampling is not Sampling.LIVE:
         return []
-    taken = {row.id: len(row.seconds_again) for row in scores.rows}
     latency = (measured for measured in all_measured if measured.name == "latency" and measured.values)
-    slow = [row for measured in latency for row in measured.slow_rows(merged=scores.merged)]
-    return [Ask("time", row, "", taken[row] + 1) for row in slow if taken[row] < TIMINGS]
-
-
-def resource_result(measured: Measured, findings: Sequence[Finding]) -> ResourceResult:
-    failed = any(f.verdict == "fail" and f.metric == measured.name for f in findings)
-    return ResourceResult(
-        value=measured.value,
-        baseline=measured.rise[0] if measured.rise else None,
-        limits=measured.own_limits,
-        verdict="fail" if failed else "pass",
-    )
+    taken = {row: len(samples[row].seconds_again) for each in latency for row in each.slow_rows(plan.purpose)}
+    return [Ask("time", row, samples=times + 1) for row, times in taken.items() if times < TIMINGS]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ragas_action.gate import policy, stats
+from ragas_action.gate.asks import Ask
 from ragas_action.gate.policy import (
     FAR,
     FEW_RERUNS,
@@ -15,10 +16,10 @@ from ragas_action.gate.policy import (
     TOLERANCE,
     USUAL_RERUNS,
 )
-from ragas_action.gate.scores import Ask, Scores
 from ragas_action.gate.series import Pair, Series
 from ragas_action.result.findings import Code, Finding
 from ragas_action.result.metrics import Verdict
+from ragas_action.suite.plan import Plan, Sampling
 
 Direction = Literal[-1, 1]
 DROP: Direction = -1
@@ -70,12 +71,12 @@ class FarMove:
 
     @property
     def is_never_traded(self) -> bool:
-        return self.direction == DROP and (self.series.metric.check or self.pair.critical)
+        return self.direction == DROP and (self.series.metric.check or self.pair.planned.critical)
 
     def asks_to_rejudge(self) -> Iterator[Ask]:
         """Before any blame, the baseline's own answer is judged again; twice, if it now scores low too."""
-        pair, judged = self.pair, self.series.metric.judged
-        if self.is_weighed and (judged or pair.edited):
+        pair, judged = self.pair, self.series.planned.may_drift
+        if self.is_weighed and judged:
             first = pair.rejudged[0] if pair.rejudged else None
             wanted = 2 if judged and first is not None and first <= pair.before[-1] - FAR + TOLERANCE else 1
             if len(pair.rejudged) < wanted:
@@ -86,7 +87,7 @@ def far_moves(all_series: Sequence[Series], direction: Direction, *, has_baselin
     moves = []
     for series in all_series:
         # An edited row may gain because its test became easier, and a removed row's gain is nobody's.
-        pairs = [pair for pair in series.moved if direction == DROP or not (pair.edited or pair.removed)]
+        pairs = [pair for pair in series.moved if direction == DROP or pair.can_gain]
         moves += [FarMove(series, pair, direction, _bar(pair.before, direction)) for pair in pairs]
         if direction == DROP and (series.metric.check or has_baseline):
             moves += [FarMove(series, pair, DROP, _WORST) for pair in series.new]
@@ -98,9 +99,7 @@ def _bar(before: Sequence[float], direction: Direction) -> float:
     return direction * max(furthest + TOLERANCE, stats.mean(before) * direction + FAR - TOLERANCE)
 
 
-def confirm(
-    moves: Sequence[FarMove], all_series: Sequence[Series], scores: Scores, *, most: int
-) -> list[Ask]:
+def confirm(moves: Sequence[FarMove], all_series: Sequence[Series], plan: Plan, *, most: int) -> list[Ask]:
     """Mark the moves that lasted longer than chance explains, and say which want more re-runs."""
     if not moves:
         return []
@@ -109,15 +108,15 @@ def confirm(
     alike = defaultdict(list)
     for move in moves:
         samples = 0 if move.series.metric.check else len(move.pair.before)
-        alike[samples, samples < SAMPLES_WANTED and move.pair.critical].append(move)
+        alike[samples, samples < SAMPLES_WANTED and move.pair.planned.critical].append(move)
     for (samples, _), group in alike.items():
         lasting = [move for move in group if not move.came_back]
-        needed = min(most, _reruns_needed(samples, len(moves) * scores.shards))
+        needed = min(most, _reruns_needed(samples, len(moves) * plan.shards))
         for move in lasting:
             # Few baseline samples say little about one metric's noise, so then any metric's counts.
             noisy = move.series.noisy if samples >= SAMPLES_WANTED else any_noise
             enough = needed if noisy else min(needed, FEW_RERUNS * (1 + (0 < samples < SAMPLES_WANTED)))
-            if scores.can_rerun and move.reruns < enough and not move.unscorable:
+            if plan.sampling is Sampling.LIVE and move.reruns < enough and not move.unscorable:
                 # Most moves are noise and come back at once, so re-runs are bought in growing batches.
                 more = min(enough - move.reruns, max(1, move.reruns))
                 asks.append(Ask("rerun", move.pair.row, move.series.name, len(move.pair.reruns) + more))

@@ -9,29 +9,45 @@ from ragas_action.gate import stats
 from ragas_action.gate.policy import CLIP, SAMPLES_WANTED, TOLERANCE
 from ragas_action.result.metrics import MetricDefinition, Scale
 from ragas_action.result.rows import ScoredRow
+from ragas_action.suite.plan import PlannedMetric, PlannedRow
 
 
 @dataclass(slots=True)
 class Pair:
-    row: str
-    unit: str
-    """Rows of one group share it, and count once."""
-    tags: Sequence[str]
-    critical: bool
-    before: list[float]
-    """The baseline's samples, the latest last. Empty for a score that the baseline lacks."""
+    """One row's samples on one metric."""
+
+    planned: PlannedRow
+    own: float
+    """This run's first sample."""
     first: float
+    """The same, or its score against other accepted expectations if that is better."""
     reruns: list[float | None]
     """None where the judge gave no score."""
     rejudged: list[float | None]
     """The baseline's latest answer, scored again now."""
+    replayed: bool
+    before: Sequence[float] = ()
+    """The baseline's samples, the latest last. Empty for a score that the baseline lacks."""
     same_output: bool = False
-    replayed: bool = False
-    edited: bool = False
-    """A golden field that the metric reads was changed."""
-    removed: bool = False
+    same_test: bool = True
+    """Both sides were scored against the same golden fields."""
     both_scored: bool = False
     """Neither side is a refusal, which has no score and counts as the worst here."""
+    collapsed: bool = False
+    """The baseline's latest sample fell together with many others, as in an outage."""
+
+    @property
+    def row(self) -> str:
+        return self.planned.id
+
+    @property
+    def unit(self) -> str:
+        return self.planned.unit
+
+    @property
+    def can_gain(self) -> bool:
+        """A rise may come from an easier test, and a removed row's is of no use to anyone."""
+        return self.same_test and self.planned.origin == "head"
 
     @property
     def change(self) -> float:
@@ -48,15 +64,14 @@ class Series:
     """One metric over all rows."""
 
     name: str
-    metric: MetricDefinition
+    planned: PlannedMetric
     scale: Scale
-    gated: bool
     baseline: float | None
     """The baseline's own mean, where it can be compared."""
     scores: list[float] = field(default_factory=list)
     not_applicable: int = 0
     left_out: int = 0
-    """Rows that the judge refuses on both sides."""
+    """Rows that the judge refuses on both sides, or that the base commit's scorer could not score."""
     unscored: list[tuple[ScoredRow, float]] = field(default_factory=list)
     """Each row that the judge failed on, with the share that it had in the baseline, or 0."""
     pairs: list[Pair] = field(default_factory=list)
@@ -68,6 +83,14 @@ class Series:
     still_collapsed: bool = False
     """Whether scores that collapsed in the baseline are back, or most scores are among those that are not."""
 
+    @property
+    def metric(self) -> MetricDefinition:
+        return self.planned.definition
+
+    @property
+    def gated(self) -> bool:
+        return self.planned.gated
+
     @cached_property
     def moved(self) -> list[Pair]:
         return [pair for pair in self.pairs if abs(pair.change) > TOLERANCE]
@@ -76,7 +99,7 @@ class Series:
     def slices(self) -> dict[str, list[Pair]]:
         tagged = defaultdict(list)
         for pair in self.pairs:
-            for tag in pair.tags:
+            for tag in pair.planned.tags:
                 tagged[tag].append(pair)
         return dict(sorted(tagged.items()))
 

@@ -149,6 +149,18 @@ class Snapshot:
         found = self._scratch.joined.read(blob)
         return found[1] if found else self._scratch.online.run("cat-file", "blob", blob)
 
+    def export(self, folder: Path) -> None:
+        """Write the commit's files into a folder.
+
+        Only those that the checkout's own commit lacks are fetched.
+        """
+        if head := self._scratch.checkout.head:
+            for path in self.changes(head.id, kinds="DMT"):
+                self.read(path)
+        self._scratch.joined.with_env(GIT_WORK_TREE=str(folder)).run(
+            "read-tree", "--reset", "-u", self._commit
+        )
+
     def changes(self, later: str, *, kinds: str = "ADMT") -> list[str]:
         """The paths that differ in a later commit. A renamed file is there under both names."""
         options = ("-r", "-z", "--name-only", "--no-renames", f"--diff-filter={kinds}")

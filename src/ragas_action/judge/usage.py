@@ -29,6 +29,13 @@ class Meter:
         self._priced: Counter[str] = Counter()
         """The part of `counts` that came through `count`, where each call has its own price."""
         self._dollars: float | None = 0.0
+        self._all = [self]
+        """One for each set of models that the run uses. They spend from one budget, and each stops alone."""
+
+    def join(self, other: "Meter") -> None:
+        """Spend from the other's budget, and count in its totals."""
+        self.budget, self._all = other.budget, other._all
+        self._all.append(self)
 
     def stop(self, error: UserError) -> UserError:
         """Stop the run, and give the first reason for which it was stopped."""
@@ -42,11 +49,12 @@ class Meter:
     @contextmanager
     def paying(self) -> Iterator[None]:
         """Around one judge call. Those in flight count as if they were already paid for."""
-        calls = self.counts["calls"]
-        if calls + self._in_flight >= self.budget.max_calls:
+        calls = sum(meter.counts["calls"] for meter in self._all)
+        in_flight = sum(meter._in_flight for meter in self._all)
+        if calls + in_flight >= self.budget.max_calls:
             raise self.stop(_spent("max_calls", f"{self.budget.max_calls:,} judge calls"))
         if self.budget.max_cost is not None:
-            expected = (self.cost() or 0) * (1 + (self._in_flight + 1) / max(calls, 1))
+            expected = (self.cost() or 0) * (1 + (in_flight + 1) / max(calls, 1))
             if expected > self.budget.max_cost:
                 raise self.stop(_spent("max_cost", f"${self.budget.max_cost:g}"))
         self._in_flight += 1
@@ -88,10 +96,12 @@ class Meter:
         self._dollars = None if dollars is None or self._dollars is None else self._dollars + dollars
 
     def cost(self) -> float | None:
-        """US dollars at list price; None where a price is unknown.
+        """The run's US dollars at list price; None where a price is unknown."""
+        costs = [meter._own_cost() for meter in self._all]
+        return None if None in costs else sum(filter(None, costs))
 
-        Tokens that were added straight to `counts`, as a forecast's are, have the plain price.
-        """
+    def _own_cost(self) -> float | None:
+        """Tokens that were added straight to `counts`, as a forecast's are, have the plain price."""
         total, rest = self._dollars, self.counts - self._priced
         if total is None:
             return None
@@ -106,7 +116,7 @@ class Meter:
         return total
 
     def usage(self) -> Usage:
-        return Usage(**self.counts, cost=self.cost())
+        return Usage(**sum((meter.counts for meter in self._all), Counter()), cost=self.cost())
 
 
 def tokens_used(reply: Mapping[str, Any], prompt_characters: int) -> Tokens:

@@ -85,7 +85,7 @@ KINDS = (
 
     Kind("local_faithfulness", needs=(RESPONSE, PASSAGES), backend="local"),
     Kind("local_context_recall", needs=(REFERENCE, PASSAGES), backend="local"),
-    Kind("python", backend="python", options={**_SCALE, **_DIRECTION}),
+    Kind("python", backend="python", options={"reuse": bool, **_SCALE, **_DIRECTION}),
 
     *(kind for module in (similarity, retrieval, tool_calls, checks)
       for kind in vars(module).values() if isinstance(kind, Kind)),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -30,6 +31,10 @@ class Metric:
     gate: bool = True
     python: str | None = None
     """The user's function, as `module:function` or `file.py:function`."""
+    reuse: bool = True
+    """Whether a stored score may stand for the same inputs. A user's function must ask for that."""
+    code_root: Path | None = None
+    """Where the user's function is loaded from, if not from the config's folder."""
 
     def applies_to(self, tags: Iterable[str]) -> bool:
         """Whether it scores a row that has these tags."""
@@ -114,7 +119,9 @@ def _plan(name: str, settings: MetricSettings) -> Metric:
             raise SettingError(("metrics", name), f"'{name}' needs `{key}`.", fix=f"Add `{key}:` under it.")
     options = {**kind.preset, **{key: _option(name, kind, key, written[key]) for key in sorted(written)}}
     limits = Limits(**{key: getattr(settings, key) for key in Limits.model_fields})
-    return Metric(name, kind, options, limits, tuple(settings.tags or ()), settings.gate, settings.python)
+    reuse = options.pop("reuse", kind.backend != "python")
+    tags = tuple(settings.tags or ())
+    return Metric(name, kind, options, limits, tags, settings.gate, settings.python, reuse)
 
 
 def _option(name: str, kind: Kind, key: str, value: Any) -> Any:

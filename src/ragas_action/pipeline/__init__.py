@@ -3,8 +3,8 @@
 from ragas_action.pipeline.boundary import Reports, attempt, conclude
 from ragas_action.pipeline.prepare import RunOptions, open_project
 from ragas_action.pipeline.run import evaluate, run_and_report
-from ragas_action.pipeline.selection import Selection
 from ragas_action.pipeline.stored_scores import compare, merge
+from ragas_action.suite.selection import Selection
 
 __all__ = [
     "Reports",

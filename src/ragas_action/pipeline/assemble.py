@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ragas_action import gate, target
+from ragas_action import target
 from ragas_action.baseline import head_commit, is_committed, uncommitted
 from ragas_action.errors import UserError
+from ragas_action.gate import Gate
 from ragas_action.pipeline.prepare import PreparedRun
 from ragas_action.privacy import apply_text_policy
 from ragas_action.project import Location
@@ -19,6 +20,7 @@ from ragas_action.result.models import Result
 from ragas_action.result.rows import Scored, ScoredRow
 from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, ReplayInfo, RunInfo, Usage
 from ragas_action.rows import ANSWER_FIELDS
+from ragas_action.suite.plan import Purpose, Samples, Sampling, Side
 from ragas_action.version import VERSION
 
 HISTORY = 100
@@ -26,8 +28,7 @@ HISTORY = 100
 
 @dataclass(frozen=True)
 class Measurement:
-    scores: gate.Scores
-    baseline: Result | None
+    gate: Gate
     problem: Problem | None
     usage: Usage
     application: target.Application | None
@@ -47,40 +48,44 @@ class Circumstances:
 
 
 def result_of(run: PreparedRun, measured: Measurement, started: float) -> Result:
-    setup, scores, application = run.setup, measured.scores, measured.application
+    setup, plan, application = run.setup, measured.gate.plan, measured.application
+    is_reused, old = plan.sampling is Sampling.REUSED, plan.baseline
     location, path = setup.project.location, run.dataset_path
     info = _run_info(location, run.ci.env, run.options.command).replace(
         dataset=path and location.relative(path),
         dataset_committed=path is None or is_committed(location, run.ci, path),
         judge=setup.judge and setup.judge.model,
         embeddings=setup.embeddings and setup.embeddings.model,
-        target=scores.target,
-        text="withheld" if run.reused and run.baseline and run.baseline.run.text == "withheld" else "kept",
-        reused=run.reused,
+        target=plan.target,
+        text="withheld" if is_reused and old and old.run.text == "withheld" else "kept",
+        reused=is_reused,
         shard=run.shard,
-        part=run.options.selection is not None,
+        part=plan.purpose is Purpose.INSPECT,
         uncommitted=uncommitted(setup.project, run.ci),
         seconds=round(time.monotonic() - started, 2),
     )
-    old = measured.baseline
     rejudged = bool(old and old.run.has_answers and any(metric.redefined for metric in old.metrics.values()))
     circumstances = Circumstances(
         run=info,
         baseline=run.found.info.replace(rejudged=rejudged) if run.found else None,
         usage=measured.usage,
-        notes=[*run.notes, *(application.notes() if application else []), *_replay_hint(run, scores)],
+        notes=[*run.notes, *(application.notes() if application else []), *_replay_hint(run, measured.gate)],
         replay=application.replay_info() if application else None,
         problem=measured.problem,
     )
-    result = assemble(scores, measured.baseline, circumstances)
+    result = assemble(measured.gate, circumstances)
     return apply_text_policy(result, setup.project.config.report.text, public=run.ci.may_be_public)
 
 
-def assemble(scores: gate.Scores, baseline: Result | None, given: Circumstances) -> Result:
-    """A shard, and a run that stopped, get their means but no findings: those take all the rows."""
+def assemble(gate: Gate, given: Circumstances) -> Result:
+    """The result of what the gate has seen.
+
+    A shard, and a run that ended in an error, get their means but no findings: those take all the rows.
+    """
+    plan, baseline = gate.plan, gate.plan.baseline
     is_whole = not (given.problem or given.run.shard)
-    decision = gate.decide(scores, baseline if is_whole else None)
-    problem = given.problem or (_problem(decision, scores) if is_whole else None)
+    decision = gate.decide() if is_whole else Gate(plan.alone(), gate.samples).decide()
+    problem = given.problem or (_problem(decision, gate.samples) if is_whole else None)
     if is_whole:
         reason = verdict.reason(decision, has_baseline=baseline is not None)
     elif problem:
@@ -103,7 +108,7 @@ def assemble(scores: gate.Scores, baseline: Result | None, given: Circumstances)
         },
         resources=decision.resources,
         findings=found.replace(changes=found.changes.replace(loosened=loosened)),
-        gate=scores.rules,
+        gate=plan.head.rules,
         run=given.run,
         baseline=given.baseline,
         usage=given.usage,
@@ -111,8 +116,8 @@ def assemble(scores: gate.Scores, baseline: Result | None, given: Circumstances)
         notes=list(given.notes),
         history=_history_after(baseline) if baseline else [],
         against=baseline if given.run.shard and not problem else None,
-        removed_rows=_with_before(scores.removed_rows, decision, baseline if is_whole else None),
-        rows=_with_before(scores.rows, decision, baseline if is_whole else None),
+        removed_rows=_rows(gate, "base", decision, is_whole=is_whole),
+        rows=_rows(gate, "head", decision, is_whole=is_whole),
     )
 
 
@@ -128,7 +133,7 @@ def _undecided(decision: Decision, outcome: Verdict) -> Decision:
     return Decision(outcome, metrics, resources, Findings())
 
 
-def _problem(decision: Decision, scores: gate.Scores) -> Problem | None:
+def _problem(decision: Decision, samples: Samples) -> Problem | None:
     """What to do where the gate found too many scores missing to decide."""
     if decision.verdict != "error":
         return None
@@ -137,7 +142,7 @@ def _problem(decision: Decision, scores: gate.Scores) -> Problem | None:
         fix = "Have the application return `usage` and `cost` with each answer, or turn `target.replay` on."
         fix = "Latency is known only for a target that is run." if cause.metric == "latency" else fix
         return Problem(stage="target", what=what, where=f"resources.{cause.metric}", fix=fix)
-    row = next((row for row in scores.rows if row.id in cause.rows[:1]), None)
+    row = samples[cause.rows[0]] if cause.rows else None
     if not row:
         fix = "Check that the rows have the fields that the metrics read, and that the application answers."
         return Problem(stage="judge", what=what, fix=fix)
@@ -149,12 +154,11 @@ def _problem(decision: Decision, scores: gate.Scores) -> Problem | None:
     return Problem(stage="judge", what=what, where=where, fix=fix, row=row.id)
 
 
-def _replay_hint(run: PreparedRun, scores: gate.Scores) -> list[str]:
-    settings = run.setup.project.config.target
-    if not (settings and run.baseline) or scores.merged:
+def _replay_hint(run: PreparedRun, gate: Gate) -> list[str]:
+    settings, plan = run.setup.project.config.target, gate.plan
+    if not settings or plan.purpose is Purpose.RECORD:
         return []
-    old_rows = {row.id: row for row in run.baseline.rows}
-    pairs = [(row, old) for row in scores.rows if (old := old_rows.get(row.id))]
+    pairs = [(row, old) for key, row in gate.samples.items() if (old := plan.rows[key].compared_with)]
     reworded = sum(
         a.response_digest != b.response_digest and a.context_digests == b.context_digests for a, b in pairs
     )
@@ -168,13 +172,19 @@ def _history_after(baseline: Result) -> list[HistoryPoint]:
     return [*baseline.history, latest][-HISTORY:]
 
 
-def _with_before(rows: Sequence[ScoredRow], decision: Decision, baseline: Result | None) -> list[ScoredRow]:
-    old_rows = {row.id: row for row in baseline.rows} if baseline else {}
-    shared = [name for name in decision.metrics if baseline and name in baseline.metrics]
-    shared = [name for name in shared if name not in decision.findings.changes.incomparable]
+def _rows(gate: Gate, origin: Side, decision: Decision, *, is_whole: bool) -> list[ScoredRow]:
+    """The rows as the result keeps them: beside their baseline's side, and with their samples so far."""
+    plan = gate.plan
+    rows = plan.sampled(gate.samples, origin)
+    if not is_whole:
+        return rows
+    shared = [name for name, metric in plan.metrics.items() if metric.compared_with]
     outages = {finding.metric for finding in decision.findings.reasons if finding.code == "outage_ignored"}
     return [
-        row.replace(before=_before(row, old, shared, outages) if (old := old_rows.get(row.id)) else None)
+        row.replace(
+            before=_before(row, old, shared, outages) if (old := plan.rows[row.id].compared_with) else None,
+            cells={name: gate.with_samples(row.id, name, cell) for name, cell in row.cells.items()},
+        )
         for row in rows
     ]
 

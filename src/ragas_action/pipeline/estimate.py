@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from ragas_action.judge.usage import Meter
 from ragas_action.pipeline.event_loop import complete
-from ragas_action.pipeline.prepare import PreparedRun
+from ragas_action.pipeline.prepare import PreparedRun, open_scorers
 from ragas_action.result.run import Usage
 from ragas_action.rows import Answer, Row
-from ragas_action.scoring.scorer import Scorer
+from ragas_action.suite.effective import outdated_metrics
+from ragas_action.suite.plan import Sampling
 from ragas_action.target import open_application
 
 LIKELY_PASSAGES = 5
@@ -17,14 +18,17 @@ LIKELY_PASSAGES = 5
 
 async def dry_run(run: PreparedRun, rows: Sequence[Row]) -> Usage:
     """What scoring these answered rows would add to what the baseline and the cache already hold."""
-    work = [(row, list(run.setup.metrics)) for row in rows]
-    if run.baseline and (names := run.baseline.outdated(run.setup.definitions)):
-        work += [(row, names) for row in run.baseline.rows]
-    async with Scorer(run.setup, run.baseline, rehearse=True) as scorer:
-        await asyncio.gather(*(scorer.score(row, dict.fromkeys(names, 0)) for row, names in work))
-    if scorer.meter.error:
-        raise scorer.meter.error
-    return scorer.meter.usage()
+    plan = run.plan
+    async with open_scorers(run, rehearse=True) as scorers:
+        work = [(scorer, row, plan.scored_by(side)) for side, scorer in scorers.items() for row in rows]
+        if plan.baseline and (names := outdated_metrics(plan)):
+            own = [name for name in names if plan.metrics[name].origin == "head"]
+            work += [(scorers["head"], row, own) for row in plan.baseline.rows]
+        await asyncio.gather(*(scorer.score(row, dict.fromkeys(names, 0)) for scorer, row, names in work))
+    meter = scorers["head"].meter
+    if meter.error:
+        raise meter.error
+    return meter.usage()
 
 
 def is_near_budget(run: PreparedRun) -> bool:
@@ -33,7 +37,9 @@ def is_near_budget(run: PreparedRun) -> bool:
     kinds = [metric.kind for metric in run.setup.metrics.values()]
     passages = sum(len(row.retrieved_contexts or ()) or LIKELY_PASSAGES for row in run.rows)
     at_most = sum(kind.calls * len(run.rows) + kind.calls_per_passage * passages for kind in kinds)
-    return not run.reused and (budget.max_cost is not None or 2 * at_most > budget.max_calls)
+    return run.plan.sampling is not Sampling.REUSED and (
+        budget.max_cost is not None or 2 * at_most > budget.max_calls
+    )
 
 
 async def refuse_if_over_budget(run: PreparedRun, rows: Sequence[Row]) -> None:
@@ -56,13 +62,13 @@ class Forecast:
 def forecast(run: PreparedRun) -> Forecast:
     """The application is not run, since that may cost money too."""
     target = run.setup.project.config.target
-    if run.reused:
+    if run.plan.sampling is Sampling.REUSED:
         return Forecast(Usage(cost=0), "The change touches none of `paths`, so the baseline is reused.")
     if target is None:
         return Forecast(complete(dry_run(run, run.rows)))
     if target.kind == "file":
         return Forecast(complete(_from_file(run)))
-    before = {row.id: row for row in run.baseline.rows} if run.baseline else {}
+    before = {row.id: row for row in run.plan.baseline.rows} if run.plan.baseline else {}
     rows = [row.answered(_new_answer(row, before.get(row.id, row))) for row in run.rows]
     passages = sum(len(row.retrieved_contexts or ()) for row in rows) / len(rows)
     assumption = (

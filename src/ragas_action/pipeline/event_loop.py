@@ -8,8 +8,19 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
+def _has_running_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
 def complete(work: Coroutine[Any, Any, T]) -> T:
-    """In a notebook or an async test a loop is already running, so the work gets a thread of its own."""
+    """Run the work to its end.
+
+    In a notebook or an async test a loop is already running, so the work gets a thread of its own.
+    """
     started: Future[Any] = Future()
     results: list[T] = []
 
@@ -17,7 +28,7 @@ def complete(work: Coroutine[Any, Any, T]) -> T:
         started.set_result(asyncio.current_task())
         results.append(await work)
 
-    if asyncio._get_running_loop() is None:
+    if not _has_running_loop():
         asyncio.run(main())
         return results[0]
     with ThreadPoolExecutor(1) as thread:

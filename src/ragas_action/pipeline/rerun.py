@@ -1,12 +1,18 @@
-"""The one loop that takes the further samples that the gate wants. Tests and benchmarks drive it too."""
+"""The one loop that takes the samples that the gate wants. Tests and benchmarks drive it too."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from ragas_action import gate
 from ragas_action.digest import digest
-from ragas_action.result.models import Result
+from ragas_action.gate import Ask, Gate
 from ragas_action.result.rows import ScoredRow
+from ragas_action.suite.plan import Plan
+
+_STEPS = {"rerun": "Re-running", "time": "Measuring latency again", "baseline": "Adding samples"}
+_KEPT_IN = {"rerun": "again", "rejudge": "rejudged", "baseline": "further"}
+"""The field of a cell that holds each kind of sample."""
+_FIRST_REJUDGING = 1000
+"""Draws of the baseline's answers are numbered past those of any re-run."""
 
 
 class Wanted(NamedTuple):
@@ -26,65 +32,63 @@ class SampleSource(Protocol):
     @property
     def has_stopped(self) -> bool: ...
 
+    async def first(self, ids: Sequence[str]) -> list[ScoredRow]:
+        """These rows, answered and scored on every metric. One that cannot be run is left out."""
+
     async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:
         """A fresh answer for each entry, scored."""
 
     async def rejudge(self, wanted: Sequence[Wanted]) -> list[Sample]:
-        """What the baseline's answer for each entry is worth to today's judge and golden row."""
+        """What today's judge makes of the baseline's answer for each entry."""
 
 
-async def settle(scores: gate.Scores, baseline: Result | None, source: SampleSource) -> None:
-    """Add samples to the rows until the gate can decide, and until they are fit to be the next baseline."""
-    rows = {row.id: row for row in [*scores.rows, *scores.removed_rows]}
-    while not source.has_stopped and (asks := gate.next_samples(scores, baseline)):
-        await _take(asks, rows, source)
-    if source.has_stopped or scores.shards > 1:
-        return
-    keep_samples(scores, baseline)
-    if scores.merged:
-        await _take(gate.samples_missing(scores), rows, source)
+async def take_samples(plan: Plan, source: SampleSource) -> Gate:
+    """Take samples until the gate wants no more or the source stops, and give the gate that saw them all."""
+    samples: dict[str, ScoredRow] = {}
+    unavailable: set[str] = set()
+    gate = Gate(plan, samples)
+    while not source.has_stopped and (asks := gate.next_samples()):
+        for kind in sorted({ask.kind for ask in asks}):
+            of_kind = [ask for ask in asks if ask.kind == kind]
+            if kind == "first":
+                ids = [ask.row for ask in of_kind]
+                samples |= {row.id: row for row in await source.first(ids)}
+                unavailable.update(key for key in ids if key not in samples)
+            else:
+                await _take_more(kind, _wanted(of_kind, samples), samples, source)
+        gate = Gate(plan, samples, unavailable)
+    return gate
 
 
-def keep_samples(scores: gate.Scores, baseline: Result | None) -> None:
-    """Give each cell the baseline's samples that still apply to it."""
-    rows = {row.id: row for row in scores.rows}
-    for row, metric, earlier, collapsed in gate.carried_samples(scores, baseline):
-        cells = rows[row].cells
-        if (earlier, collapsed) != (cells[metric].earlier, cells[metric].collapsed):
-            cells[metric] = cells[metric].replace(earlier=earlier, collapsed=collapsed)
+async def _take_more(
+    kind: str, wanted: Sequence[Wanted], samples: dict[str, ScoredRow], source: SampleSource
+) -> None:
+    taken = await (source.rejudge(wanted) if kind == "rejudge" else source.rerun(_STEPS[kind], wanted))
+    for (row_id, _), sample in zip(wanted, taken, strict=False):
+        row = samples[row_id]
+        if kind == "time":
+            row.seconds_again.append(sample.seconds)
+        for name, value in sample.scores.items():
+            cell, field = row.cells[name], _KEPT_IN[kind]
+            row.cells[name] = cell.replace(**{field: [*getattr(cell, field), value]})
 
 
-async def _take(asks: Sequence[gate.Ask], rows: dict[str, ScoredRow], source: SampleSource) -> None:
-    for kind in sorted({ask.kind for ask in asks}):
-        wanted = _wanted([ask for ask in asks if ask.kind == kind], rows)
-        steps = {"rerun": "Re-running", "time": "Measuring latency again", "baseline": "Adding samples"}
-        samples = await (source.rejudge(wanted) if kind == "rejudge" else source.rerun(steps[kind], wanted))
-        for (row_id, _), sample in zip(wanted, samples, strict=False):
-            row = rows[row_id]
-            if kind == "time":
-                row.seconds_again.append(sample.seconds)
-            for name, value in sample.scores.items():
-                cell = row.cells[name]
-                if kind == "rerun":
-                    row.cells[name] = cell.replace(again=[*cell.again, value])
-                elif kind == "rejudge":
-                    row.cells[name] = cell.replace(rejudged=[*cell.rejudged, value])
-                elif value is not None:
-                    row.cells[name] = cell.replace(earlier=[*cell.earlier, value])
+def _wanted(asks: Sequence[Ask], samples: dict[str, ScoredRow]) -> list[Wanted]:
+    """The answers to get.
 
-
-def _wanted(asks: Sequence[gate.Ask], rows: dict[str, ScoredRow]) -> list[Wanted]:
-    """One answer serves all the metrics of a row. Every row's first sample comes before any second."""
+    One serves all the metrics of a row, and each row's first comes before any second.
+    """
     wanted: dict[tuple[int, str], Wanted] = {}
     for ask in asks:
-        for place, draw in enumerate(_draws(ask, rows[ask.row])):
+        for place, draw in enumerate(_draws(ask, samples[ask.row])):
             draws = wanted.setdefault((place, ask.row), Wanted(ask.row, {})).draws
             if ask.metric:
                 draws[ask.metric] = draw
     return [wanted[key] for key in sorted(wanted, key=lambda key: key[0])]
 
 
-def _draws(ask: gate.Ask, row: ScoredRow) -> Sequence[int]:
+def _draws(ask: Ask, row: ScoredRow) -> Sequence[int]:
+    """The draw of each sample that is still missing."""
     if ask.kind == "time":
         return [0] * (ask.samples - len(row.seconds_again))
     cell = row.cells[ask.metric]
@@ -92,6 +96,6 @@ def _draws(ask: gate.Ask, row: ScoredRow) -> Sequence[int]:
         return range(len(cell.again) + 1, ask.samples + 1)
     if ask.kind == "rejudge":
         # Tied to the new answer, so that both sides are cached from the same day's judge.
-        start = 1000 + int(digest(cell.fingerprint, size=4), 16)
+        start = _FIRST_REJUDGING + int(digest(cell.fingerprint, size=4), 16)
         return range(start + len(cell.rejudged), start + ask.samples)
-    return [0] * (ask.samples - len(cell.earlier))
+    return [0] * (ask.samples - len(cell.further))

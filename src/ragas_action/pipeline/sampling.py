@@ -2,22 +2,25 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing
 
 from ragas_action import target
 from ragas_action.digest import digest
-from ragas_action.errors import MissingKeyError, UserError
+from ragas_action.errors import BudgetError, MissingKeyError, UserError
 from ragas_action.pipeline.answers import Answered, Answers
-from ragas_action.pipeline.prepare import PreparedRun, warm_up
+from ragas_action.pipeline.prepare import PreparedRun
 from ragas_action.pipeline.rerun import Sample, Wanted
-from ragas_action.result.metrics import FORMER, MetricDefinition, Scale
-from ragas_action.result.models import Result
-from ragas_action.result.rows import ScoredRow, has_same_output, is_edited
+from ragas_action.result.metrics import Scale
+from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.result.run import Problem
-from ragas_action.rows import Row
+from ragas_action.rows import Answer, Row
 from ragas_action.scoring.backend import Outcome
 from ragas_action.scoring.scorer import Scorer
 from ragas_action.scoring.validate import unanswered_field
+from ragas_action.suite.effective import outdated_metrics, with_rescored_rows
+from ragas_action.suite.plan import Plan, PlannedRow, Purpose, Sampling, Side
+
+Outcomes = dict[str, Outcome]
 
 _FOR_FORKS = (
     "GitHub gives no secrets to forks, and the changed rows need the judge. A maintainer can push the change "
@@ -32,11 +35,12 @@ _FOR_DEPENDABOT = (
 class Sampler:
     """The real `SampleSource`."""
 
-    def __init__(self, run: PreparedRun, scorer: Scorer, application: target.Application | None) -> None:
-        self._run, self._scorer, self._answers = run, scorer, Answers(run, application)
-        self._baseline = {row.id: row for row in run.baseline.rows} if run.baseline else {}
-        self._first: dict[str, ScoredRow] = {}
-        self._held: list[Answered] = []
+    def __init__(
+        self, run: PreparedRun, scorers: Mapping[Side, Scorer], application: target.Application | None
+    ) -> None:
+        self.plan: Plan = run.plan
+        self._run, self._scorers, self._answers = run, scorers, Answers(run.plan, application)
+        self._held: dict[str, Answered] = {}
         self._error: UserError | None = None
 
     @property
@@ -45,181 +49,187 @@ class Sampler:
 
     @property
     def problem(self) -> Problem | None:
-        """Why the run cannot give a verdict."""
-        error = self._scorer.meter.error or self._answers.error or self._error
+        """Why the run cannot give a verdict.
+
+        A scorer or a target of the base's that no longer works is no such cause. Its scores are missing, and
+        the gate finds that too little was compared.
+        """
+        errors = [scorer.meter.error for scorer in self._scorers.values()]
+        error = errors[0] or next((each for each in errors if isinstance(each, BudgetError)), None)
+        error = error or self._target_error() or self._error
         if isinstance(error, MissingKeyError) and self._run.ci.lacks_secrets:
             fix = _FOR_FORKS if self._run.ci.from_fork else _FOR_DEPENDABOT
             error = MissingKeyError(error.what, where=error.where, fix=fix)
         return Problem.of(error, self._run.setup.redact) if error else None
 
+    def _target_error(self) -> UserError | None:
+        return self._answers.error if self.plan.target_origin == "head" else None
+
     def stop(self, error: UserError) -> None:
         self._error = self._error or error
 
     async def ask_without_scoring(self) -> list[Row]:
-        """The first answers, which `first_samples` then scores."""
-        ids = [row_id for row_id, _ in self._first_wanted()]
-        self._held = [answered async for answered in self._answers.to(ids, rerun=False)]
-        return [answered.row for answered in self._held]
+        """The first answers to all rows, which `first` then scores."""
+        rows = list(self.plan.rows.values())
+        self._held = {rows[each.place].id: each async for each in self._answers.to(rows, rerun=False)}
+        return [answered.row for answered in self._held.values()]
 
-    async def first_samples(self) -> tuple[list[ScoredRow], list[ScoredRow]]:
-        """The golden rows and the removed ones, answered and scored."""
-        run, removed = self._run, self._answers.removed
-        if run.reused:
-            return [_as_stored(self._baseline[row.id], run.setup.definitions) for row in run.rows], []
-        scored = await self._sample("Scoring", self._first_wanted(), rerun=False)
-        rows = [_scored_row(*scored[place]) for place in sorted(scored)]
-        self._first = {row.id: row for row in rows}
-        own = [row for row in rows if row.id not in removed]
-        if run.setup.project.config.target and not run.options.selection:
-            self._error = self._error or unanswered_field(run.setup, own)
-        # A file need not answer the rows that are gone.
-        return own, [row for row in rows if row.id in removed and (run.can_rerun or not row.failure)]
+    async def rescore_baseline(self) -> None:
+        """Score the baseline's answers again where a metric was redefined or given another judge."""
+        if not (self.plan.baseline and (names := outdated_metrics(self.plan))):
+            return
 
-    async def baseline_under_current_scorers(self) -> Result | None:
-        """The baseline, with its answers scored again where a metric was redefined or given another judge."""
-        baseline, definitions = self._run.baseline, self._run.setup.definitions
-        if not baseline or self.has_stopped:
-            return baseline
-        if not (names := baseline.outdated(definitions)):
-            return _with_scorers(baseline, definitions, self._unaffected_by_edits(baseline))
-        needed = {row.id for row in self._run.rows} | self._answers.removed
+        async def anew(old: ScoredRow) -> ScoredRow:
+            outcomes = await self._score(old, dict.fromkeys(names, 0)) if old.id in self.plan.rows else {}
+            scores, cells = _scores_and_cells(outcomes)
+            return old.replace(scores=old.scores | scores, cells=old.cells | cells)
 
-        async def anew(row: ScoredRow) -> ScoredRow:
-            outcomes = await self._scorer.score(row, dict.fromkeys(names, 0)) if row.id in needed else {}
-            scores = row.scores | {name: outcome.value for name, outcome in outcomes.items()}
-            return row.replace(
-                scores=scores, cells=row.cells | {name: each.cell for name, each in outcomes.items()}
-            )
+        self.plan = with_rescored_rows(self.plan, await asyncio.gather(*map(anew, self.plan.baseline.rows)))
 
-        rescored = baseline.replace(rows=await asyncio.gather(*map(anew, baseline.rows)))
-        return _with_scorers(rescored, definitions, names)
+    async def first(self, ids: Sequence[str]) -> list[ScoredRow]:
+        plan = self.plan
+        if plan.sampling is Sampling.REUSED:
+            return [_as_stored(plan.rows[key], plan) for key in ids]
+        wanted = [Wanted(key, dict.fromkeys(_metrics_of(plan.rows[key], plan), 0)) for key in ids]
+        scored = await self._sample("Scoring", wanted, rerun=False)
+        rows = [_scored_row(ids[place], *scored[place]) for place in sorted(scored)]
+        if plan.target and plan.target_origin == "head" and plan.purpose is not Purpose.INSPECT:
+            own = [row for row in rows if plan.rows[row.id].origin == "head"]
+            self._error = self._error or unanswered_field(self._run.setup, own)
+        return [row for row in rows if not row.failure or self._must_answer(plan.rows[row.id])]
 
-    def _unaffected_by_edits(self, baseline: Result) -> list[str]:
-        """The Python metrics whose code changed, and that still give every unchanged answer its old score.
-
-        One that imports the application changes with each edit to it, and a baseline without its answers
-        cannot be scored again.
-        """
-        metrics, definitions = self._run.setup.metrics, self._run.setup.definitions
-
-        def scores_as_before(name: str) -> bool:
-            return all(
-                row.scores.get(name) == old.scores.get(name)
-                for row in self._first.values()
-                if (old := self._baseline.get(row.id))
-                and has_same_output(row, old)
-                and not is_edited(row, old)
-            )
-
-        return [
-            name
-            for name, old in baseline.metrics.items()
-            if name in metrics
-            and metrics[name].python
-            and name + FORMER not in metrics
-            and old.type == definitions[name].type
-            and old.scorer != definitions[name].scorer
-            and scores_as_before(name)
-        ]
+    def _must_answer(self, planned: PlannedRow) -> bool:
+        """A file need not answer the rows that are gone, and the base's target need not work any more."""
+        is_gone_from_file = self.plan.target == "file" and planned.origin == "base"
+        return self.plan.target_origin == "head" and not is_gone_from_file
 
     async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:
         scored = await self._sample(step, wanted, rerun=True)
         if self.has_stopped:
             return []
-        return [self._as_sample(*scored[place]) for place in range(len(wanted))]
+        samples = [Sample(dict.fromkeys(draws)) for _, draws in wanted]
+        for place, (answered, outcomes) in scored.items():
+            samples[place] = Sample(
+                self._values(outcomes), answered.reply.seconds if answered.reply else None
+            )
+        return samples
 
     async def rejudge(self, wanted: Sequence[Wanted]) -> list[Sample]:
-        return await asyncio.gather(*(self._worth_today(*each) for each in wanted))
+        async def again(row_id: str, draws: Mapping[str, int]) -> Sample:
+            old = self.plan.rows[row_id].compared_with
+            assert old
+            return Sample(self._values(await self._score(old, draws)))
 
-    async def _worth_today(self, row_id: str, draws: Mapping[str, int]) -> Sample:
-        """What the baseline's answer to a row would score today, as far as that can be told."""
-        old, new = self._baseline[row_id], self._first[row_id]
-        if not is_edited(new, old):
-            has_answers = self._run.baseline and self._run.baseline.run.has_answers
-            return (
-                await self._scored_against(new, old, draws) if has_answers else Sample(dict.fromkeys(draws))
-            )
-        # The old answer would fail any new reference. So it loses only what the edit cost the new answer.
-        unedited = (await self._scored_against(old, new, dict.fromkeys(draws, 0))).scores
-        worth: dict[str, float | None] = dict.fromkeys(draws)
-        for name, without_edit in unedited.items():
-            scale, before, now = (
-                Scale.of(self._run.setup.definitions[name]),
-                old.scores.get(name),
-                new.scores[name],
-            )
-            if before is not None and now is not None and without_edit is not None:
-                worth[name] = before + scale.span * min(0.0, scale.gain(now - without_edit))
-        return Sample(worth)
+        return await asyncio.gather(*(again(*each) for each in wanted))
 
-    async def _scored_against(self, golden: Row, answer: Row, draws: Mapping[str, int]) -> Sample:
-        row = golden.answered(answer)
-        if isinstance(answer.user_input, list):  # a recorded conversation holds the agent's own turns
-            row = row.replace(user_input=answer.user_input)
-        return self._as_sample(Answered(0, row), await self._scorer.score(row, draws))
-
-    def _first_wanted(self) -> list[Wanted]:
-        names = dict.fromkeys(self._run.setup.metrics, 0)
-        wanted = [Wanted(row.id, names) for row in self._run.rows]
-        for row in self._run.removed:
-            wanted.append(
-                Wanted(row.id, {name: 0 for name in names if name in self._baseline[row.id].scores})
-            )
-        return wanted
-
-    def _as_sample(self, answered: Answered, outcomes: Mapping[str, Outcome]) -> Sample:
-        """A refusal has no score, and counts as the worst."""
-        definitions = self._run.setup.definitions
-        scores = {
-            name: Scale.of(definitions[name]).worst if cell.state == "no_claims" else value
-            for name, (value, cell) in outcomes.items()
-        }
-        return Sample(scores, answered.reply.seconds if answered.reply else None)
+    def _values(self, outcomes: Outcomes) -> dict[str, float | None]:
+        """The scores as the gate compares them: a refusal as the worst, and of two accepted ones the
+        better.
+        """
+        values = {}
+        for name, (value, cell) in outcomes.items():
+            scale = Scale.of(self.plan.metrics[name].scaled_as)
+            accepted = [scale.worst if cell.state == "no_claims" else value, cell.alternative]
+            values[name] = max((each for each in accepted if each is not None), key=scale.share, default=None)
+        return values
 
     async def _sample(
         self, step: str, wanted: Sequence[Wanted], *, rerun: bool
-    ) -> dict[int, tuple[Answered, dict[str, Outcome]]]:
+    ) -> dict[int, tuple[Answered, Outcomes]]:
+        """The scored answer for each place in `wanted`. Some are missing if the run was stopped."""
         scored = {}
-        progress = self._run.options.progress
+        rows = [self.plan.rows[key] for key, _ in wanted]
+        progress, meter = self._run.options.progress, self._scorers["head"].meter
 
-        async def score(answered: Answered) -> None:
-            place, row, reply = answered
-            has_failed = bool(reply and reply.failure)
-            scored[place] = (
-                answered,
-                await self._scorer.score(row, wanted[place].draws, has_failed=has_failed),
-            )
-            if progress and not self._scorer.meter.error:
+        async def score(place: int, answered: Answered) -> None:
+            scored[place] = await self._score_answer(rows[place], answered, wanted[place].draws)
+            if progress and not meter.error:
                 progress(step, len(scored), len(wanted))
 
-        scoring = [asyncio.create_task(score(answered)) for answered in self._held]
-        self._held = []
+        held = {place: self._held.pop(row.id) for place, row in enumerate(rows) if row.id in self._held}
+        scoring = [asyncio.create_task(score(*each)) for each in held.items()]
         try:
-            ids = [] if scoring else [row_id for row_id, _ in wanted]
-            async with aclosing(self._answers.to(ids, rerun=rerun)) as answers:
-                with (
-                    nullcontext()
-                    if rerun or not self._run.can_rerun
-                    else warm_up(self._run.setup, self._run.options)
-                ):
-                    async for answered in answers:
-                        scoring.append(asyncio.create_task(score(answered)))
-                        if self._scorer.meter.error:
-                            break
+            async with aclosing(self._answers.to([] if held else rows, rerun=rerun)) as answers:
+                async for answered in answers:
+                    scoring.append(asyncio.create_task(score(answered.place, answered)))
+                    if meter.error:
+                        break
         except UserError as error:  # what is being judged is paid for, so it finishes
-            self.stop(error)
+            if self.plan.target_origin == "head":
+                self.stop(error)
         await asyncio.gather(*scoring)
         return scored
 
+    async def _score_answer(
+        self, planned: PlannedRow, answered: Answered, draws: Mapping[str, int]
+    ) -> tuple[Answered, Outcomes]:
+        """The answer as it may be kept, and its scores against each set of expectations that it may meet."""
+        row, reply = answered.row, answered.reply
+        if reply and reply.answer:
+            row = row.answered(self._redacted(reply.answer))
+        has_failed = bool(reply and reply.failure)
+        outcomes = await self._score(row, draws, has_failed=has_failed)
+        if (other := planned.also_accepted) and (old := planned.compared_with):
+            other = other.answered(row)
+            if isinstance(row.user_input, list):  # a recorded conversation holds the agent's own turns
+                other = other.replace(user_input=row.user_input)
+            differing = {
+                name: draws[name]
+                for name, (_, cell) in outcomes.items()
+                if name in old.cells and cell.basis != old.cells[name].basis
+            }
+            for name, (alternative, _) in (
+                await self._score(other, differing, has_failed=has_failed)
+            ).items():
+                value, cell = outcomes[name]
+                outcomes[name] = Outcome(value, cell.replace(alternative=alternative))
+        return answered._replace(row=row), outcomes
 
-def _scored_row(answered: Answered, outcomes: Mapping[str, Outcome]) -> ScoredRow:
+    def _redacted(self, answer: Answer) -> Answer:
+        """The answer without any credential that it repeats."""
+        written = answer.model_dump_json()
+        clean = self._run.setup.redact.in_answer(written)
+        return answer if clean == written else Answer.model_validate_json(clean)
+
+    async def _score(self, row: Row, draws: Mapping[str, int], *, has_failed: bool = False) -> Outcomes:
+        """Each metric's outcome, from its own scorer."""
+        if len(self._scorers) == 1:
+            return await self._scorers["head"].score(row, draws, has_failed=has_failed)
+        head, base = await asyncio.gather(
+            *(
+                scorer.score(
+                    row,
+                    {name: draw for name, draw in draws.items() if self.plan.metrics[name].origin == side},
+                    has_failed=has_failed,
+                )
+                for side, scorer in self._scorers.items()
+            )
+        )
+        return head | base
+
+
+def _metrics_of(planned: PlannedRow, plan: Plan) -> list[str]:
+    """A removed row is scored only where there is something to compare with."""
+    if planned.origin == "base" and planned.compared_with:
+        return [name for name in plan.metrics if name in planned.compared_with.scores]
+    return list(plan.metrics)
+
+
+def _scores_and_cells(outcomes: Outcomes) -> tuple[dict[str, float | None], dict[str, Cell]]:
+    return {name: each.value for name, each in outcomes.items()}, {
+        name: each.cell for name, each in outcomes.items()
+    }
+
+
+def _scored_row(row_id: str, answered: Answered, outcomes: Outcomes) -> ScoredRow:
     _, row, reply = answered
     said = (row.response, row.tool_calls, row.messages, isinstance(row.user_input, list) and row.user_input)
     passages = row.retrieved_contexts or row.retrieved_context_ids or row.retrieved_contexts
+    scores, cells = _scores_and_cells(outcomes)
     return ScoredRow(
-        **{field: getattr(row, field) for field in Row.model_fields},
-        scores={name: outcome.value for name, outcome in outcomes.items()},
-        cells={name: outcome.cell for name, outcome in outcomes.items()},
+        **{field: getattr(row, field) for field in Row.model_fields} | {"id": row_id},
+        scores=scores,
+        cells=cells,
         response_digest=digest(*said, size=6),
         context_digests=None if passages is None else [digest(passage, size=6) for passage in passages],
         seconds=round(reply.seconds, 3) if reply and reply.seconds is not None else None,
@@ -228,17 +238,11 @@ def _scored_row(answered: Answered, outcomes: Mapping[str, Outcome]) -> ScoredRo
     )
 
 
-def _as_stored(row: ScoredRow, metrics: Mapping[str, MetricDefinition]) -> ScoredRow:
+def _as_stored(planned: PlannedRow, plan: Plan) -> ScoredRow:
     """The baseline's row as this run's own."""
-    cells = {name: cell.replace(again=[], rejudged=[]) for name, cell in row.cells.items() if name in metrics}
-    return row.replace(scores={name: row.scores.get(name) for name in metrics}, cells=cells)
-
-
-def _with_scorers(baseline: Result, metrics: Mapping[str, MetricDefinition], names: Sequence[str]) -> Result:
-    """The baseline as if today's scorers had given its scores on the metrics of these names."""
-    today = {
-        name: old.replace(scorer=new.scorer, redefined=new.revision == old.revision)
-        for name in names
-        if (old := baseline.metrics[name]).scorer != (new := metrics[name]).scorer
+    row = planned.compared_with
+    assert row
+    cells = {
+        name: row.cells[name].replace(again=[], rejudged=[]) for name in plan.metrics if name in row.cells
     }
-    return baseline.replace(metrics=baseline.metrics | today)
+    return row.replace(scores={name: row.scores.get(name) for name in plan.metrics}, cells=cells)

@@ -4,21 +4,22 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ragas_action import gate
 from ragas_action.baseline import given_baseline
 from ragas_action.ci.context import CiContext
-from ragas_action.config.gate import ResourceSettings
 from ragas_action.errors import DataError
+from ragas_action.gate import Gate
 from ragas_action.metrics.catalog import lookup
-from ragas_action.pipeline import align, shards
+from ragas_action.pipeline import shards
 from ragas_action.pipeline.assemble import Circumstances, assemble
-from ragas_action.pipeline.rerun import keep_samples
 from ragas_action.privacy import TextSetting, apply_text_policy
 from ragas_action.result.io import is_result, read_result
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.result.run import BaselineInfo, Usage
 from ragas_action.score_tables import ScoreOptions, read_scores
+from ragas_action.suite import align
+from ragas_action.suite.effective import make_plan, stored_suites
+from ragas_action.suite.plan import Plan, Purpose, Samples, Sampling
 
 
 def compare(
@@ -33,7 +34,7 @@ def compare(
     # A table is no file of the repository, as far as anyone can tell, so its references may be private.
     committed = current.run.dataset_committed and current.run.config is not None
     run = current.run.replace(command=command, dataset_committed=committed)
-    result = _gated(current.replace(run=run, usage=Usage()), _aligned(before, current), found.info)
+    result = _gated(current.replace(run=run, usage=Usage()), before, found.info)
     if result.verdict != "error" and not any(metric.paired for metric in result.metrics.values()):
         raise DataError(
             "The two sides have no score in common that can be compared.",
@@ -47,47 +48,41 @@ def merge(parts: shards.Parts, ci: CiContext, text: TextSetting, baseline: Path 
     head, before = shards.join(parts)
     if baseline and not head.error:
         found = given_baseline(read_result(baseline), baseline.name)
-        head = _gated(head, _aligned(found.result, head), found.info)
+        head = _gated(head, found.result, found.info)
     elif not head.error:
-        head = _gated(head, before, head.baseline, resampled=True)
+        head = _gated(head, before, head.baseline, is_its_own=True)
     return apply_text_policy(head, text, public=ci.may_be_public)
 
 
-def _aligned(baseline: Result, head: Result) -> Result:
-    renamed = align.with_current_metric_names(baseline, head.metrics)
-    return align.with_current_row_ids(
-        renamed, head.rows, strict=bool(head.removed_rows) or not head.run.config
-    )
-
-
 def _gated(
-    head: Result, baseline: Result | None, info: BaselineInfo | None, *, resampled: bool = False
+    head: Result, baseline: Result | None, info: BaselineInfo | None, *, is_its_own: bool = False
 ) -> Result:
-    """`resampled`: its re-runs were made against this baseline."""
-    old_ids = {row.id for row in baseline.rows} if baseline else set()
-    if baseline and head.run.part:
-        ids = {row.id for row in head.rows}
-        baseline = baseline.replace(rows=[row for row in baseline.rows if row.id in ids])
-    scores = gate.Scores(
-        metrics=head.metrics,
-        rows=[row.replace(cells=dict(row.cells)) for row in head.rows],
-        removed_rows=[row for row in head.removed_rows if row.id in old_ids],
-        rules=head.gate,
-        resources=ResourceSettings(**{name: each.limits for name, each in head.resources.items()}),
-        target=head.run.target,
-        own_target=head.run.target,
-        from_config=head.run.config is not None,
-        reused=head.run.reused,
-        part=head.run.part,
-    )
-    # Re-runs that were made against another baseline may not be the ones that this comparison needs.
-    if head.run.can_rerun and (resampled or not gate.next_samples(replace(scores, can_rerun=True), baseline)):
-        scores = replace(scores, was_rerun=True)
-    keep_samples(scores, baseline)
+    """The verdict on finished scores.
+
+    `is_its_own` says that their re-runs were made against this baseline.
+    """
+    suite, restored = stored_suites(head)
+    baseline = baseline and align.with_head_names(baseline, head.metrics)
+    purpose = Purpose.INSPECT if head.run.part else Purpose.CHECK
+    plan = make_plan(suite, baseline, purpose, Sampling.STORED_ONCE, restored)
+    if head.run.part and plan.baseline:
+        old_rows = [row for row in plan.baseline.rows if row.id in plan.rows]
+        plan = replace(plan, baseline=plan.baseline.replace(rows=old_rows))
+    samples = {row.id: row for row in [*head.rows, *head.removed_rows] if row.id in plan.rows}
+    if head.run.reused:
+        plan = replace(plan, sampling=Sampling.REUSED)
+    elif head.run.can_rerun and plan.rules.ask_again and (is_its_own or _has_its_reruns(plan, samples)):
+        plan = replace(plan, sampling=Sampling.STORED_LIVE)
     stopped = head.error if not head.findings.reasons else None
     return assemble(
-        scores, baseline, Circumstances(head.run, info, head.usage, head.notes, head.replay, stopped)
+        Gate(plan, samples), Circumstances(head.run, info, head.usage, head.notes, head.replay, stopped)
     )
+
+
+def _has_its_reruns(plan: Plan, samples: Samples) -> bool:
+    """Whether the re-runs that were made against another baseline are all that this comparison needs."""
+    asks = Gate(replace(plan, sampling=Sampling.LIVE), samples, unavailable=plan.rows).next_samples()
+    return all(ask.kind == "rejudge" for ask in asks)
 
 
 def _sides(base: object, head: object, options: ScoreOptions) -> tuple[Result, Result]:

@@ -11,8 +11,6 @@ from ragas_action.model import Record
 
 Verdict = Literal["pass", "inconclusive", "fail", "error"]
 Resource = Literal["latency", "tokens", "cost"]
-FORMER = " (old definition)"
-"""Ends the name of a metric as the base commit defines it, where the change redefines it."""
 
 
 class MetricDefinition(Record):
@@ -38,6 +36,8 @@ class MetricDefinition(Record):
     """A language model scores it, so the same answer may score differently next time."""
     dropped: bool = False
     """The change takes it out of the config. It is scored this once, under the base commit's settings."""
+    redefined_as: str = ""
+    """For such a metric, the name under which the change defines it anew."""
 
 
 class MetricResult(MetricDefinition):

@@ -1,6 +1,5 @@
 """result.json: the one record of a run, and so also a baseline."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
@@ -8,7 +7,7 @@ from pydantic import Field
 from ragas_action.config.gate import GateSettings
 from ragas_action.model import Record
 from ragas_action.result.findings import Findings
-from ragas_action.result.metrics import MetricDefinition, MetricResult, Resource, ResourceResult, Verdict
+from ragas_action.result.metrics import MetricResult, Resource, ResourceResult, Verdict
 from ragas_action.result.rows import ScoredRow
 from ragas_action.result.run import BaselineInfo, HistoryPoint, Problem, ReplayInfo, RunInfo, Usage
 
@@ -46,14 +45,6 @@ class Result(Record):
         if self.verdict == "inconclusive":
             return int(self.gate.inconclusive == "fail" and not self.run.shard)
         return {"pass": 0, "fail": 1, "error": 2}[self.verdict]
-
-    def outdated(self, metrics: Mapping[str, MetricDefinition]) -> list[str]:
-        """Of these metrics, those that another scorer scored here, where the answers can be scored again."""
-        scorers = {name: metric.scorer for name, metric in self.metrics.items() if metric.scorer}
-        changed = (
-            name for name, metric in metrics.items() if scorers.get(name, metric.scorer) != metric.scorer
-        )
-        return [] if self.run.text == "withheld" else list(changed)
 
     def assert_passed(self) -> None:
         """Fail a test, with the reason, wherever the command would not exit 0."""

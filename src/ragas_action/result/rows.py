@@ -46,8 +46,12 @@ class Cell(Record):
     """Other samples of this cell, oldest first. The row's score is the latest sample, and is not here."""
     again: list[float | None] = []
     """The scores of this run's re-runs of the row."""
+    further: list[float | None] = []
+    """Samples that were taken only for the next baseline, until they join `earlier`."""
     rejudged: list[float | None] = []
-    """What the baseline's answer was worth in this run, to today's judge and against today's golden row."""
+    """The scores that the baseline's answer got when this run judged it again."""
+    alternative: float | None = None
+    """The score against other expectations that this run accepts too, such as a reference before its edit."""
     collapsed: bool = False
     """The score fell together with most others, as in an outage. `earlier` holds the level before that."""
     calls: int = 0
@@ -95,6 +99,15 @@ def is_edited(row: Row, old: Row) -> bool:
     return question_of(row) != question_of(old) or any(
         getattr(row, name) != getattr(old, name) for name in fields
     )
+
+
+def has_other_expectations(row: ScoredRow, old: ScoredRow, metric: str) -> bool:
+    """Whether the metric held the two answers to different golden fields."""
+    cell, old_cell = row.cells.get(metric), old.cells.get(metric)
+    if cell and old_cell and cell.basis and old_cell.basis:
+        return cell.basis != old_cell.basis
+    sides = ((row.reference, old.reference), (question_of(row), question_of(old)))
+    return any(now and before and now != before for now, before in sides)
 
 
 def has_same_output(row: ScoredRow, old: ScoredRow) -> bool:

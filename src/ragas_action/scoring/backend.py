@@ -1,6 +1,6 @@
 """The seam behind which every score is computed: by ragas, a function of ours or the user's, or a model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -23,16 +23,13 @@ class Outcome(NamedTuple):
     cell: Cell
 
 
-class SingleUse(Outcome):
-    """A score that depends on something that its fingerprint lacks. No cache or baseline serves it again."""
-
-
 @dataclass(frozen=True)
 class Context:
     """What a run lends to its backends."""
 
     project: Project
     env: Mapping[str, str]
+    metrics: Sequence[Metric]
     judge: Endpoint | None
     embeddings: Endpoint | None
     redact: Redactor

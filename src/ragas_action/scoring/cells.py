@@ -9,7 +9,7 @@ from ragas_action.judge.errors import Unscored
 from ragas_action.judge.tasks import gather_all
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.rows import Cell
-from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, SingleUse, backend_of
+from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, backend_of
 from ragas_action.scoring.inputs import for_each_reference
 from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
@@ -28,12 +28,23 @@ class Cells:
         self.bug: Exception | None = None
         """Kept to be raised once, and not by every cell."""
 
+    async def load_own_code(self) -> None:
+        """Load the user's functions now, so that a broken one stops the run before anything is spent."""
+        if metric := next((metric for metric in self._context.metrics if metric.python), None):
+            try:
+                await self._backend(metric)
+            except UserError as error:
+                self._meter.stop(error)
+
     async def close(self) -> None:
         for opening in self._backends.values():
             if opening.done() and not opening.cancelled() and not opening.exception():
                 await opening.result().close()
 
     def find(self, metric: Metric, fingerprint: str, draw: int) -> Outcome | None:
+        """The score if it was paid for before, and may be used again."""
+        if not metric.reuse:
+            return None
         outcome = self._known.in_baseline(fingerprint, draw)
         if not outcome and backend_of(metric).CACHED:
             outcome = self._known.in_cache(fingerprint, draw)
@@ -64,7 +75,7 @@ class Cells:
             return _STOPPED
         if outcome.cell.state not in ("failed", "refused"):
             self._meter.counts["scores_computed"] += 1
-            if backend_of(metric).CACHED and not (self._context.dry_run or isinstance(outcome, SingleUse)):
+            if backend_of(metric).CACHED and metric.reuse and not self._context.dry_run:
                 self._known.keep(fingerprint, draw, outcome)
         return outcome
 

@@ -12,10 +12,9 @@ from ragas_action.judge.usage import Meter
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, Evidence
-from ragas_action.result.run import Usage
 from ragas_action.rows import Row
 from ragas_action.scoring import refusals
-from ragas_action.scoring.backend import Context, Outcome, SingleUse, backend_of
+from ragas_action.scoring.backend import Context, Outcome, backend_of
 from ragas_action.scoring.cells import Cells
 from ragas_action.scoring.inputs import EMPTY_ANSWER, NO_ANSWER, identify, read_inputs, settled
 from ragas_action.scoring.known import KnownScores
@@ -35,18 +34,25 @@ class Scorer:
         *,
         rehearse: bool = False,
         retry_refused: bool = False,
-        spent: Usage | None = None,
+        beside: "Scorer | None" = None,
     ) -> None:
-        """With `rehearse`, nothing is sent or stored, and the meter shows what a run would need."""
+        """With `rehearse`, nothing is sent or stored, and the meter shows what a run would need.
+
+        A scorer `beside` another one shares that one's cache and budget.
+        """
         location = setup.project.location
         location.prepare_state()
         self.setup = setup
-        self.meter = Meter(setup.project.config.budget, setup.judge, setup.embeddings)
-        self.meter.counts.update(spent.model_dump(exclude={"cost"}) if spent else {})
-        self._cache = Cache(location.state / "cache", keep_text=setup.keep_text)
+        self.meter: Meter = Meter(setup.project.config.budget, setup.judge, setup.embeddings)
+        if beside:
+            self.meter.join(beside.meter)
+        self._cache: Cache = (
+            beside._cache if beside else Cache(location.state / "cache", keep_text=setup.keep_text)
+        )
         context = Context(
             project=setup.project,
             env=setup.env,
+            metrics=list(setup.metrics.values()),
             judge=setup.judge,
             embeddings=setup.embeddings,
             redact=setup.redact,
@@ -62,6 +68,7 @@ class Scorer:
         }
 
     async def __aenter__(self) -> Self:
+        await self._cells.load_own_code()
         return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
@@ -113,7 +120,7 @@ class Scorer:
             fingerprint, basis = identify(self.setup.definitions[name].scorer, inputs)
             identities[name] = ("" if has_failed else fingerprint, basis)
             is_costly = backend_of(metric).CACHED
-            # A user's function may itself ask a model, so only a costly score without a judge is final.
+            # Only a judge gives the same inputs another score, so nothing else is worth paying for again.
             draw = 0 if is_costly and not metric.kind.judge else draws[name]
             outcome = settled(metric, row, inputs, has_failed=has_failed)
             if outcome := outcome or self._cells.find(metric, fingerprint, draw):
@@ -156,7 +163,6 @@ def _left_out(metric: Metric) -> Outcome:
 def _signed(outcome: Outcome, fingerprint: str, basis: str) -> Outcome:
     """The outcome as this run's own cell, without any samples that a baseline kept in it."""
     cell = outcome.cell
-    fingerprint = "" if isinstance(outcome, SingleUse) else fingerprint
     fields = {name: getattr(cell, name) for name in _OF_THE_SCORE & cell.model_fields_set}
     return Outcome(outcome.value, Cell(fingerprint=fingerprint, basis=basis, **fields))
 

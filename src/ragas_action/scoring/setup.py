@@ -1,7 +1,6 @@
 """The metrics of a run together with the models that score them."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -19,7 +18,6 @@ from ragas_action.result.models import Result
 from ragas_action.rows import Row
 from ragas_action.scoring.backend import backend_of
 from ragas_action.scoring.inputs import last_turn
-from ragas_action.scoring.ragas.importing import importing_meanwhile
 
 
 @dataclass(frozen=True)
@@ -72,11 +70,9 @@ class Setup:
         metrics = baseline.metrics.values() if baseline else ()
         return replace(self, inherited={metric.portless_scorer: metric.scorer for metric in metrics})
 
-    def warm_up(self) -> AbstractContextManager[None]:
-        """Put this around a wait, as for the baseline or the application, to import ragas meanwhile."""
-        metrics = self.metrics.values()
-        may_compute = any(metric.kind.backend == "ragas" and not self.keyless(metric) for metric in metrics)
-        return importing_meanwhile() if may_compute else nullcontext()
+    def identifying(self, metric: Metric, scorer: str) -> Self:
+        """With this digest for the metric's scorer, so that the scores stored under it are found."""
+        return replace(self, inherited={**self.inherited, self.define(metric).portless_scorer: scorer})
 
     @cached_property
     def has_llm_judge(self) -> bool:

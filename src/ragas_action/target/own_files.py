@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ragas_action.project import Project
+from ragas_action.project import Location, Project
 
 _MAX_BYTES = 2 << 20
 """A larger file is data, and is not searched for imports."""
@@ -26,19 +26,30 @@ _INSTALLED = {"node_modules", "site-packages", ".venv"}
 
 def own_files(project: Project) -> list[Path]:
     """The target's module, or the files that its command names, and all that those import. Absolute."""
-    target, root = project.config.target, project.location.root
-    top = project.location.repository or root
-    folders = [root, root / "src", top, top / "src"]
-    unread: list[Path] = []
+    target, location = project.config.target, project.location
     if target and target.python:
-        module = target.python.rpartition(":")[0]
-        unread += [root / module] if module.endswith(".py") else _module_files(module, folders)
-    elif target and target.command:
-        unread += _named_in(target.command, root, folders)
-    elif target and target.file:
-        unread.append(root / target.file)
-    folders += [path.parent for path in unread]
+        return files_of_function(target.python, location)
+    if target and target.command:
+        return _with_imports(list(_named_in(target.command, location.root, _folders(location))), location)
+    return _with_imports([location.root / target.file] if target and target.file else [], location)
 
+
+def files_of_function(name: str, location: Location) -> list[Path]:
+    """The module of `module:function` or `file.py:function`, and all that it imports."""
+    module = name.rpartition(":")[0]
+    files = [location.root / module] if module.endswith(".py") else _module_files(module, _folders(location))
+    return _with_imports(list(files), location)
+
+
+def _folders(location: Location) -> list[Path]:
+    """Where an import is looked for."""
+    top = location.repository or location.root
+    return [location.root, location.root / "src", top, top / "src"]
+
+
+def _with_imports(unread: list[Path], location: Location) -> list[Path]:
+    root, top = location.root, location.repository or location.root
+    folders = [*_folders(location), *(path.parent for path in unread)]
     found: set[Path] = set()
     while unread:
         path = Path(os.path.normpath(unread.pop()))

@@ -1,0 +1,9 @@
+"""Turns the head's test and the base's test into one plan. A change cannot weaken its own test.
+
+To follow a pull request that edits its test, read in this order:
+
+- `base` brings back the metrics, the judge and the target that the change takes away or redefines.
+- `align` finds the baseline's row and metric that each of the head's continues.
+- `effective` makes the plan, in which the stricter of each rule holds. `plan` has its types.
+- `changes` lists the edits for the report.
+"""

@@ -1,0 +1,92 @@
+"""What a change did to the test itself, for the report. None of it blocks."""
+
+from collections.abc import Iterator
+
+from ragas_action.result.findings import Changes, Finding
+from ragas_action.result.models import Result
+from ragas_action.result.rows import has_other_expectations, is_edited
+from ragas_action.suite.plan import Plan, Samples
+
+_EASIER = {"min": -1, "max": 1, "max_drop": 1, "max_increase": 1}
+"""The way in which each limit must move to be easier to meet."""
+
+
+def edits(plan: Plan, samples: Samples) -> Changes:
+    """The rows and metrics that the change adds, edits or removes."""
+    if not plan.baseline:
+        return Changes()
+    old_metrics, own = plan.baseline.metrics, plan.scored_by("head")
+    own_rows = {key: row for key, row in plan.rows.items() if row.origin == "head"}
+    compared = [name for name, metric in plan.metrics.items() if metric.compared_with]
+    copies = {
+        name: each.definition.redefined_as
+        for name, each in plan.metrics.items()
+        if each.definition.redefined_as
+    }
+    held = {*compared, *(copies.get(name) for name in compared)}
+    edited = [
+        key
+        for key, row in own_rows.items()
+        if row.compared_with
+        and key in samples
+        and is_edited(row.row, row.compared_with)
+        and any(has_other_expectations(samples[key], row.compared_with, name) for name in compared)
+    ]
+    return Changes(
+        added=sorted(key for key, row in own_rows.items() if not row.compared_with),
+        removed=sorted(old.id for old in plan.baseline.rows if old.id not in own_rows),
+        edited=sorted(edited),
+        dropped_metrics=[name for name in old_metrics if name not in own and name not in copies],
+        incomparable=[name for name in plan.metrics if name in old_metrics and name not in held],
+        redefined=[
+            name for name in own if name in held and (name not in compared or old_metrics[name].redefined)
+        ],
+    )
+
+
+def loosened_rules(plan: Plan) -> Iterator[Finding]:
+    """A finding for each limit or setting that the change makes easier to pass."""
+    if not plan.baseline:
+        return
+    head, baseline = plan.head, plan.baseline
+    yield from _loosened_limits(plan, baseline)
+    if baseline.run.target not in (None, head.target) and head.target in (None, "file") and not head.is_table:
+        yield _loosened("target.file" if head.target else "target")
+    own, base = head.rules, baseline.gate
+    if base.tests and not own.tests:
+        yield _loosened("tests")
+    if base.ask_again and not own.ask_again:
+        yield _loosened("ask_again")
+    if (base.inconclusive, own.inconclusive) == ("fail", "pass"):
+        yield _loosened("inconclusive")
+    if own.min_effect > base.min_effect:
+        yield _loosened("min_effect", "", own.min_effect, base.min_effect)
+    marked = {row.id for row in baseline.rows if row.critical}
+    if unmarked := sorted(row.id for row in head.rows if row.id in marked and not row.critical):
+        yield Finding(code="rule_loosened", verdict="pass", setting="critical", rows=unmarked)
+
+
+def _loosened_limits(plan: Plan, baseline: Result) -> Iterator[Finding]:
+    for name in plan.scored_by("head"):
+        metric, old = plan.metrics[name].definition, baseline.metrics.get(name)
+        if old:
+            yield from _easier(name, dict(old.limits), dict(metric.limits))
+        if old and old.gate and not metric.gate:
+            yield _loosened("gate", name)
+    for name, used in baseline.resources.items():
+        yield from _easier(name, dict(used.limits or {}), dict(getattr(plan.head.resources, name) or {}))
+
+
+def _easier(name: str, was: dict[str, float | None], now: dict[str, float | None]) -> Iterator[Finding]:
+    for key, limit in was.items():
+        value = now.get(key)
+        if limit is not None and (value is None or (value - limit) * _EASIER[key] > 0):
+            yield _loosened(key, name, value, limit)
+
+
+def _loosened(
+    setting: str, metric: str = "", value: float | None = None, limit: float | None = None
+) -> Finding:
+    return Finding(
+        code="rule_loosened", verdict="pass", metric=metric, setting=setting, value=value, limit=limit
+    )

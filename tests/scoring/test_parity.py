@@ -149,7 +149,7 @@ def test_the_score_and_the_prompts_are_ragas_own(project, judge, name, make, opt
 def test_every_metric_has_a_case():
     assert {lookup(name).name for name, *_ in SINGLE_TURN + MULTI_TURN} == {
         kind.name for kind in KINDS if kind.backend == "ragas"
-    }
+    } - {"correctness"}  # ragas has only its prompt: see test_correctness.py
 
 
 def test_fingerprints_name_the_installed_ragas():

@@ -63,8 +63,25 @@ def _classified(given):
     }
 
 
-def _rating(text, source, step=1):
-    return {"rating": step * round(2 * overlap(text, source))}
+def _rating(text, source):
+    return {"rating": round(2 * overlap(text, source))}
+
+
+def _accuracy(answer, reference):
+    """4 where the answer holds the reference's words, whatever else it says. Another figure makes it 0."""
+    stated, expected = (set(re.findall(r"\b\d+\b", text)) for text in (answer, reference))
+    if refuses(answer) != refuses(reference) or (stated - expected and expected - stated):
+        return 0
+    if not words(reference):  # such as "No"
+        return 4 * (reference.lower() in answer.lower())
+    return 2 * round(2 * overlap(reference, answer))
+
+
+def _fault(given):
+    answer, references = given["answer"], given["references"]
+    rating = max(_accuracy(answer, reference) for reference in references)
+    fault = "declined" if refuses(answer) else {0: "false", 2: "incomplete", 4: "none"}[rating]
+    return {"reason": f"It says “{answer}”, and the reference says “{references[0]}”.", "fault": fault}
 
 
 def _stars(given):
@@ -102,7 +119,10 @@ REPLIES = {
         "classifications": _checked(sentences(given["answer"]), given["context"], "attributed")
     },
     "EntitiesList": lambda given: {"entities": _names(given["text"])},
-    "AnswerAccuracyOutput": lambda given: _rating(given["user_answer"], given["reference_answer"], step=2),
+    "AnswerAccuracyOutput": lambda given: {
+        "rating": _accuracy(given["user_answer"], given["reference_answer"])
+    },
+    "FaultOutput": _fault,
     "ContextRelevanceOutput": lambda given: _rating(given["user_input"], given["context"]),
     "ResponseGroundednessOutput": lambda given: _rating(given["response"], given["context"]),
     "ClassificationWithReason": _classified,

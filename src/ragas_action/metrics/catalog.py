@@ -54,6 +54,7 @@ KINDS = (
     Kind("nv_response_groundedness", "ResponseGroundedness", (RESPONSE, PASSAGES),
          aliases=("response_groundedness",), calls=2, options=_LANGUAGE),
 
+    Kind("correctness", "Correctness", (QUESTION, RESPONSE, REFERENCE), calls=1, options=_LANGUAGE),
     Kind("noise_sensitivity_irrelevant", preset={"mode": "irrelevant"}, **_NOISE),
     Kind("answer_correctness", "AnswerCorrectness", (QUESTION, RESPONSE, REFERENCE), calls=3, embeddings=True,
          options={"weights": tuple[_Weight, _Weight], "beta": _Beta, **_LANGUAGE}),

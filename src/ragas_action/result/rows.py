@@ -14,6 +14,7 @@ no_claims: null, because the answer held nothing to check (a refusal).
 refused: null, because the judge will not take this row (content filter, context window).
 failed: null, because the judge failed on it.
 """
+Fault = Literal["false", "incomplete", "declined"]
 
 
 class Evidence(Record):
@@ -29,6 +30,8 @@ class Evidence(Record):
     """For a passage, its place in `retrieved_contexts`, from 1."""
     source: Literal["supports", "contradicts", "closest"] | None = None
     """Set where `reason` is a sentence of the passages and not a judge's words: how it bears on `text`."""
+    fault: Fault | None = None
+    """What is wrong with the whole answer, where the judge was asked that."""
 
 
 class Cell(Record):

@@ -50,6 +50,8 @@ def kind_of(column: str) -> Kind | None:
     """ragas writes a metric's mode after its name: `factual_correctness(mode=f1)`."""
     name, _, mode = _PREFIX.sub("", normalize("NFKC", column)).partition("(")
     kind = lookup(name)
+    if kind and kind.name == "correctness":  # Other tools use this plain word too, often for 1 to 5.
+        return None
     return kind and (lookup(kind.name + fold(mode).removeprefix("mode")) or kind)
 
 

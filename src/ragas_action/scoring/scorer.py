@@ -16,6 +16,7 @@ from ragas_action.rows import Row
 from ragas_action.scoring import refusals
 from ragas_action.scoring.backend import Context, Outcome, backend_of
 from ragas_action.scoring.cells import Cells
+from ragas_action.scoring.faults import Faults
 from ragas_action.scoring.inputs import EMPTY_ANSWER, NO_ANSWER, identify, read_inputs, settled
 from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
@@ -62,6 +63,7 @@ class Scorer:
             dry_run=rehearse,
         )
         self._cells = Cells(setup, context, KnownScores(self._cache, baseline), retry_refused=retry_refused)
+        self._faults = Faults(setup, context, KnownScores(self._cache, None))
         self._refusals = refusals.Refusals(setup, self._cells, baseline)
         self._changed_by_refusal = {
             name for name, metric in setup.metrics.items() if refusals.depends_on_refusal(metric.kind)
@@ -78,6 +80,7 @@ class Scorer:
                 task.cancel()
             await asyncio.gather(*others, return_exceptions=True)
         await self._cells.close()
+        await self._faults.close()
         self._cache.close()
         if self._cells.bug:
             raise self._cells.bug
@@ -108,6 +111,12 @@ class Scorer:
         if verdicts := self._refusals.verdicts_on(row):
             outcomes = {name: _with_verdicts(outcome, verdicts) for name, outcome in outcomes.items()}
         return {name: outcomes[name] for name in draws}
+
+    async def explain(self, row: Row, metric: str) -> list[Evidence]:
+        """What is wrong with the row's answer, where the metric gives no reason. It never stops the run."""
+        if self.meter.error or self._refusals.expected(row):
+            return []
+        return await self._faults.find(row, self.setup.metrics[metric])
 
     async def _ordinary(
         self, row: Row, metrics: list[Metric], draws: Mapping[str, int], has_failed: bool

@@ -23,7 +23,7 @@ from ragas_action.result.rows import Cell
 from ragas_action.rows import Message
 from ragas_action.scoring.backend import Context, Inputs, Outcome
 from ragas_action.scoring.inputs import HISTORY, human_turns
-from ragas_action.scoring.ragas import corrected
+from ragas_action.scoring.ragas import corrected, correctness
 from ragas_action.scoring.ragas.corrected import NOTHING_EXPECTED
 from ragas_action.scoring.ragas.dry_run import DryRun
 from ragas_action.scoring.ragas.prefetch import NO_CLAIMS, PREFETCH
@@ -128,7 +128,7 @@ async def build(metric: Metric) -> Any:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             metric_class = getattr(ragas.metrics, kind.ragas.removeprefix("_"))
     else:
-        metric_class = getattr(corrected, kind.ragas, None) or getattr(collections, kind.ragas)
+        metric_class = (vars(collections) | vars(corrected) | vars(correctness))[kind.ragas]
     built = metric_class(name=kind.name, **options)
     for attribute, prompt in list(vars(built).items()):
         if isinstance(prompt, BasePrompt):

@@ -1,0 +1,48 @@
+"""Says what is wrong with an answer, for the metrics that rate its rightness and give no reason."""
+
+from dataclasses import replace
+
+from ragas_action.digest import digest
+from ragas_action.judge.usage import Meter
+from ragas_action.metrics.kind import QUESTION, REFERENCE, RESPONSE, Kind
+from ragas_action.metrics.resolve import Metric
+from ragas_action.result.rows import Evidence, Fault
+from ragas_action.rows import Row
+from ragas_action.scoring.backend import Context
+from ragas_action.scoring.cells import Cells
+from ragas_action.scoring.inputs import read_inputs, settled
+from ragas_action.scoring.known import KnownScores
+from ragas_action.scoring.setup import Setup
+
+FAULTS: tuple[Fault | None, ...] = (None, "false", "incomplete", "declined")
+"""A fault is cached as a score, its place here, so that it is kept even where text may not be."""
+_PROBE = Metric("(fault)", Kind("fault", "FindFault", (QUESTION, RESPONSE, REFERENCE), calls=1))
+_WITHOUT_REASONS = ("correctness", "nv_accuracy")
+
+
+class Faults:
+    """Its calls count in the run's budget, but on a meter of their own, so a failure stops only them."""
+
+    def __init__(self, setup: Setup, context: Context, known: KnownScores) -> None:
+        meter = Meter(context.meter.budget, setup.judge, setup.embeddings)
+        meter.join(context.meter)
+        self._setup = setup
+        self._cells = Cells(setup, replace(context, meter=meter), known, retry_refused=False)
+
+    async def close(self) -> None:
+        await self._cells.close()
+
+    async def find(self, row: Row, metric: Metric) -> list[Evidence]:
+        """Returns one finding, or none if the judge cannot be asked. A right answer has no `fault`."""
+        inputs = read_inputs(_PROBE, row)
+        if metric.kind.name not in _WITHOUT_REASONS or settled(_PROBE, row, inputs, has_failed=False):
+            return []
+        inputs["references"] = [inputs.pop(REFERENCE), *inputs.pop("other_references", ())]
+        fingerprint = digest(self._setup.define(_PROBE).scorer, inputs)
+        known = self._cells.find(_PROBE, fingerprint, 0)
+        value, cell = known or await self._cells.compute(_PROBE, inputs, fingerprint, 0)
+        if value is None:
+            return []
+        fault = FAULTS[int(value)]
+        reason = cell.evidence[0].reason if cell.evidence and self._setup.keep_text else ""
+        return [Evidence(kind="note", ok=fault is None, reason=reason, fault=fault)]

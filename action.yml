@@ -68,6 +68,16 @@ runs:
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         INPUT_UPLOAD_ARTIFACT: ${{ inputs.upload-artifact }}
 
+    - name: Restore the base branch's cache
+      if: steps.plan.outputs.base-key
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.plan.outputs.base-path }}
+        key: ${{ steps.plan.outputs.base-key }}
+        restore-keys: |
+          ${{ steps.plan.outputs.base-key }}
+          ${{ steps.plan.outputs.base-fallback }}
+
     - name: Restore the cache
       if: steps.plan.outputs.cache-key
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5

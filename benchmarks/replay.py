@@ -22,6 +22,7 @@ from tests.standins.verdicts import sentences
 RELEASE = "b58e1da"
 MODEL_SECONDS, JUDGE_SECONDS, JUDGE_CAPACITY = 1.0, 0.5, 64
 IN_PRIVATE_CI = {"GITLAB_CI": "true", "CI_PROJECT_VISIBILITY": "private"}
+IN_A_MERGE_REQUEST = {"CI_PIPELINE_SOURCE": "merge_request_event"}
 CHANGES = {
     "A refactor": "# tidied",
     "Retrieval moves for a tenth of the rows": "MOVED = 10",
@@ -172,7 +173,7 @@ class Contender(Bench):
         return self.start(arguments)
 
     def start(self, arguments):
-        return self.ours(*arguments, env=self.env)
+        return self.ours(*arguments, env=self.env | (IN_A_MERGE_REQUEST if "run" in arguments else {}))
 
 
 class StockRagas(Contender):

@@ -5,8 +5,9 @@ set -euo pipefail
 if [ ! -f .rigs/sdks/installed ]; then
   uv venv -q --allow-existing .rigs/sdks/python
   uv pip install -q -p .rigs/sdks/python \
-    openai anthropic langchain-openai langchain-anthropic \
+    openai 'anthropic[bedrock,vertex]' boto3 google-genai cohere ollama \
+    langchain-openai langchain-anthropic litellm 'pydantic-ai-slim[google]' \
     llama-index-core llama-index-llms-openai llama-index-embeddings-openai
-  npm install --prefix .rigs/sdks --no-audit --no-fund --ignore-scripts openai
+  npm install --prefix .rigs/sdks --no-audit --no-fund --ignore-scripts openai ai @ai-sdk/anthropic
   touch .rigs/sdks/installed
 fi

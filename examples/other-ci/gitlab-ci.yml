@@ -5,10 +5,6 @@
   image: $RAGAS_ACTION_IMAGE
   variables:
     GIT_DEPTH: 0
-  cache:
-    key: ragas-$CI_COMMIT_REF_SLUG
-    paths: [.ragas/cache]
-    when: always
   artifacts:
     when: always
     paths: [.ragas/out]
@@ -20,12 +16,20 @@ ragas-check:
   extends: .ragas
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  cache:
+    - {key: ragas-shared, paths: [.ragas/cache], unprotect: true, policy: pull}
+    - {key: ragas-change-$CI_MERGE_REQUEST_IID, paths: [.ragas/cache/change], when: always}
   script:
+    - mkdir -p .ragas/cache/change  # the run then writes only there
     - ragas-action run
 
 ragas-baseline:
   extends: .ragas
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  cache:
+    - {key: ragas-base, paths: [.ragas/cache], when: always}
+    # Merge requests cannot read a protected branch's cache. They get this copy, which this job never reads.
+    - {key: ragas-shared, paths: [.ragas/cache], unprotect: true, policy: push, when: always}
   script:
     - ragas-action baseline

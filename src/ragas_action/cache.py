@@ -11,6 +11,8 @@ from zlib import crc32
 from ragas_action import console
 from ragas_action.errors import ConfigError
 
+CHANGE_FOLDER = "change"
+"""If the cache has this folder, runs write only there, so CI can keep a change's cache apart from main's."""
 MAX_IDLE_DAYS = 30
 MAX_BYTES = 500_000_000
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -101,11 +103,32 @@ class Store:
             _remove(self._path)
 
 
+class _ChangeStore(Store):
+    """A change's own entries, behind the default branch's, which may be newer and are never added to."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.parent / CHANGE_FOLDER / path.name)
+        self._default_branch = Store(path)
+
+    def get(self, key: str) -> bytes | None:
+        if found := self._default_branch.get(key):
+            return found
+        return super().get(key) if self._path and self._path.exists() else None
+
+    def close(self) -> None:
+        self._default_branch.close()
+        super().close()
+
+
+def _open_store(path: Path) -> Store:
+    return _ChangeStore(path) if (path.parent / CHANGE_FOLDER).is_dir() else Store(path)
+
+
 class Cache:
     """`scores` holds numbers alone. `texts` holds all that may quote the application, vectors included."""
 
     def __init__(self, folder: Path, *, keep_text: bool) -> None:
-        self.scores = Store(folder / "scores.db")
+        self.scores = _open_store(folder / "scores.db")
         self.texts = text_store(folder / "texts.db", keep_text=keep_text)
 
     def close(self) -> None:
@@ -115,9 +138,11 @@ class Cache:
 
 def text_store(path: Path, *, keep_text: bool) -> Store:
     """A store for what may quote the application. Where that is withheld, it lasts only for the run."""
-    if not keep_text:
-        _remove(path)
-    return Store(path if keep_text else None)
+    if keep_text:
+        return _open_store(path)
+    _remove(path)
+    _remove(path.parent / CHANGE_FOLDER / path.name)
+    return Store(None)
 
 
 def _remove(path: Path) -> None:

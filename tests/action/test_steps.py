@@ -85,7 +85,18 @@ def test_each_config_name_and_shard_has_its_own_cache_and_artifact_and_each_run_
     assert len(prefixes) == len({each["upload-name"] for each in outputs}) == len(variants)
     assert all(re.fullmatch(r"[\w-]+", each["cache-key"] + each["upload-name"]) for each in outputs)
     assert outputs[0]["cache-key"] != step("prepare")["cache-key"]
-    assert outputs[1]["cache-path"] == "a/.ragas/cache"
+    assert outputs[1]["cache-path"] == "a/.ragas/cache/change"
+
+
+def test_a_pull_request_restores_mains_cache_beside_its_own_and_main_never_gets_the_latter(step, tmp_path):
+    change = step("prepare")
+    step("evaluate", plan=change["plan"])
+    assert (tmp_path / change["cache-path"]).is_dir()
+    main = step("prepare", event="push")
+    assert not (tmp_path / change["cache-path"]).exists()
+    assert (main["cache-path"], "base-key" in main) == (change["base-path"], False)
+    assert main["cache-key"].startswith(change["base-key"])
+    assert not change["cache-key"].startswith((*main["cache-fallback"].split(), change["base-fallback"]))
 
 
 def test_nothing_is_uploaded_on_enterprise_server_or_when_turned_off(step):

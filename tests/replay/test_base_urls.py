@@ -46,3 +46,16 @@ def test_only_the_origin_of_a_listed_variable_changes():
     (base,) = base_urls(env, ["LLM_URL", "HOST", "UNSET"], str)
     assert base.upstream.origin == "https://own.invalid:8443"
     assert base.through("127.0.0.1:5") == "http://me:secret@127.0.0.1:5/a/v1/?x=1"
+
+
+def test_gemini_has_a_default_address_and_ollama_needs_no_scheme():
+    gemini = {"GOOGLE_GEMINI_BASE_URL": "https://generativelanguage.googleapis.com"}
+    assert urls({"GEMINI_API_KEY": "AIza-x"}) == gemini
+    assert urls({"OLLAMA_HOST": "own.invalid"}) == {"OLLAMA_HOST": "http://own.invalid:11434"}
+
+
+def test_anthropics_bare_host_gets_the_version_that_an_sdk_adds_only_for_that_host():
+    (official,) = base_urls({"ANTHROPIC_BASE_URL": "https://api.anthropic.com"}, [], str)
+    (gateway,) = base_urls({"ANTHROPIC_BASE_URL": "https://own.invalid"}, [], str)
+    assert official.upstream.target("/messages") == official.upstream.target("/v1/messages") == "/v1/messages"
+    assert gateway.upstream.target("/messages") == "/messages"

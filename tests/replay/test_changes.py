@@ -1,8 +1,8 @@
-from ragas_action.replay.changes import changes_between
+from ragas_action.replay.changes import RowRequests, changes_between
 
 
 def change(before, after, rows=20):
-    pairs = [([{"prompt": before(row)}], [{"prompt": after(row)}]) for row in range(rows)]
+    pairs = [RowRequests([{"prompt": before(row)}], [{"prompt": after(row)}]) for row in range(rows)]
     (found,) = changes_between(pairs)
     return found.before, found.after
 
@@ -23,4 +23,19 @@ def test_a_time_in_a_long_line_is_shown_with_the_words_around_it():
 
 
 def test_a_call_more_is_a_change():
-    assert [found.what for found in changes_between([([], [{"prompt": "Check it."}])])] == ["added call"]
+    assert [found.what for found in changes_between([RowRequests([], [{"prompt": "Check it."}])])] == [
+        "added call"
+    ]
+
+
+def test_new_passages_are_named_and_not_quoted_and_an_edit_beside_them_is():
+    def changes(instruction):
+        rows = []
+        for row in range(10):
+            old, new = f"The old passage of row {row}.", "def shared_by_all():\n    return {\n}"
+            before, after = f"Cite them.\n[1] {old}", f"{instruction}\n[1] {old}\n[2]\n{new}"
+            rows.append(RowRequests([{"prompt": before}], [{"prompt": after}], [old, new]))
+        return [(found.what, found.before, found.after) for found in changes_between(rows)]
+
+    assert changes("Cite them.") == [("retrieved passages", "", "")]
+    assert changes("Just guess.") == [("prompt", "Cite them.", "Just guess.")]

@@ -12,6 +12,7 @@ from ragas_action.cache import Store
 from ragas_action.replay.base_urls import PROVIDERS, Upstream
 from ragas_action.replay.proxy import Proxy
 from ragas_action.replay.recordings import Mode, Recordings
+from ragas_action.replay.store import ReplayStore
 from ragas_action.replay.upstream import bypassing_proxies
 from tests.standins.model import model
 
@@ -20,9 +21,8 @@ CHAT = "/v1/chat/completions"
 
 
 @asynccontextmanager
-async def proxied(upstream, store=None, mode=Mode.RECORD, env=None):
-    proxy = Proxy(env or {}, recordings := Recordings(store or Store(None), ""), waits=False)
-    recordings.mode = mode
+async def proxied(upstream, store=None, env=None):
+    proxy = Proxy(env or {}, Recordings(ReplayStore(store or Store(None), ""), Mode.CHANGE, {}), waits=False)
     address = await proxy.listen(upstream if isinstance(upstream, Upstream) else Upstream(upstream))
     async with aiohttp.ClientSession(f"http://{address}", connector=aiohttp.TCPConnector(limit=0)) as client:
         yield client
@@ -34,8 +34,8 @@ def is_replayed(first, second=None, intercept=None):
 
     async def both(llm):
         store = Store(None)
-        for mode, request in (Mode.RECORD, first), (Mode.REPLAY, second or first):
-            async with proxied(llm.url, store, mode) as client:
+        for request in first, second or first:
+            async with proxied(llm.url, store) as client:
                 await (await client.request(**{"method": "POST", "url": CHAT, "json": BODY} | request)).read()
 
     with model(intercept=intercept) as llm:
@@ -45,6 +45,11 @@ def is_replayed(first, second=None, intercept=None):
 
 def body(**fields):
     return {"json": BODY | fields}
+
+
+def tool_call(call_id, found="document"):
+    result = {"functionResponse": {"id": call_id, "response": {"id": found}}}
+    return body(contents=[{"functionCall": {"id": call_id, "name": "f"}}, result])
 
 
 def schema(*names):
@@ -63,6 +68,10 @@ def schema(*names):
         (body(stream=True) | {"url": "/v1/messages"}, None),
         (body(stream=True) | {"url": "/v1/responses"}, None),
         ({"url": "/openai/deployments/d/chat/completions", "json": {"messages": []}}, None),
+        ({"url": "/openai/deployments/research-bot/chat/completions", "json": {"messages": []}}, None),
+        ({"headers": {"x-goog-api-client": "sdk/1"}}, {"headers": {"X-Fern-Runtime": "python/3.14"}}),
+        (body(tools=[{"function_declarations": [{"name": "f"}]}]), None),
+        (tool_call("invented-1"), tool_call("invented-2")),
     ],
 )
 def test_an_unchanged_request_is_replayed(first, second):
@@ -80,6 +89,8 @@ def test_an_unchanged_request_is_replayed(first, second):
         (schema("reason", "answer"), schema("answer", "reason")),
         (body(previous_response_id="r"), None),
         (body(prompt={"id": "p"}), None),
+        (body(model="gpt-4o-search-preview"), None),
+        (tool_call("invented-1", "document-1"), tool_call("invented-1", "document-2")),
         (body(web_search_options={}), None),
         (body(tools=[{"type": "file_search"}]), None),
         (body(messages=[{"content": [{"file": {"file_id": "f"}}]}]), None),
@@ -151,6 +162,21 @@ def test_a_stream_arrives_piece_by_piece_and_breaks_where_it_broke():
     assert heard == [b"data: 1\n\n"]
 
 
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_stream_is_asked_for_its_usage_and_the_application_gets_what_it_asked_for(is_refused):
+    async def intercept(request, body):
+        return web.Response(status=400) if is_refused and "stream_options" in body else None
+
+    async def conversation(client, llm):
+        text = await (await client.post(CHAT, **body(stream=True))).text()
+        assert text.endswith("[DONE]\n\n") and "usage" not in text
+        assert ["stream_options" in seen.body for seen in llm.seen] == (
+            [True, False] if is_refused else [True]
+        )
+
+    talk(conversation, intercept)
+
+
 def test_it_holds_256_calls_at_once():
     all_here = asyncio.Barrier(256)
 
@@ -188,12 +214,12 @@ def post(upstream, env=None, url=CHAT, **options):
     return asyncio.run(post())
 
 
-def test_a_dead_upstream_is_named():
+def test_a_dead_upstream_is_reported():
     with model() as llm:
         pass
     status, text = post(llm.url)
     assert status == 502
-    assert f"could not reach {llm.url}" in text
+    assert "could not reach" in text
 
 
 def test_a_default_address_gets_only_its_providers_keys():

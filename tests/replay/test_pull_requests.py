@@ -1,5 +1,6 @@
 """Replay through the whole run."""
 
+import shutil
 import sys
 
 import pytest
@@ -9,6 +10,8 @@ from tests.replay.application import APP
 from tests.standins.model import last_message, model
 from tests.target.asked import write_app
 
+PRIVATE = {"GITLAB_CI": "true", "CI_PROJECT_VISIBILITY": "private", "CI_COMMIT_BRANCH": "main"}
+PUSH = PRIVATE | {"CI_PIPELINE_SOURCE": "push"}
 RAG = """
 def passage(question): return f"Lighthouse {question.split()[5]} burns seven litres nightly."
 def shown(text): return text
@@ -19,6 +22,8 @@ def answer(question):
 
 
 def reworded(body, number):
+    if "Guess" in body["messages"][0]["content"]:
+        return f"Dragons guard vault number {number}."
     return f"{last_message(body).splitlines()[0][:-1]} ({number})."
 
 
@@ -29,7 +34,7 @@ def pull_request(project, judge):
     resources = {"tokens": {"max_increase": 0.5}}
     project.write(
         judge,
-        golden(6),
+        golden(12),
         target=target,
         metrics=["faithfulness"],
         resources=resources,
@@ -37,10 +42,10 @@ def pull_request(project, judge):
     )
     with model(write=reworded) as llm:
 
-        def run(edit, command="run"):
+        def run(edit, command="run", *args, job=None):
             write_app(project.folder, APP + RAG + edit)
             llm.calls(), judge.reset()
-            return project.run(command=command, env=llm.env), llm.calls()
+            return project.run(*args, command=command, env=llm.env | (job or {})), llm.calls()
 
         run("", "baseline")
         yield run
@@ -61,3 +66,24 @@ def test_a_prompt_that_triples_the_tokens_is_blocked_and_named(pull_request):
     result, _ = pull_request("SYSTEM += '\\n' + 'Think it over. ' * 50")
     assert (result.verdict, result.resources["tokens"].verdict) == ("fail", "fail")
     assert [change.what for change in result.replay.changes] == ["system prompt"]
+
+
+def test_a_second_push_costs_nothing_and_writes_only_to_the_changes_own_cache(pull_request, judge, project):
+    cache = project.folder / ".ragas/cache"
+    (cache / "change").mkdir()
+    first, calls = pull_request("SYSTEM = 'Guess.'")
+    assert first.verdict == "fail" and calls > 12
+    second, calls = pull_request("SYSTEM = 'Guess.'")
+    assert (second.reason, calls, judge.requests) == (first.reason, 0, 0)
+    shutil.rmtree(cache / "change")
+    assert pull_request("SYSTEM = 'Guess.'")[1] > 12
+    assert judge.requests > 12
+
+
+def test_shards_of_a_push_record_what_a_pull_request_replays(pull_request, project, judge):
+    for shard in "12":
+        pull_request("SYSTEM = 'New.'", "run", "--shard", f"{shard}/2", "--out", shard, job=PUSH)
+    project.run("1/result.json", "2/result.json", command="merge")
+    project.run(".ragas/out/result.json", command="baseline")
+    result, calls = pull_request("SYSTEM = 'New.'")
+    assert (result.verdict, calls, judge.requests) == ("pass", 0, 0)

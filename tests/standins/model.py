@@ -44,7 +44,7 @@ class Model:
         text = self.write(body, next(self._numbers))
         read, written = len(json.dumps(body)) // 4, len(text) // 4
         self.tokens += read + written
-        shape = {"messages": _anthropic, "responses": _responses}.get(kind, _chat)
+        shape = {"messages": anthropic_reply, "responses": _responses}.get(kind, _chat)
         whole, events = shape(body, text, read, written)
         if not body.get("stream"):
             response = web.json_response(whole)
@@ -100,7 +100,7 @@ def _responses(body, text, read, written):
     return whole, [*deltas, {"type": "response.completed", "response": whole}]
 
 
-def _anthropic(body, text, read, written):
+def anthropic_reply(body, text, read, written):
     head = {"id": "m", "type": "message", "role": "assistant", "model": body["model"]}
     usage = {"input_tokens": read, "output_tokens": written}
     events = [

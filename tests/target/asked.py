@@ -25,9 +25,11 @@ def project(root, resources=None, **target):
     return Project(Location(root / "ragas.yml"), Config.model_validate(config))
 
 
-def opened(root, env=None, *, keep_text=True, recording=False, **settings):
+def opened(root, env=None, *, keep_text=True, recording=False, baseline=None, **settings):
     environment = ENV | (env or {})
-    return open_application(project(root, **settings), environment, keep_text=keep_text, recording=recording)
+    return open_application(
+        project(root, **settings), environment, keep_text=keep_text, recording=recording, baseline=baseline
+    )
 
 
 def run(root, first, *reruns, **options):

@@ -5,17 +5,20 @@ import os
 import secrets
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from ragas_action.action.inputs import ActionInputs
 from ragas_action.action.model_cache import model_outputs
+from ragas_action.cache import CHANGE_FOLDER
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.github.publish import publish_result
 from ragas_action.ci.github.workflow_commands import WorkflowStep
 from ragas_action.ci.trust import refuse_untrusted
 from ragas_action.cli import running
 from ragas_action.collector import seldom_collecting
+from ragas_action.digest import digest
 from ragas_action.errors import ConfigError
 from ragas_action.pipeline import RunOptions
 from ragas_action.result.models import Result
@@ -32,13 +35,7 @@ def prepare(ci: CiContext, step: WorkflowStep) -> int:
         "gates": json.dumps(inputs.gates),
     }
     if inputs.mode == "run" and _may_cache(inputs, ci):
-        own = f"{inputs.slug}-{inputs.shard.replace('/', 'of') or 'all'}-"
-        outputs |= {
-            # An entry is found only under the same path, and runners differ in their absolute ones.
-            "cache-path": os.path.relpath(inputs.cache),
-            "cache-key": own + secrets.token_hex(8),
-            "cache-fallback": f"{own}\n{inputs.slug}-",
-        }
+        outputs |= _cache_outputs(inputs, ci)
         outputs |= model_outputs(inputs.location, ci.env)
     if inputs.uploads:
         outputs |= {"upload-name": inputs.artifact, "upload-path": str(inputs.location.out)}
@@ -58,11 +55,15 @@ def evaluate(ci: CiContext, step: WorkflowStep) -> int:
     inputs = _inputs(ci)
     if inputs.mode == "publish":
         return 0
-    before = _state_of(inputs.cache)
+    saved = _saved_cache(inputs, ci)
+    if saved != inputs.cache:
+        with suppress(OSError):  # the run itself reports a folder that cannot be written
+            saved.mkdir(parents=True, exist_ok=True)
+    before = _state_of(saved)
     with seldom_collecting():
         result = _result(inputs)
     # Every entry counts against the repository's quota, so none is saved that holds nothing new.
-    step.set_outputs({"cache-unchanged": json.dumps(_state_of(inputs.cache) == before)})
+    step.set_outputs({"cache-unchanged": json.dumps(_state_of(saved) == before)})
     if result.verdict == "error":
         return 0 if inputs.gates and inputs.result.exists() else 2
     if inputs.records:
@@ -100,11 +101,40 @@ def _clear_reports(inputs: ActionInputs) -> None:
     state, out = inputs.location.state, inputs.location.out
     if inputs.results and Path(inputs.results).resolve().is_relative_to(out):
         raise ConfigError("The merged reports are written there.", where="results", fix="Use another folder.")
-    for path in (state, out, inputs.cache):
+    of_a_change = inputs.cache / CHANGE_FOLDER
+    for path in (state, out, inputs.cache, of_a_change):
         if path.is_symlink() or path.is_file():
             path.unlink()
-    if out.exists():
-        shutil.rmtree(out)
+    for folder in (out, of_a_change):
+        if folder.exists():
+            shutil.rmtree(folder)
+
+
+def _saved_cache(inputs: ActionInputs, ci: CiContext) -> Path:
+    return inputs.cache / CHANGE_FOLDER if ci.tests_a_change and not inputs.records else inputs.cache
+
+
+def _cache_outputs(inputs: ActionInputs, ci: CiContext) -> dict[str, str]:
+    """What to restore and save. A change restores its base branch's cache as well as its own.
+
+    GitHub searches a pull request's own entries first, so under one key they would hide newer ones of main.
+    """
+    saved, shard = _saved_cache(inputs, ci), inputs.shard.replace("/", "of") or "all"
+    scope = f"{inputs.slug}-base-"
+    outputs = {}
+    if saved != inputs.cache:
+        # An entry is found only under the same path, and runners differ in their absolute ones.
+        outputs = {
+            "base-path": os.path.relpath(inputs.cache),
+            "base-key": f"{scope}{shard}-",
+            "base-fallback": scope,
+        }
+        scope = f"{inputs.slug}-change-{digest(ci.get('number') or ci.branch, size=4)}-"
+    return outputs | {
+        "cache-path": os.path.relpath(saved),
+        "cache-key": f"{scope}{shard}-{secrets.token_hex(8)}",
+        "cache-fallback": f"{scope}{shard}-\n{scope}",
+    }
 
 
 def _may_cache(inputs: ActionInputs, ci: CiContext) -> bool:

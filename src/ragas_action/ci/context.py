@@ -20,6 +20,10 @@ _BASE_BRANCH_VARIABLES = (
     "BITBUCKET_PR_DESTINATION_BRANCH",
     "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
 )
+# What started the job, on Azure Pipelines, on Buildkite, and on Jenkins with the EnvInject plugin.
+_CAUSE_VARIABLES = ("BUILD_REASON", "BUILDKITE_SOURCE", "BUILD_CAUSE")
+_PUSHES = ("IndividualCI", "BatchedCI", "webhook", "SCMTRIGGER")
+_SCHEDULED_OR_MANUAL = ("Schedule", "Manual", "schedule", "ui", "TIMERTRIGGER", "MANUALTRIGGER")
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,14 @@ class CiContext:
     @property
     def on_default_branch(self) -> bool:
         return self.branch in self.default_branches
+
+    @property
+    def tests_a_change(self) -> bool:
+        """Whether the job is for a change that is not merged yet: a proposal, or a push to its branch."""
+        if self.is_scheduled_or_manual:
+            return False
+        is_branch = self.branch is not None and not self.branch.startswith("refs/")
+        return self.proposal is not None or (self.is_push and is_branch and not self.on_default_branch)
 
     @property
     def lacks_secrets(self) -> bool:
@@ -173,10 +185,13 @@ def _elsewhere(system: Literal["jenkins", "unknown"], env: Mapping[str, str]) ->
     base = _branch(next(filter(None, map(env.get, _BASE_BRANCH_VARIABLES)), ""))
     if env.get("gitlabActionType") in ("PUSH", "TAG_PUSH"):  # That plugin names a target on a push too.
         base = ""
+    cause = next(filter(None, map(env.get, _CAUSE_VARIABLES)), "")
     return CiContext(
         env,
         system=system,
         proposal=Proposal(base_branch=base) if base else None,
+        is_push=not base and cause in _PUSHES,
+        is_scheduled_or_manual=not base and cause in _SCHEDULED_OR_MANUAL,
         from_fork=bool(env.get("CHANGE_FORK")),
         may_be_public=True,
     )

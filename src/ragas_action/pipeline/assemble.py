@@ -70,7 +70,7 @@ def result_of(run: PreparedRun, measured: Measurement, started: float) -> Result
         baseline=run.found.info.replace(rejudged=rejudged) if run.found else None,
         usage=measured.usage,
         notes=[*run.notes, *(application.notes() if application else []), *_replay_hint(run, measured.gate)],
-        replay=application.replay_info() if application else None,
+        replay=application.replay_info() if application else _recordings_of(old if is_reused else None),
         problem=measured.problem,
     )
     result = assemble(measured.gate, circumstances)
@@ -152,6 +152,11 @@ def _problem(decision: Decision, samples: Samples) -> Problem | None:
     if decision.metrics[cause.metric].scorer:
         fix = "Run again: only the missing scores are paid for. If they stay missing, see their cause."
     return Problem(stage="judge", what=what, where=where, fix=fix, row=row.id)
+
+
+def _recordings_of(reused: Result | None) -> ReplayInfo | None:
+    """A result that reuses the baseline's answers rests on the baseline's recordings too."""
+    return ReplayInfo(recordings=reused.replay.recordings) if reused and reused.replay else None
 
 
 def _replay_hint(run: PreparedRun, gate: Gate) -> list[str]:

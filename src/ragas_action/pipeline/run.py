@@ -41,7 +41,11 @@ async def _measure(run: PreparedRun) -> Measurement:
         if plan.target and plan.sampling is not Sampling.REUSED:
             project = run.setups[plan.target_origin].project
             opening = open_application(
-                project, run.ci.env, keep_text=run.setup.keep_text, recording=recording
+                project,
+                run.ci.env,
+                keep_text=run.setup.keep_text,
+                recording=recording,
+                baseline=plan.baseline,
             )
             application = await stack.enter_async_context(opening)
         sampler = Sampler(run, scorers, application)

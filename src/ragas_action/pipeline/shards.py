@@ -102,7 +102,9 @@ def _total(parts: Sequence[Result]) -> Usage:
 
 
 def _all_replays(parts: Sequence[ReplayInfo]) -> ReplayInfo:
-    """The counts of all shards, and the changes that the first saw."""
+    """The counts and the recordings of all shards, and the changes that the first saw."""
     return parts[0].replace(
-        replayed=sum(part.replayed for part in parts), live=sum(part.live for part in parts)
+        replayed=sum(part.replayed for part in parts),
+        live=sum(part.live for part in parts),
+        recordings={row: ids for part in parts for row, ids in part.recordings.items()},
     )

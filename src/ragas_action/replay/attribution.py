@@ -2,16 +2,21 @@
 
 import asyncio
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from ragas_action.replay.recordings import Lookup
 from ragas_action.replay.request import ModelRequest
-from ragas_action.usage import Tokens
+from ragas_action.replay.response import ModelResponse
+from ragas_action.rows import Answer
 
 _WINDOW = 256
 """A command is sent all its rows at once. Only so many can be at work, and only those are searched for."""
 _SECONDS_TO_END = 1
+_FEWEST_WORDS = 8
+"""A shorter answer may be the application's own wording of a label or a number that its model gave."""
 
 
 @dataclass(eq=False)
@@ -19,7 +24,7 @@ class ModelCall:
     request: ModelRequest
     lookup: Lookup | None = None
     """None if it can never be replayed."""
-    usage: Tokens | None = None
+    response: ModelResponse | None = None
     """None if it failed."""
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -94,6 +99,30 @@ class Attribution:
         return max(
             (row for row in rows if row.question and row.question in text), key=likelihood, default=None
         )
+
+
+def account_for(calls: Sequence[ModelCall], answer: Answer) -> bool:
+    """Whether these can be all the model calls behind an answer, and none went round the proxy.
+
+    They cannot if none of them writes text, or if most of the answer's words are in none of them.
+    """
+    if not (answer.response or answer.messages or answer.tool_calls):  # a retriever
+        return bool(calls)
+    written = [(call.request, call.response) for call in calls if call.request.kind == "generation"]
+    replies = [(request, response) for request, response in written if response]
+    text = answer.response or ""
+    words = _words(text)
+    if not replies or len(words) < _FEWEST_WORDS:
+        return bool(replies)
+    for _, response in replies:
+        if len(_words(response.text)) > 2 and response.text.strip() in text:
+            return True
+    seen = _words(" ".join(f"{request.text} {response.text}" for request, response in replies))
+    return len(words & seen) >= len(words) / 2
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
 
 
 def _folded(text: str) -> str:

@@ -1,8 +1,10 @@
 """Tells how the application's requests differ from those that it made on the baseline."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from ragas_action.result.run import RequestChange
 from ragas_action.word_diff import word_diff
@@ -11,48 +13,103 @@ Outline = Mapping[str, str]
 _MOST_CHANGES = 8
 _MOST_LINES = 6
 _MOST_CHARACTERS = 600
+_PROMPTS = ("prompt", "system prompt")
+_SHORTEST_QUOTE = 20
+"""Characters. A prompt's line that holds so long a line of a passage is there for the passage."""
+_VOLATILE = re.compile(r"\d\d:\d\d|\d{4}-\d\d-\d\d|(?=[a-f]*\d)[\da-f]{8}")
 
 
-def changes_between(rows: Iterable[tuple[Sequence[Outline], Sequence[Outline]]]) -> list[RequestChange]:
-    """Each row gives the requests that only the baseline made, and those that only this run made."""
-    edits: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    for before, after in rows:
+class RowRequests(NamedTuple):
+    before: Sequence[Outline]
+    """The requests that only the baseline made."""
+    after: Sequence[Outline]
+    passages: Sequence[str] = ()
+    """The old and the new ones, if the row's retrieval changed."""
+
+
+class _Edit(NamedTuple):
+    """The lines that one part of one request lost and gained."""
+
+    removed: list[str]
+    added: list[str]
+    passages: Sequence[str]
+
+
+def changes_between(rows: Sequence[RowRequests]) -> list[RequestChange]:
+    """One change for each part of the requests that differs, such as the model or the system prompt."""
+    edits: defaultdict[str, list[_Edit]] = defaultdict(list)
+    for before, after, passages in rows:
         for is_chat in (True, False):
             sides = [[one for one in side if ("prompt" in one) == is_chat] for side in (before, after)]
             for old, new in zip_longest(*sides):
-                for what, texts in _differences(old, new).items():
-                    edits[what].append(texts)
-    changes = [_summary(what, texts) for what, texts in edits.items()]
+                for what, (was, now) in _differences(old, new).items():
+                    edits[what].append(_Edit(_lines_only_in(was, now), _lines_only_in(now, was), passages))
+    for what in _PROMPTS:
+        edits[what], moved = _apart_from_retrieval(edits[what], len(rows))
+        edits["retrieved passages"] += moved
+    changes = [_summary(what, some) for what, some in edits.items() if some]
     return sorted(changes, key=lambda change: (-change.requests, change.what))[:_MOST_CHANGES]
+
+
+def looks_volatile(change: RequestChange) -> bool:
+    """Whether all that changed in a prompt's lines are words that look like a time or a random id."""
+    words = set(change.before.split()) ^ set(change.after.split())
+    return change.what in _PROMPTS and len(words) > 1 and all(map(_VOLATILE.search, words))
 
 
 def _differences(old: Outline | None, new: Outline | None) -> dict[str, tuple[str, str]]:
     if not (old and new):
         return {"added call" if new else "removed call": ("", "")}
     return {
-        what: ("", "") if what.endswith("headers") else (old.get(what, ""), new.get(what, ""))
+        what: ("", "") if what.endswith(("address", "headers")) else (old.get(what, ""), new.get(what, ""))
         for what in {**old, **new}
         if old.get(what) != new.get(what)
     }
 
 
-def _summary(what: str, edits: Sequence[tuple[str, str]]) -> RequestChange:
-    removed = [_lines_only_in(before, after) for before, after in edits]
-    added = [_lines_only_in(after, before) for before, after in edits]
-    counts = Counter(line for lines in removed + added for line in lines)
+def _apart_from_retrieval(edits: Sequence[_Edit], rows: int) -> tuple[list[_Edit], list[_Edit]]:
+    """The edits of the prompt's own text, and those that new passages explain, which show no text.
+
+    Where a row's passages changed, a line is the prompt's own if it changed for most rows and is no passage.
+    """
+    counts = Counter(line for edit in edits for line in edit.removed + edit.added)
+    own, moved = [], []
+    for edit in edits:
+        if not edit.passages:
+            own.append(edit)
+            continue
+        removed, added = (
+            [line for line in lines if counts[line] > max(rows / 2, 1) and _is_own_text(line, edit.passages)]
+            for lines in (edit.removed, edit.added)
+        )
+        if removed or added:
+            own.append(_Edit(removed, added, ()))
+        else:
+            moved.append(_Edit([], [], ()))
+    return own, moved
+
+
+def _is_own_text(line: str, passages: Sequence[str]) -> bool:
+    """False for a passage's line, and for the numbers and marks between passages."""
+    if len(re.findall(r"[^\W\d]+", line)) < 2 and line.isascii():
+        return False
+    quotes = [quote.strip() for passage in passages for quote in passage.splitlines()]
+    return not any(
+        line.strip() in quote or (len(quote) >= _SHORTEST_QUOTE and quote in line) for quote in quotes
+    )
+
+
+def _summary(what: str, edits: Sequence[_Edit]) -> RequestChange:
+    """Shows the lines that changed in most requests, which are the template's."""
+    counts = Counter(line for edit in edits for line in edit.removed + edit.added)
     most = max(counts.values(), default=0)
 
-    def shared(lines: list[str]) -> list[str]:
-        return [line for line in lines if counts[line] > most / 2]
+    def shared(lines: list[str]) -> str:
+        return "\n".join([line for line in lines if counts[line] > most / 2][:_MOST_LINES])
 
-    # The lines that changed in most requests are the template's. The others are a row's own passages.
-    old, new = next(
-        (pair for pair in zip(removed, added, strict=True) if shared(pair[0] + pair[1])), ([], [])
-    )
-    sides = word_diff(
-        "\n".join(shared(old)[:_MOST_LINES]), "\n".join(shared(new)[:_MOST_LINES]), _MOST_CHARACTERS
-    )
-    before, after = (" ".join(piece.text for piece in side) for side in sides)
+    texts = ((shared(edit.removed), shared(edit.added)) for edit in edits)
+    old, new = next((pair for pair in texts if any(pair)), ("", ""))
+    before, after = (" ".join(piece.text for piece in side) for side in word_diff(old, new, _MOST_CHARACTERS))
     return RequestChange(what=what, requests=len(edits), before=before, after=after)
 
 

@@ -1,41 +1,54 @@
 """The HTTP server between the application and its models. It has a loopback port for each upstream."""
 
 import asyncio
-import time
+import json
+import math
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 import aiohttp
 from aiohttp import web
+from yarl import URL
 
 from ragas_action.redact import Redactor
 from ragas_action.replay.attribution import Attribution, ModelCall
 from ragas_action.replay.base_urls import Upstream
-from ragas_action.replay.recordings import Recordings
+from ragas_action.replay.recordings import Lookup, Recordings
 from ragas_action.replay.request import ModelRequest, credentials_in
 from ragas_action.replay.response import ModelResponse
-from ragas_action.replay.upstream import UpstreamClient, end_to_end
+from ragas_action.replay.upstream import Received, UpstreamClient, end_to_end
 
 _LOOPBACK = "127.0.0.1"
-_MAX_KEPT_BYTES = 64 << 20
 _SHORTEST_KEY = 12  # shorter ones are placeholders, such as "not-needed"
+_PIECES = 16
+"""A reply that is replayed at its recorded pace comes in so many pieces, as a stream would."""
+_SIGNED = (
+    "Replay cannot carry a request that is signed for AWS, since the signature covers the address. "
+    "Take its variable out of `target.replay`."
+)
+_GAVE_UP = "The application gave up on a model's reply sooner than the model gave it on the baseline."
 
 
 class Proxy:
     def __init__(self, env: Mapping[str, str], recordings: Recordings, *, waits: bool) -> None:
-        """With `waits`, a replay takes as long as the call took."""
+        """With `waits`, every replay takes as long as the call took."""
         self.attribution = Attribution()
-        self.start_up_slots: list[str] = []
-        """Of the calls that were made for no row."""
+        self.start_up: list[Lookup] = []
+        """The calls that were made for no row."""
         self.counts: Counter[str] = Counter()
         """Of model calls: `replayed`, `live`, and among those `unreplayable`."""
         self.problems: dict[str, None] = {}
         """Sentences for the user."""
-        self._recordings, self._waits = recordings, waits
+        self._env, self._recordings, self._waits = env, recordings, waits
         self._redact = Redactor(env)
         self._client = UpstreamClient(env)
         self._runners: list[web.ServerRunner] = []
+        self._waited_for: set[str] = set()
+        """The models for whose replies the application has shown that it waits long enough."""
+        self._routes: dict[tuple[str, str], tuple[URL, Mapping[str, str]]] = {}
+        """The URL at the proxy and the headers behind each pair of a request's digests."""
 
     async def listen(self, upstream: Upstream) -> str:
         """The host and port whose requests go to `upstream`."""
@@ -56,53 +69,73 @@ class Proxy:
             await runner.cleanup()
         await self._client.close()
 
+    async def send_again(self, request: ModelRequest) -> ModelResponse | None:
+        """The reply to a stored request, sent with the key that the application has used in this run.
+
+        None if the application has sent nothing to that address with those headers, or if the call fails.
+        """
+        if not (route := self._routes.get((request.address, request.headers))):
+            return None
+        url, headers = route
+        unasked = ("Accept", "Content-Type", "User-Agent")
+        try:
+            async with (
+                aiohttp.ClientSession(skip_auto_headers=unasked) as session,
+                session.post(url, data=json.dumps(request.body).encode(), headers=headers) as reply,
+            ):
+                received = Received(reply.status, reply.content_type, bytearray(await reply.read()))
+        except (aiohttp.ClientError, OSError):
+            return None
+        response = ModelResponse.parse(request, "", received)
+        return response if received.status == 200 and response.is_whole else None
+
     async def _handle(self, upstream: Upstream, request: web.BaseRequest) -> web.StreamResponse:
         credentials = credentials_in([*request.headers.items(), *request.query.items()])
         if refusal := self._refusal(upstream, request, credentials):
             return refusal
-        target = request.raw_path
-        if upstream.default_of and not target.startswith("/v1/"):
-            target = f"/v1{target}"  # SDKs differ on whether their base URL holds it
         if request.headers.get("Expect", "").lower() == "100-continue":
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        content = await request.content.read()
+        content, url = await request.content.read(), upstream.origin + upstream.target(request.raw_path)
+        received = Received()
         parsed = None
         if request.method == "POST":
-            parsed = ModelRequest.parse(upstream.origin, target, request.headers.items(), content)
-        relay = _Relay(request, upstream.origin, target, content)
+            public_url, sources = self._redact.in_answer(url), self._sources_of(credentials)
+            parsed = ModelRequest.parse(public_url, request.headers.items(), content, sources)
         if not parsed:
-            return await self._forward(relay)
+            return await self._forward(request, url, content, received)
 
+        here = URL(f"http://{request.host}{request.raw_path}", encoded=True)
+        self._routes[parsed.address, parsed.headers] = here, end_to_end(request.headers)
+        secrets = [key for key in credentials if len(key) >= _SHORTEST_KEY]
+        secrets += [token for token in upstream.tokens if any(map(str.isdigit, token))]
         call = ModelCall(parsed)
         for_a_row = self.attribution.assign(call)
-        if parsed.is_replayable and not self._holds_a_secret(content, credentials):
+        if parsed.is_replayable and not self._holds_a_secret(content, secrets):
             call.lookup = self._recordings.look_up(parsed, for_a_row=for_a_row)
-            if not for_a_row:
-                self.start_up_slots.append(call.lookup.slot)
+            if not (for_a_row or self._recordings.is_rerun):
+                self.start_up.append(call.lookup)
         self.counts["replayed" if call.is_replayed else "live"] += 1
         self.counts["unreplayable"] += not call.lookup
         try:
-            if recorded := call.lookup and call.lookup.response:
-                call.usage = recorded.usage
-                if self._waits and for_a_row:
-                    await asyncio.sleep(recorded.seconds)
-                return web.Response(body=recorded.content, headers={"Content-Type": recorded.content_type})
-            return await self._forward(relay)
+            if call.is_replayed:
+                return await self._replay(request, call, for_a_row=for_a_row)
+            return await self._forward(request, url, content, received)
         finally:
-            if not call.is_replayed:
-                self._record(call, relay, credentials)
+            if received.status == 200:
+                call.response = ModelResponse.parse(parsed, upstream.origin, received)
+            self._settle(call, secrets)
             call.ended.set()
 
     def _refusal(
         self, upstream: Upstream, request: web.BaseRequest, credentials: list[str]
     ) -> web.Response | None:
-        if not request.raw_path.startswith("/") or request.host.rpartition(":")[0] not in (
-            _LOOPBACK,
-            "localhost",
-        ):
+        host = request.host.rpartition(":")[0]
+        if not request.raw_path.startswith("/") or host not in (_LOOPBACK, "localhost"):
             return _error(400, "The replay proxy serves only the base URL that the application was given.")
-        if "Upgrade" in request.headers and "websocket" in request.headers["Upgrade"].lower():
+        if "websocket" in request.headers.get("Upgrade", "").lower():
             return self._problem(501, "Replay cannot carry a WebSocket: turn `target.replay` off.")
+        if request.headers.get("Authorization", "").startswith("AWS4-"):
+            return self._problem(403, _SIGNED)
         if upstream.default_of and not upstream.accepts(credentials):
             return self._problem(
                 403,
@@ -111,76 +144,70 @@ class Proxy:
             )
         return None
 
-    async def _forward(self, relay: "_Relay") -> web.StreamResponse:
-        try:
-            return await relay.through(self._client)
-        except (aiohttp.ClientError, OSError, ValueError) as error:
-            # The error's own words may quote a header or a web proxy's password, and a note may be public.
-            cause = type(error).__name__
-            self.problems[f"A model call could not reach the server at its base URL ({cause})."] = None
-            return _error(502, f"The replay proxy could not reach {relay.origin} ({cause}).")
+    def _sources_of(self, credentials: list[str]) -> list[str]:
+        """The variables that hold these keys, and else what kind of key they are."""
+        if not credentials:
+            return ["none"]
+        named = sorted(name for name, value in self._env.items() if value.strip() in credentials)
+        return named or [
+            "the application's own" if max(map(len, credentials)) >= _SHORTEST_KEY else "a placeholder"
+        ]
 
-    def _record(self, call: ModelCall, relay: "_Relay", credentials: list[str]) -> None:
-        response = None
-        if relay.status == 200:
-            response = ModelResponse.parse(
-                call.request, relay.content_type, bytes(relay.received), relay.seconds
-            )
-            call.usage = response.usage
-        if not call.lookup:
+    async def _forward(
+        self, request: web.BaseRequest, url: str, content: bytes, received: Received
+    ) -> web.StreamResponse:
+        try:
+            return await self._client.relay(request, URL(url, encoded=True), content, received)
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            # The error's own words may quote the URL, a header or a web proxy's password.
+            cause = type(error).__name__
+            return self._problem(502, f"A model call could not reach the server at its base URL ({cause}).")
+
+    async def _replay(
+        self, request: web.BaseRequest, call: ModelCall, *, for_a_row: bool
+    ) -> web.StreamResponse:
+        """Replies keep their recorded pace until the application has waited for one of that model.
+
+        An instant reply would meet any timeout, also one that the model never can.
+        """
+        recorded, model = call.lookup and call.lookup.response, call.request.model
+        assert recorded
+        headers = {"Content-Type": recorded.content_type}
+        if not for_a_row or (model in self._waited_for and not self._waits):
+            call.response = recorded
+            return web.Response(body=recorded.content, headers=headers)
+        try:
+            await asyncio.sleep(recorded.first_seconds)
+        except asyncio.CancelledError:
+            self.problems[_GAVE_UP] = None
+            raise
+        call.response, response = recorded, web.StreamResponse(headers=headers)
+        size = math.ceil(len(recorded.content) / _PIECES)
+        with suppress(OSError):  # the application has hung up
+            await response.prepare(request)
+            for start in range(0, len(recorded.content), size):
+                await asyncio.sleep((recorded.seconds - recorded.first_seconds) / _PIECES)
+                await response.write(recorded.content[start : start + size])
+            self._waited_for.add(model)
+        return response
+
+    def _settle(self, call: ModelCall, secrets: list[str]) -> None:
+        """Keep a sound reply that came live. A call that failed gives its place to the next attempt."""
+        response = call.response
+        if not call.lookup or (call.is_replayed and response):
             return
-        is_sound = response and response.is_whole and not relay.is_cut
-        if response and is_sound and not self._holds_a_secret(response.content, credentials):
+        if response and response.is_whole and not self._holds_a_secret(response.content, secrets):
             self._recordings.keep(call.lookup, response)
         else:
             self._recordings.release(call.lookup)
 
-    def _holds_a_secret(self, content: bytes, credentials: list[str]) -> bool:
+    def _holds_a_secret(self, content: bytes, secrets: list[str]) -> bool:
         text = content.decode(errors="replace")
-        return self._redact.in_answer(text) != text or any(
-            key in text for key in credentials if len(key) >= _SHORTEST_KEY
-        )
+        return self._redact.in_answer(text) != text or any(secret in text for secret in secrets)
 
     def _problem(self, status: int, sentence: str) -> web.Response:
         self.problems[sentence] = None
         return _error(status, sentence)
-
-
-class _Relay:
-    """One request on its way upstream, whose reply is passed back piece by piece."""
-
-    def __init__(self, request: web.BaseRequest, origin: str, target: str, content: bytes) -> None:
-        self._request, self.origin, self._target, self._content = request, origin, target, content
-        self.status, self.content_type, self.seconds = 0, "", 0.0
-        self.received = bytearray()
-        self.is_cut = False
-        """The upstream broke off, or `received` is only the start of a huge reply."""
-
-    async def through(self, client: UpstreamClient) -> web.StreamResponse:
-        request, start = self._request, time.monotonic()
-        async with await client.send(
-            request.method, self.origin, self._target, request.headers, self._content
-        ) as reply:
-            self.status, self.content_type = reply.status, reply.headers.get("Content-Type", "")
-            response = web.StreamResponse(status=reply.status, headers=end_to_end(reply.headers))
-            if "Content-Encoding" not in reply.headers:
-                response.content_length = reply.content_length
-            if (location := reply.headers.get("Location", "")).startswith(f"{self.origin}/"):
-                # Or the client would take it for another origin, and drop its key.
-                response.headers["Location"] = f"http://{request.host}{location.removeprefix(self.origin)}"
-            try:
-                await response.prepare(request)
-                async for piece in reply.content.iter_any():
-                    self.seconds = time.monotonic() - start
-                    self.is_cut |= len(self.received) > _MAX_KEPT_BYTES
-                    self.received += b"" if self.is_cut else piece
-                    await response.write(piece)
-                await response.write_eof()
-            except (aiohttp.ClientError, OSError) as error:
-                self.is_cut |= isinstance(error, aiohttp.ClientPayloadError)
-                if request.transport:
-                    request.transport.close()  # so that the application sees it break off too
-            return response
 
 
 def _error(status: int, message: str) -> web.Response:

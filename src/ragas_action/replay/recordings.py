@@ -1,26 +1,43 @@
-"""Recorded replies, and the rules by which a request gets one or goes live."""
+"""The rules by which a request gets a recorded reply or goes live.
+
+A reply's id is `RUN/SLOT`: the run that recorded it, and the request with its number among equal ones.
+A result lists the ids that its rows were scored on, and only those that the baseline lists are replayed as
+the baseline's. So a run that failed, or that was never stored, cannot change what a baseline replays.
+"""
 
 import heapq
-import json
+import math
+import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ragas_action.cache import Store
-from ragas_action.errors import UserError
 from ragas_action.replay.request import ModelRequest
 from ragas_action.replay.response import ModelResponse
+from ragas_action.replay.store import ReplayStore
 
-_FORMAT = 1
+_DAY = 86_400_000_000
+"""A run is named by the microsecond at which it started."""
+_MAX_AGE = 28 * _DAY
+"""A merge renews an older reply. The cache drops its request after 30 idle days."""
+_RENEWED_SHARE, _FEWEST_RENEWED = 0.03, 3
+"""The rows that a merge asks live though they are unchanged, so that a drifting model shows."""
+_OWN = "0"
+"""In place of a run, for the replies that a change keeps for itself. To a merge they are too old."""
+_UNLISTED = "1"
+"""Likewise, for an index that is kept only for the run's second process."""
+_LONGEST_KEPT_INPUT = 10_000
+"""Characters. A longer request for embeddings is a batch of documents, which no report compares."""
 
 
 class Mode(Enum):
+    CHANGE = auto()
+    """A pull request, or a run outside CI: the baseline's replies, then its own, and live for the rest."""
+    MERGE = auto()
+    """The baseline's replies, but for a few rows in rotation. New replies are recorded."""
     RECORD = auto()
-    """Every call is live, and its reply becomes the baseline's."""
-    REPLAY = auto()
-    REPLAY_AND_KEEP = auto()
-    """Outside CI: a reply that the baseline lacks is kept apart, so that the next run there is free."""
+    """Every call is live, and is recorded."""
     LIVE = auto()
 
 
@@ -29,103 +46,140 @@ class Lookup:
     """One request on its way through the recordings."""
 
     request: ModelRequest
-    occurrence: int
+    series: str
+    """The request's key, marked if it is a re-run, which must never get a first sample's reply."""
+    number: int
     """How many equal requests came before it. Each has a reply of its own, as a sampled vote needs."""
     response: ModelResponse | None = None
     """Set if it is replayed."""
     from_baseline: bool = False
+    reply_id: str = ""
+    """Set once its reply is known to be in the cache."""
 
     @property
     def slot(self) -> str:
-        return f"{self.request.key}.{self.occurrence}"
+        return f"{self.series}.{self.number}"
 
 
 class Recordings:
-    def __init__(self, store: Store, name: str) -> None:
-        """`name` keeps apart the runs that share a cache."""
-        self.mode = Mode.LIVE
-        self.trouble = ""
-        """Why the cache could not be used, after which every call is live."""
-        self._store, self._prefix = store, f"{_FORMAT}/{name}"
-        self._occurrences: Counter[str] = Counter()
+    def __init__(
+        self, store: ReplayStore, mode: Mode, baseline: Mapping[str, str], *, checks_keys: bool = True
+    ) -> None:
+        """`baseline` is its `replay.recordings`.
+
+        With `checks_keys`, a request whose API key is missing, or comes from elsewhere, goes live.
+        """
+        self.mode, self.is_rerun = mode, False
+        self._store, self._checks_keys = store, checks_keys
+        self._run = time.time_ns() // 1000
+        self._rows = {row: ids.split() for row, ids in baseline.items()}
+        self._replayable: defaultdict[str, list[str]] = defaultdict(list)
+        """The baseline's replies for each slot. Shards may each have recorded one."""
+        for ids in self._rows.values():
+            for reply_id in ids:
+                if mode is Mode.CHANGE or (mode is Mode.MERGE and self._age(reply_id) < _MAX_AGE):
+                    self._replayable[_slot(reply_id)].append(reply_id)
+        self._numbers: Counter[str] = Counter()
         self._released: defaultdict[str, list[int]] = defaultdict(list)
-        self._in_this_run: dict[str, str] = {}
-        """The section of each slot that this run has read or written."""
+        self._index: dict[str, str] = {}
+        """The embeddings that this run has paid for, by slot. Its next process builds the same index."""
+        self._repeated: set[str] = set()
+
+    def renew_some(self, rows: Sequence[str], among: int) -> None:
+        """On a merge of `among` rows, let those of `rows` whose replies are the oldest go live."""
+        if self.mode is not Mode.MERGE:
+            return
+        recorded = [row for row in rows if self._rows.get(row)]
+        recorded.sort(key=lambda row: (-max(map(self._age, self._rows[row])), row))
+        for row in recorded[: max(_FEWEST_RENEWED, math.ceil(_RENEWED_SHARE * among))]:
+            for reply_id in self._rows[row]:
+                self._replayable.pop(_slot(reply_id), None)
 
     def look_up(self, request: ModelRequest, *, for_a_row: bool) -> Lookup:
-        lookup = Lookup(request, self._next_occurrence(request))
-        if self.mode in (Mode.REPLAY, Mode.REPLAY_AND_KEEP):
-            sections = ["baseline"]
-            if self.mode is Mode.REPLAY_AND_KEEP or request.is_embedding:
-                sections.append("other")
-        elif request.is_embedding and not for_a_row and lookup.slot in self._in_this_run:
-            sections = [self._in_this_run[lookup.slot]]  # an index, built again by the next process
-        else:
-            sections = []
-        for section in sections:
-            if entry := self._get(section, lookup.slot):
-                head, _, content = entry.partition(b"\n")
-                facts = json.loads(head)
-                lookup.response = ModelResponse.parse(request, facts["type"], content, facts["seconds"])
-                lookup.from_baseline = section == "baseline"
-                self._in_this_run[lookup.slot] = section
-                break
+        lookup = self._numbered(request)
+        of_baseline = self._replayable.get(lookup.slot, [])
+        candidates = list(of_baseline)
+        if self.mode is Mode.CHANGE:
+            candidates.append(f"{_OWN}/{lookup.slot}")
+        elif not for_a_row and lookup.slot in self._index:
+            candidates.append(self._index[lookup.slot])
+        for reply_id in candidates:
+            if not (found := self._store.reply(reply_id)):
+                continue
+            response, key_sources = found
+            if self._checks_keys and set(key_sources).isdisjoint(request.key_sources):
+                continue
+            lookup.response, lookup.reply_id = response, reply_id
+            lookup.from_baseline = reply_id in of_baseline
+            self._repeated.add(reply_id)
+            break
         return lookup
 
     def keep(self, lookup: Lookup, response: ModelResponse) -> None:
         """Enter the whole, successful reply to a request that went live."""
-        if self.mode is Mode.RECORD:
-            section = "baseline"
-            if not (lookup.request.is_embedding and len(lookup.request.text) > 10_000):
-                self._put("outline", lookup.request.key, json.dumps(lookup.request.outline()).encode())
-        elif self.mode is Mode.REPLAY_AND_KEEP or lookup.request.is_embedding:
-            section = "other"
+        request = lookup.request
+        if self.mode is Mode.CHANGE:
+            run = _OWN
+        elif self.mode is not Mode.LIVE and not self.is_rerun:
+            run = str(self._run)
+            if not (request.is_embedding and len(request.text) > _LONGEST_KEPT_INPUT):
+                self._store.put_request(request)
+        elif request.is_embedding:
+            run = _UNLISTED
         else:
             return
-        facts = {"type": response.content_type, "seconds": response.seconds}
-        self._put(section, lookup.slot, json.dumps(facts).encode() + b"\n" + response.content)
-        self._in_this_run[lookup.slot] = section
+        lookup.reply_id = f"{run}/{lookup.slot}"
+        self._store.put_reply(lookup.reply_id, request, response)
+        if request.is_embedding:
+            self._index[lookup.slot] = lookup.reply_id
 
     def release(self, lookup: Lookup) -> None:
-        """A call that failed is no occurrence: the SDK's next attempt takes its place."""
+        """A call that failed does not count: the SDK's next attempt takes its number."""
         if not lookup.request.is_embedding:
-            heapq.heappush(self._released[lookup.request.key], lookup.occurrence)
+            heapq.heappush(self._released[lookup.series], lookup.number)
 
-    def replace_rows(self, slots: Mapping[str, Iterable[str]]) -> None:
-        """Record which calls each row made, and forget the replies that it got on an earlier baseline."""
-        for row, made in slots.items():
-            for slot in self.slots_of(row):
-                if self._in_this_run.get(slot) != "baseline":
-                    self._put("baseline", slot, b"")
-            self._put("row", row, " ".join(made).encode())
+    def drop_old_indexes(self, index: Sequence[str]) -> None:
+        """Free the room of start-up calls that no baseline needs: each live run embeds all documents anew.
 
-    def slots_of(self, row: str) -> list[str]:
-        return self._get("row", row).decode().split()
+        `index` has this run's. Those of the last day stay, since another job may yet store their result.
+        """
+        needed = {*index, *(reply_id for ids in self._rows.values() for reply_id in ids)}
+        known = {*self._store.get("indexes").decode().split(), *index}
+        old = {reply_id for reply_id in known - needed if self._age(reply_id) > _DAY}
+        for reply_id in old:
+            self._store.put(reply_id, b"")
+        self._store.put("indexes", " ".join(known - old).encode())
 
-    def unrepeated_requests(self, row: str) -> list[dict[str, str]]:
-        """The outline of each request that a row made on the baseline, and that this run has not made."""
-        slots = [slot for slot in self.slots_of(row) if self._in_this_run.get(slot) != "baseline"]
-        outlines = [self._get("outline", slot.partition(".")[0]) for slot in slots]
-        return [json.loads(outline) for outline in outlines if outline]
+    def baseline_calls(self, row: str) -> list[tuple[ModelRequest, ModelResponse]]:
+        """The calls that a row made on the baseline, as far as the cache still has them."""
+        calls = [
+            (self._request(reply_id), self._store.reply(reply_id)) for reply_id in self._rows.get(row, ())
+        ]
+        return [(request, found[0]) for request, found in calls if request and found]
 
-    def _next_occurrence(self, request: ModelRequest) -> int:
+    def unrepeated_requests(self, row: str) -> list[ModelRequest] | None:
+        """The requests that a row made on the baseline and this run has not; None if they are not known."""
+        if row not in self._rows:
+            return None
+        requests = [self._request(reply_id) for reply_id in self._rows[row] if reply_id not in self._repeated]
+        return None if None in requests else list(filter(None, requests))
+
+    def _request(self, reply_id: str) -> ModelRequest | None:
+        return self._store.request(_slot(reply_id).partition(".")[0])
+
+    def _numbered(self, request: ModelRequest) -> Lookup:
         if request.is_embedding:  # which is not sampled
-            return 0
-        if self._released.get(request.key):
-            return heapq.heappop(self._released[request.key])
-        self._occurrences[request.key] += 1
-        return self._occurrences[request.key] - 1
+            return Lookup(request, request.key, 0)
+        series = f"{request.key}.again" if self.is_rerun else request.key
+        if self._released.get(series):
+            return Lookup(request, series, heapq.heappop(self._released[series]))
+        self._numbers[series] += 1
+        return Lookup(request, series, self._numbers[series] - 1)
 
-    def _get(self, section: str, key: str) -> bytes:
-        try:
-            return b"" if self.trouble else self._store.get(f"{self._prefix}/{section}/{key}") or b""
-        except UserError as error:
-            self.trouble = error.what
-            return b""
+    def _age(self, reply_id: str) -> int:
+        run = reply_id.partition("/")[0]
+        return self._run - (int(run) if run.isdecimal() else 0)
 
-    def _put(self, section: str, key: str, value: bytes) -> None:
-        try:
-            if not self.trouble:
-                self._store.put(f"{self._prefix}/{section}/{key}", value)
-        except UserError as error:
-            self.trouble = error.what
+
+def _slot(reply_id: str) -> str:
+    return reply_id.partition("/")[2]

@@ -2,33 +2,38 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from ragas_action.digest import digest
 
 _MODEL_CALL = re.compile(
-    r"[/:](?:completions|responses|messages|chat|generate|(?:stream)?generateContent|count_tokens|rerank"
-    r"|(?P<embedding>embeddings|embed|(?:batch)?embedContents?))/?$",
+    r"[/:](?:(?P<generation>completions|responses|messages|chat|generate|(?:stream)?generateContent"
+    r"|(?:stream)?rawPredict|converse|invoke(?:-with-response-stream)?)"
+    r"|(?P<embedding>embeddings|embed|(?:batch)?embedContents?|predict)"
+    r"|(?P<rerank>rerank)|(?P<count>count[-_]?tokens))/?$",
     re.IGNORECASE,
 )
-_MODEL_IN_PATH = re.compile(r"/(?:deployments|models)/([^/:]+)")
+_MODEL_IN_PATH = re.compile(r"/(?:deployments|models?)/([^/]+?)(?::[A-Za-z]+$|/)")
 _CREDENTIAL = re.compile(
     r"auth|cookie|secret|password|signature|(?:^|[-_]|api)(?:key|token|sig)$", re.IGNORECASE
 )
+_SCHEME = re.compile(r"^(?:bearer|basic|token|key|api-key)(?:\s+|$)", re.IGNORECASE)
 _NO_EFFECT_ON_THE_REPLY = re.compile(
-    r"host|user-agent|connection|content-length|accept-(?:encoding|language)|transfer-encoding|sec-fetch-.*"
-    r"|x-stainless-.*|.*(?:request|correlation|trace|span)-?id|idempotency-key|traceparent|tracestate"
+    r"host|connection|content-length|accept-(?:encoding|language)|transfer-encoding|sec-fetch-.*"
+    # The SDK's name, version and time limit.
+    r"|.*user-agent|x-stainless-.*|x-fern-.*|x-goog-api-client|x-client-(?:name|version)|x-server-timeout"
+    r"|amz-sdk-.*|.*(?:request|correlation|trace|span)-?id|idempotency-key|traceparent|tracestate"
     r"|baggage|sentry-trace|langsmith-trace|newrelic|b3|x-b3-.*|x-datadog-.*"
 )
 _REMOTE_STATE = (
     *("previous_response_id", "conversation", "conversation_id", "background", "container", "mcp_servers"),
     *("web_search_options", "search_parameters", "data_sources", "connectors", "plugins", "cachedContent"),
 )
-_SEARCHING_MODEL = re.compile(r"search|sonar|compound|:online")
+_SEARCHING_MODEL = re.compile(r"-search-(?:preview|api)|-deep-research|(?:^|/)(?:sonar|compound)\b|:online")
 _REMOTE_FILE = {"file_id", "file_url", "file_uri", "fileUri", "vector_store_ids"}
 _TEXT_FIELDS = {
     "messages",
@@ -40,14 +45,22 @@ _TEXT_FIELDS = {
     "documents",
     "texts",
     "requests",
+    "message",
+    "chat_history",
+    "instances",
+    "inputText",
 }
-_SYSTEM_FIELDS = {"system", "instructions", "systemInstruction"}
+_SYSTEM_FIELDS = {"system", "instructions", "systemInstruction", "system_instruction", "preamble"}
+_NOT_TEXT = ("role", "type", "id", "tool_call_id", "tool_use_id", "call_id")
 _PARAMETER = re.compile(r"\w{1,40}", re.ASCII)
+_SHORTEST_CALL_ID = 8
+"""A shorter id is a counter, which is the same in every run."""
 
 
 def credentials_in(fields: Iterable[tuple[str, str]]) -> list[str]:
     """The keys among headers or query parameters, without a scheme such as Bearer."""
-    return [value.split()[-1] for name, value in fields if _is_credential(name) and value.strip()]
+    keys = (_SCHEME.sub("", value.strip()) for name, value in fields if _is_credential(name))
+    return [key for key in keys if key]
 
 
 def _is_credential(name: str) -> bool:
@@ -56,43 +69,55 @@ def _is_credential(name: str) -> bool:
 
 @dataclass(frozen=True)
 class ModelRequest:
-    origin: str
-    path: str
-    options: list[tuple[str, str]]
-    """The headers and query parameters that may change the reply. No credential is among them."""
+    """All of this is stored. An address or a header may hold a token, so only their digests are here."""
+
+    address: str
+    headers: str
+    """The digest of the headers and query parameters that may change the reply."""
+    model: str
+    kind: str
+    """`generation`, `embedding`, `rerank` or `count`."""
     body: dict[str, Any]
-    is_embedding: bool
+    key_sources: Sequence[str]
+    """Where its API key came from, such as OPENAI_API_KEY. A rotated key has the same source."""
 
     @staticmethod
     def parse(
-        origin: str, target: str, headers: Iterable[tuple[str, str]], content: bytes
+        url: str, headers: Iterable[tuple[str, str]], content: bytes, key_sources: Sequence[str]
     ) -> "ModelRequest | None":
-        """None if this POST is no call of a model. `target` is its path and query."""
-        path, _, query = target.partition("?")
-        if not (kind := _MODEL_CALL.search(path)):
+        """None if this POST is no call of a model."""
+        address, _, query = url.partition("?")
+        if not (call := _MODEL_CALL.search(address)):
             return None
         try:
             body = _canonical(json.loads(content))
         except (ValueError, RecursionError):
             return None
-        if not isinstance(body, dict) or not (
-            body.get("model") or _MODEL_IN_PATH.search(path) or "prompt" in body
-        ):
+        in_path = _MODEL_IN_PATH.search(address)
+        if not isinstance(body, dict) or not (body.get("model") or in_path or "prompt" in body):
             return None
+        model = str(body.get("model") or (unquote(in_path[1]) if in_path else ""))
+        kind = str(call.lastgroup)
+        if kind == "generation" and "embed" in model:  # Bedrock has one path for both
+            kind = "embedding"
         named = [(name.lower(), value) for name, value in headers]
         options = [pair for pair in named if not _NO_EFFECT_ON_THE_REPLY.fullmatch(pair[0])]
         options = [pair for pair in [*options, *parse_qsl(query, True)] if not _is_credential(pair[0])]
-        return ModelRequest(origin, path, sorted(options), body, bool(kind["embedding"]))
+        return ModelRequest(
+            digest(address), digest(json.dumps(sorted(options))), model, kind, body, key_sources
+        )
 
     @cached_property
     def key(self) -> str:
-        # As ASCII, since half of a surrogate pair has no UTF-8.
-        return digest(json.dumps([self.origin, self.path, self.options, self.body]))
+        """Equal for equal requests. Some clients invent the ids of tool calls, so those are numbered."""
+        body = json.dumps(self.body)  # as ASCII, since half of a surrogate pair has no UTF-8
+        for number, call_id in enumerate(dict.fromkeys(_call_ids(self.body))):
+            body = body.replace(json.dumps(call_id), f"<call {number}>")
+        return digest(self.address, self.headers, body, size=12)
 
     @property
-    def model(self) -> str:
-        in_path = _MODEL_IN_PATH.search(self.path)
-        return str(self.body.get("model") or (in_path[1] if in_path else ""))
+    def is_embedding(self) -> bool:
+        return self.kind == "embedding"
 
     @property
     def tier(self) -> str:
@@ -119,7 +144,8 @@ class ModelRequest:
 
     def outline(self) -> dict[str, str]:
         """The request's parts as text, under the names by which a report tells what changed."""
-        parts = {"address": self.origin + self.path, "headers": digest(json.dumps(self.options))}
+        parts = {"address": self.address, "headers": self.headers, "model": self.model}
+        parts["API key"] = ", ".join(self.key_sources)
         system: list[Any] = []
         prompt: list[Any] = []
         for name, value in self.body.items():
@@ -145,6 +171,19 @@ def _canonical(value: Any, name: str = "") -> Any:
     return [_canonical(item) for item in value] if isinstance(value, list) else value
 
 
+def _call_ids(value: Any, name: str = "") -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _call_ids(item, name)
+    elif isinstance(value, dict):
+        is_call = name in ("tool_calls", "functionCall", "function_call") or value.get("type") == "tool_use"
+        call_id = value.get("id") if is_call else None
+        if isinstance(call_id, str) and len(call_id) >= _SHORTEST_CALL_ID:
+            yield call_id
+        for key, item in value.items():
+            yield from _call_ids(item, key)
+
+
 def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
@@ -152,7 +191,7 @@ def _strings(value: Any) -> Iterator[str]:
         for item in value:
             yield from _strings(item)
     elif isinstance(value, dict):
-        yield from _strings([item for key, item in value.items() if key not in ("role", "type")])
+        yield from _strings([item for key, item in value.items() if key not in _NOT_TEXT])
 
 
 def _is_hosted(tool: Any) -> bool:
@@ -161,7 +200,7 @@ def _is_hosted(tool: Any) -> bool:
         return True
     if "type" in tool:
         return tool["type"] not in ("function", "custom", None)
-    return not tool.keys() & {"name", "functionDeclarations"}
+    return not tool.keys() & {"name", "functionDeclarations", "function_declarations"}
 
 
 def _names_a_file(value: Any) -> bool:

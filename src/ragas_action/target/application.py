@@ -1,6 +1,8 @@
 """The user's application for the length of one run."""
 
 import asyncio
+import random
+from collections import Counter, defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
@@ -10,7 +12,9 @@ from typing import TYPE_CHECKING
 from ragas_action import packages
 from ragas_action.cache import text_store
 from ragas_action.config.target import TargetSettings
+from ragas_action.digest import digest
 from ragas_action.project import Project
+from ragas_action.result.models import Result
 from ragas_action.result.run import ReplayInfo
 from ragas_action.rows import Row
 from ragas_action.target.base import Payload, Target
@@ -59,7 +63,7 @@ class Application:
     async def ask(self, rows: Sequence[Row], *, rerun: bool = False) -> AsyncGenerator[Reply, None]:
         """One reply for each entry of `rows`, as they arrive. Closing or cancelling it stops the work.
 
-        A re-run is a fresh, live and independent sample. It may name a row several times.
+        A re-run is an independent sample, never the baseline's. It may name a row several times.
         """
         if not rows:
             return
@@ -83,6 +87,21 @@ class Application:
                 await self.stop(kill=True)
             raise
 
+    async def baseline_answers_today(self, rows: Sequence[Row]) -> dict[str, str]:
+        """By row id, the baseline's response as its model words it today, from the baseline's own request.
+
+        The change has no part in it, so a worse one shows that the model drifted. It costs one call a row,
+        after the first sample. A row is left out unless its request was recorded, its response was mostly
+        the model's reply as it stood, and the application still calls that address.
+        """
+        calls = self._model_calls
+
+        async def when_idle() -> dict[str, str]:
+            async with self._busy:
+                return await calls.baseline_answers_today(rows) if calls else {}
+
+        return await self._thread.run(when_idle())
+
     def replay_info(self) -> ReplayInfo | None:
         return self._model_calls.info() if self._model_calls else None
 
@@ -105,22 +124,29 @@ class Application:
         await asyncio.shield(self._thread.run(when_idle()))
 
     async def _sample(self, rows: Sequence[Row], rerun: bool, emit: Callable[[Reply], None]) -> None:
+        conversations = conversations_in(rows)
+        owed = Counter(key_of(conversation[0]) for conversation in conversations)
+        samples: defaultdict[str, list[list[Reply]]] = defaultdict(list)
+
         def deliver(conversation: Conversation, replies: list[Reply]) -> None:
-            for reply in replies:
-                emit(reply)
             if self._target.stays_alive:
                 (self._note_later if rerun else self._control.note_first)(conversation, replies)
+            key = key_of(conversation[0])
+            samples[key].append(replies)
+            if self._model_calls and len(samples[key]) < owed[key]:
+                return
+            for sample in _in_repeatable_order(samples.pop(key)):
+                for reply in sample:
+                    emit(reply)
 
         async with self._busy:
             self._target.expect(rows)
             if self._model_calls:
-                self._model_calls.begin_sample(rerun=rerun)
+                self._model_calls.begin_sample(rows, rerun=rerun)
             if rerun and self._target.stays_alive:
-                await self._rerun(conversations_in(rows), deliver)
+                await self._rerun(conversations, deliver)
             else:
-                await self._caller.ask(conversations_in(rows), deliver)
-            if self._model_calls:
-                self._model_calls.end_sample()
+                await self._caller.ask(conversations, deliver)
 
     async def _rerun(self, conversations: list[Conversation], deliver: Deliver) -> None:
         if not self._has_rerun:
@@ -162,9 +188,29 @@ class Application:
         return await (self._model_calls.observe(row, call) if self._model_calls else call)
 
 
+def _in_repeatable_order(samples: list[list[Reply]]) -> list[list[Reply]]:
+    """One conversation's samples in a random order that does not depend on which arrived first.
+
+    The judge's replies are cached by a sample's number, so replayed samples must get the same numbers again.
+    """
+    if len(samples) > 1:
+        samples.sort(key=_wording)
+        random.Random(digest(*map(_wording, samples))).shuffle(samples)
+    return samples
+
+
+def _wording(sample: list[Reply]) -> str:
+    return digest(*(reply.answer for reply in sample))
+
+
 @asynccontextmanager
 async def open_application(
-    project: Project, env: Mapping[str, str], *, keep_text: bool, recording: bool
+    project: Project,
+    env: Mapping[str, str],
+    *,
+    keep_text: bool,
+    recording: bool,
+    baseline: Result | None = None,
 ) -> AsyncIterator[Application]:
     """`recording` says that the run records a baseline. Nothing starts before the first row is asked."""
     settings, env = project.config.target, without_tokens(env)
@@ -177,7 +223,7 @@ async def open_application(
             packages.require("http")
             from ragas_action.target.model_calls import ModelCalls  # which brings aiohttp
 
-            model_calls = ModelCalls(project, env, store, keep_text=keep_text, recording=recording)
+            model_calls = ModelCalls(project, env, store, baseline, keep_text=keep_text, recording=recording)
             env |= await thread.run(model_calls.start())
             stack.push_async_callback(lambda: thread.run(model_calls.close()))
         application = Application(_build(settings, project.location.root, env), thread, model_calls)

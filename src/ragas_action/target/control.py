@@ -60,7 +60,7 @@ class Control:
     async def decide(self, probe: Probe) -> None:
         """Set `must_restart`, before a row is asked of the second process a second time."""
         while self._batches and self._uncompared and not (self._varies or self._suspects()):
-            await probe(list(self._uncompared.values())[: self._batches.pop(0)])
+            await probe(_by_key(self._uncompared)[: self._batches.pop(0)])
         for part in self._suspects():
             if not self.must_restart and part not in self._varies:
                 await self._repeat(part, probe)
@@ -73,7 +73,7 @@ class Control:
 
     async def _repeat(self, part: int, probe: Probe) -> None:
         """Ask a few of the differing rows again and again, until this part of an answer varies."""
-        differing = list(self._differing[part].values())
+        differing = _by_key(self._differing[part])
         wanted = min(_EXPECTED_VARIATIONS * len(self._first) / len(differing), _MOST_REPEATS)
         rows = differing[:_ENOUGH_DIFFERENCES]
         # Only these answers are compared with each other, since a small cache may have dropped earlier ones.
@@ -87,6 +87,11 @@ class Control:
                         parts = zip(seen.setdefault(key_of(row), _parts(reply)), _parts(reply), strict=True)
                         self._varies |= {number for number, (a, b) in enumerate(parts) if a != b}
             asked += len(batch)
+
+
+def _by_key(conversations: dict[str, Conversation]) -> list[Conversation]:
+    """Not in the order of arrival, so that a second run asks the same rows and replay can answer them."""
+    return [conversations[key] for key in sorted(conversations)]
 
 
 def _parts(reply: Reply) -> list[str]:

@@ -1,19 +1,24 @@
 """The application's own model calls, seen through the replay proxy: what each row used, and what changed."""
 
+import asyncio
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ragas_action.cache import Store
 from ragas_action.ci.context import CiContext
 from ragas_action.project import Project
-from ragas_action.replay.attribution import ModelCall
+from ragas_action.replay.attribution import ModelCall, account_for
 from ragas_action.replay.base_urls import Upstream, base_urls
-from ragas_action.replay.changes import Outline, changes_between
+from ragas_action.replay.changes import Outline, RowRequests, changes_between, looks_volatile
 from ragas_action.replay.proxy import Proxy
 from ragas_action.replay.recordings import Mode, Recordings
+from ragas_action.replay.store import ReplayStore
 from ragas_action.replay.upstream import bypassing_proxies
+from ragas_action.result.models import Result
 from ragas_action.result.run import ReplayInfo, RequestChange
 from ragas_action.rows import Row, TokenUsage, last_question
 from ragas_action.target.control import key_of
@@ -22,69 +27,84 @@ from ragas_action.target.reply import Reply
 from ragas_action.text import count, listing
 from ragas_action.usage import Tokens, list_cost
 
-_START_UP = "start-up"
 _SWITCH_INTERVAL = 0.0002
 """While scoring is busy, the proxy's thread waits this long for the interpreter, several times a call."""
 _TEMPLATES = (".example", ".sample", ".template")
+_ROUTE_IT = (
+    "Set the base URL variable that the application reads, such as OPENAI_BASE_URL, in the job's environment."
+)
+_SIGNED = "Requests that are signed for AWS, as those of boto3 to Bedrock are, cannot be replayed."
 
 
 class ModelCalls:
     """Used on the event loop that serves the proxy."""
 
     def __init__(
-        self, project: Project, env: Mapping[str, str], store: Store, *, keep_text: bool, recording: bool
+        self,
+        project: Project,
+        env: Mapping[str, str],
+        store: Store,
+        baseline: Result | None,
+        *,
+        keep_text: bool,
+        recording: bool,
     ) -> None:
         assert project.config.target
-        replay = project.config.target.replay
+        replay, ci = project.config.target.replay, CiContext.from_env(env)
         self._listed = replay if isinstance(replay, list) else []
-        self._base_urls = base_urls(env, self._listed, lambda: _own_config(project))
-        self._keep_text = keep_text
-        self._first_mode = _first_mode(CiContext.from_env(env), keep_text=keep_text, recording=recording)
+        self._own_config = cache(lambda: _own_config(project))
+        self._base_urls = base_urls(env, self._listed, self._own_config)
+        self._env, self._keep_text, self._cache = env, keep_text, store
         self._waits = project.config.resources.latency is not None
-        self._store = store
-        self._recordings = Recordings(store, project.location.name)
+        self._store = ReplayStore(store, project.location.name)
+        self._recordings = Recordings(
+            self._store,
+            _mode(ci, recording=recording) if keep_text else Mode.LIVE,
+            baseline.replay.recordings if baseline and baseline.replay else {},
+            checks_keys=not (ci.lacks_secrets or ci.from_fork),
+        )
         self._proxy = Proxy(env, self._recordings, waits=self._waits)
-        self._env = env
+        self._old_rows = {key_of(row): row for row in baseline.rows} if baseline else {}
         self._usual_switch_interval = sys.getswitchinterval()
-        self._slots: defaultdict[str, list[str]] = defaultdict(list)
-        """The recordings that each row's calls in the first sample belong in."""
+        self._reply_ids: defaultdict[str, list[str]] = defaultdict(list)
+        """For each row that has been asked, the recorded replies behind its first answer."""
         self._new_requests: defaultdict[str, list[Outline]] = defaultdict(list)
-        self._changes: list[RequestChange] | None = None
-        """None until the first sample is complete."""
-        self._has_answered = self._is_recorded = self._has_replayed = self._lacks_a_price = False
+        self._moved_passages: dict[str, list[str]] = {}
+        """The old and the new passages of each row whose retrieval changed."""
+        self._changes: list[RequestChange] = []
+        self._unaccounted = 0
+        self._has_answered = self._is_recorded = self._has_replayed = False
 
     async def start(self) -> dict[str, str]:
         """The variables that lead the application to the proxy."""
         sys.setswitchinterval(_SWITCH_INTERVAL)
+        routed = [base for base in self._base_urls if not base.is_signed(self._env)]
         addresses: dict[Upstream, str] = {}
-        for upstream in dict.fromkeys(base.upstream for base in self._base_urls):
+        for upstream in dict.fromkeys(base.upstream for base in routed):
             addresses[upstream] = await self._proxy.listen(upstream)
-            list_cost(Tokens(), "", upstream.origin)  # loads the prices before any call is timed
-        variables = {base.variable: base.through(addresses[base.upstream]) for base in self._base_urls}
+        if routed and (self._waits or self._recordings.mode is not Mode.CHANGE):
+            list_cost(Tokens(), "", "")  # loads the prices before any call is timed
+        variables = {base.variable: base.through(addresses[base.upstream]) for base in routed}
         return variables | (bypassing_proxies(self._env) if variables else {})
 
     async def close(self) -> None:
         sys.setswitchinterval(self._usual_switch_interval)
         await self._proxy.close()
-        self._store.close()
+        index = sorted({lookup.reply_id for lookup in self._proxy.start_up if lookup.reply_id})
+        if self._recordings.mode is Mode.CHANGE:
+            self._changes = self._changed_requests()
+        elif self._recordings.mode is not Mode.LIVE and index:
+            self._recordings.drop_old_indexes(index)
+        if index:  # under a name that no row and no other shard's index has
+            self._reply_ids[index[-1]] = index
+        self._cache.close()
 
-    def begin_sample(self, *, rerun: bool) -> None:
-        # Rows that come after the first sample, as those that a change removed, are in no baseline.
-        is_late = self._changes is not None and self._first_mode is Mode.RECORD
-        self._recordings.mode = Mode.LIVE if rerun or is_late else self._first_mode
-
-    def end_sample(self) -> None:
-        if self._changes is not None:
-            return
-        self._changes = []
-        if self._first_mode is Mode.RECORD:
-            self._recordings.replace_rows({**self._slots, _START_UP: self._proxy.start_up_slots})
-        elif self._first_mode is not Mode.LIVE:
-            known = [row for row in self._slots if self._recordings.slots_of(row)]
-            self._is_recorded = bool(known)
-            self._changes = changes_between(
-                (self._recordings.unrepeated_requests(row), self._new_requests.pop(row, [])) for row in known
-            )
+    def begin_sample(self, rows: Sequence[Row], *, rerun: bool) -> None:
+        self._recordings.is_rerun = rerun
+        if not rerun:
+            # A new answer to an earlier turn would change the requests of all the turns after it.
+            last_turns = {row.conversation_id or key_of(row): key_of(row) for row in rows}
+            self._recordings.renew_some(list(last_turns.values()), among=len(rows))
 
     async def observe(self, row: Row, call: Awaitable[Reply]) -> Reply:
         """The reply, with what the model calls made meanwhile add to it."""
@@ -93,38 +113,52 @@ class ModelCalls:
             reply = await call
         finally:
             calls = await self._proxy.attribution.close(opened)
-            if self._changes is None:
-                self._note(key_of(row), calls)
-        assert reply.answer
+            if not self._recordings.is_rerun:
+                self._note_calls(key_of(row), calls)
+        answer = reply.answer
+        assert answer
         self._has_answered = True
-        if not self._proxy.counts:
+        self._note_passages(key_of(row), answer.retrieved_contexts or [])
+        if not self._waits and any(call.is_replayed for call in calls):
+            reply = replace(reply, seconds=None)
+        if not (self._proxy.counts and account_for(calls, answer)):
+            has_failed = any(call.response is None for call in calls)
+            self._unaccounted += bool(calls) and not (has_failed or self._recordings.is_rerun)
             return reply
         usage, cost = _spending(calls)
-        self._lacks_a_price |= cost is None
-        if self._lacks_a_price and not calls:
-            cost = None  # or the rows that made no call would be the only ones with a cost
-        own = reply.answer
-        was_hurried = not self._waits and any(call.is_replayed for call in calls)
-        return replace(
-            reply,
-            answer=own.model_copy(
-                update={"usage": own.usage or usage, "cost": cost if own.cost is None else own.cost}
-            ),
-            seconds=None if was_hurried else reply.seconds,
-            replayed=bool(calls) and all(call.lookup and call.lookup.from_baseline for call in calls),
-        )
+        spent = {"usage": answer.usage or usage, "cost": cost if answer.cost is None else answer.cost}
+        from_baseline = [bool(call.response and call.lookup and call.lookup.from_baseline) for call in calls]
+        is_replayed = bool(calls) and all(from_baseline) and not self._recordings.is_rerun
+        return replace(reply, answer=answer.model_copy(update=spent), replayed=is_replayed)
+
+    async def baseline_answers_today(self, rows: Sequence[Row]) -> dict[str, str]:
+        """See `Application.baseline_answers_today`."""
+        self._recordings.is_rerun = True
+        answers = await asyncio.gather(*(self._baseline_answer_today(key_of(row)) for row in rows))
+        return {row.id: answer for row, answer in zip(rows, answers, strict=True) if answer is not None}
 
     def info(self) -> ReplayInfo:
         counts = self._proxy.counts
-        return ReplayInfo(replayed=counts["replayed"], live=counts["live"], changes=self._changes or [])
+        recordings = {row: " ".join(ids) for row, ids in sorted(self._reply_ids.items()) if ids}
+        return ReplayInfo(
+            replayed=counts["replayed"],
+            live=counts["live"],
+            changes=self._changes,
+            recordings={} if self._recordings.mode is Mode.LIVE else recordings,
+        )
 
     def notes(self) -> list[str]:
-        if self._changes is None or not self._has_answered:
+        if not self._has_answered:
             return list(self._proxy.problems)
         counts = self._proxy.counts
         notes = list(self._proxy.problems) or [self._why_nothing_was_replayed()]
-        routed = {base.variable for base in self._base_urls}
-        if unset := [name for name in self._listed if name not in routed]:
+        if self._unaccounted:
+            notes.append(
+                f"Replay did not see the model call that wrote {count(self._unaccounted, 'answer')}, and "
+                f"counts no tokens or cost for such a row. {self._advice()}"
+            )
+        known = {base.variable for base in self._base_urls}
+        if unset := [name for name in self._listed if name not in known]:
             notes.append(f"`target.replay` lists {listing(unset)}, where the job's environment has no URL.")
         if counts["unreplayable"]:
             notes.append(
@@ -133,52 +167,84 @@ class ModelCalls:
             )
         return list(filter(None, notes))
 
-    def _note(self, row: str, calls: Sequence[ModelCall]) -> None:
+    def _note_calls(self, row: str, calls: Sequence[ModelCall]) -> None:
+        ids = self._reply_ids[row]
         for call in calls:
-            if call.lookup and call.usage:
-                self._slots[row].append(call.lookup.slot)
-                self._has_replayed |= call.is_replayed and not call.request.is_embedding
-                if self._first_mode is not Mode.RECORD and not call.lookup.from_baseline:
-                    self._new_requests[row].append(call.request.outline())
+            if not call.lookup:
+                continue
+            if call.lookup.reply_id:
+                ids.append(call.lookup.reply_id)
+            self._has_replayed |= call.lookup.from_baseline and not call.request.is_embedding
+            if self._recordings.mode is Mode.CHANGE and not call.lookup.from_baseline:
+                outline = call.request.outline()
+                if call.response or outline not in self._new_requests[row]:  # else an attempt that failed
+                    self._new_requests[row].append(outline)
+
+    def _note_passages(self, row: str, passages: list[str]) -> None:
+        old = self._old_rows.get(row)
+        if old and not self._recordings.is_rerun and (old.retrieved_contexts or []) != passages:
+            self._moved_passages[row] = [*(old.retrieved_contexts or ()), *passages]
+
+    def _changed_requests(self) -> list[RequestChange]:
+        rows = []
+        for row in self._reply_ids:
+            if (old := self._recordings.unrepeated_requests(row)) is not None:
+                before = [request.outline() for request in old]
+                rows.append(RowRequests(before, self._new_requests[row], self._moved_passages.get(row, [])))
+        self._is_recorded = bool(rows)
+        return changes_between(rows)
+
+    async def _baseline_answer_today(self, row: str) -> str | None:
+        """The baseline's answer, with the reply that it holds exchanged for a new one to the same request."""
+        old = self._old_rows.get(row)
+        answer = (old and old.response) or ""
+        for request, recorded in reversed(self._recordings.baseline_calls(row)):
+            written = recorded.text.strip()
+            if len(written) > len(answer) / 2 and written in answer:
+                today = await self._proxy.send_again(request)
+                return answer.replace(written, today.text.strip(), 1) if today else None
+        return None
 
     def _why_nothing_was_replayed(self) -> str:
         counts = self._proxy.counts
         calls = count(counts["live"], "model call")
         if not counts:
-            return (
-                "No model call came through the replay proxy. Set the application's base URL variable, "
-                "such as OPENAI_BASE_URL, in the job's environment, or remove `target.replay`."
-            )
+            return f"No model call came through the replay proxy. {self._advice()}"
         if not self._keep_text:
             return (
                 f"Replay keeps no recording where the application's text is withheld, so this run paid for "
                 f"{calls}. With `report.text: show` it would keep them."
             )
-        if self._recordings.trouble:
-            return f"Replay was off for part of this run. {self._recordings.trouble}"
-        if self._first_mode in (Mode.RECORD, Mode.LIVE) or self._has_replayed or counts["unreplayable"]:
+        if self._store.trouble:
+            return f"Replay was off for part of this run. {self._store.trouble}"
+        if self._recordings.mode is not Mode.CHANGE or self._has_replayed or counts["unreplayable"]:
             return ""
-        if not self._is_recorded:
+        if counts["live"] and not self._is_recorded:
             return (
                 f"The cache has no recording of the baseline's model calls, so this run paid for {calls}. "
                 "The next run that records a baseline makes one."
             )
-        if not self._changes:
-            return ""
-        return (
-            "Every request for an answer differs from the baseline's, so no answer was replayed. "
-            "If the change did not intend that, look for a time or a random id in the prompt."
-        )
+        if any(map(looks_volatile, self._changes)):
+            return (
+                "No answer was replayed, and the prompt seems to hold a time or a random id. "
+                "Replay works once that is the same in every evaluation."
+            )
+        return ""
+
+    def _advice(self) -> str:
+        """What to do about calls that go round the proxy. For signed requests there is nothing."""
+        names = "\n".join([*self._env, self._own_config()])
+        is_signed = any(base.is_signed(self._env) for base in self._base_urls)
+        return _SIGNED if is_signed or re.search("bedrock", names, re.IGNORECASE) else _ROUTE_IT
 
 
-def _first_mode(ci: CiContext, *, keep_text: bool, recording: bool) -> Mode:
-    if not keep_text:
-        return Mode.LIVE
-    if recording:
-        return Mode.RECORD
-    if ci.is_scheduled_or_manual or (ci.is_push and ci.on_default_branch):
-        return Mode.LIVE
-    return Mode.REPLAY if ci.system else Mode.REPLAY_AND_KEEP
+def _mode(ci: CiContext, *, recording: bool) -> Mode:
+    """In CI only a change is replayed wholly. A job that is not known to be for one, or a push, is live."""
+    if not recording and (ci.tests_a_change or not ci.system):
+        return Mode.CHANGE
+    if ci.is_push:  # a shard's job does not record the baseline, but its result becomes part of one
+        return Mode.MERGE
+    return Mode.RECORD if recording else Mode.LIVE
 
 
 def _own_config(project: Project) -> str:
@@ -192,9 +258,10 @@ def _own_config(project: Project) -> str:
 
 def _spending(calls: Sequence[ModelCall]) -> tuple[TokenUsage, float | None]:
     """The tokens, and the dollars at list price if every model has one."""
-    paid = [(call.usage, call.request) for call in calls if call.usage]
+    paid = [call.response for call in calls if call.response]
     usage = TokenUsage(
-        input_tokens=sum(used.input for used, _ in paid), output_tokens=sum(used.output for used, _ in paid)
+        input_tokens=sum(response.input_tokens for response in paid),
+        output_tokens=sum(response.output_tokens for response in paid),
     )
-    costs = [list_cost(used, request.model, request.origin, request.tier) for used, request in paid]
-    return usage, None if None in costs else sum(filter(None, costs))
+    costs = [response.cost for response in paid if response.cost is not None]
+    return usage, sum(costs) if len(costs) == len(paid) else None

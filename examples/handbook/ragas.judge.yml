@@ -1,4 +1,4 @@
-# The same application under a judge. Set OPENAI_API_KEY, or add the `url` of any compatible server.
+# The same application under a judge. Set OPENAI_API_KEY, or add `url` and `api_key_env` for another server.
 dataset: golden.jsonl
 target:
   command: python3 app/answer.py

@@ -15,6 +15,7 @@ PROXY = {"judge_url": MODEL, "judge_api-key": "judge_api-key:ref"}
     ("parameters", "mounted", "env", "judge_key", "embeddings_key"),
     [
         ({}, {}, ENV, "env", "env"),
+        ({}, {}, {"OPENAI_API_KEY": "sk-proj-madeUp"}, "", ""),
         ({}, OWN, ENV, "model", "model"),
         ({"judge_url": f"{MODEL}/v1/"}, OWN, {}, "model", "model"),
         ({"judge_url": f"{MODEL}/elsewhere"}, OWN, {}, "", "model"),

@@ -2,10 +2,13 @@ from base64 import b64encode
 
 import pytest
 
+from ragas_action.config.judge import EmbeddingsSettings, JudgeSettings
+from ragas_action.judge.providers import embeddings_endpoint, judge_endpoint
 from tests.evals import golden
 from tests.standins.judge import Judge, error
 
 ONE_CALL = {"rows": golden(1), "metrics": "context_recall"}
+OPENAIS, ANTHROPICS = "sk-proj-madeUp0123456789", "sk-ant-api03-madeUp0123456789"
 
 
 @pytest.mark.parametrize(
@@ -34,6 +37,64 @@ def test_each_provider_is_asked_at_its_path_with_its_own_key(project, judge, set
     assert (result.verdict, judge.paths) == ("pass", [asked])
     assert judge.keys == {settings.get("provider", "openai")}
     assert judge.headers.get("api-key") == ("azure" if settings.get("provider") == "azure" else None)
+
+
+def test_openais_key_and_headers_do_not_go_to_another_server_until_the_config_sends_them(project, judge):
+    env = {"OPENAI_API_KEY": OPENAIS, "OPENAI_ORG_ID": "org-ours"}
+    assert project.write(judge).run(env=env).verdict == "pass"
+    assert (judge.keys, "org-ours" in str(judge.headers)) == ({"no-key"}, False)
+
+    judge.on_chat = lambda _: None if OPENAIS in judge.keys else error(401, "Unauthorized")
+    refusal = project.write(judge, judge_settings={"model": "b"}).run(env=env).error
+    assert (refusal.stage, "api_key_env: OPENAI_API_KEY" in refusal.fix) == ("key", True)
+
+    judge.reset()
+    named = {"model": "b", "api_key_env": "OPENAI_API_KEY"}
+    project.write(judge, judge_settings=named, embeddings={"model": "c"}).run(env=env)
+    assert (judge.keys, bool(judge.embedding_requests)) == ({OPENAIS}, True)
+
+
+@pytest.mark.parametrize(
+    ("provider", "key", "url", "is_sent"),
+    [
+        ("openai", OPENAIS, "https://api.openai.com", True),
+        ("openai", OPENAIS, "https://eu.api.openai.com/v1", True),
+        ("openai", OPENAIS, "https://gateway.test/other/v1", True),
+        ("openai", OPENAIS, None, True),
+        ("openai", OPENAIS, "http://api.openai.com", False),
+        ("openai", OPENAIS, "https://api.openai.com.test", False),
+        ("openai", OPENAIS, "https://gateway.test:8443", False),
+        ("openai", " sk-svcacct-madeUp\n", "https://other.test", False),
+        ("openai", "sk-" + "a1" * 24, "https://other.test", False),
+        ("openai", "sk-or-v1-madeUp", "https://other.test", True),
+        ("openai", "gsk_madeUp", "https://other.test", True),
+        ("anthropic", ANTHROPICS, "https://api.anthropic.com", True),
+        ("anthropic", ANTHROPICS, "https://gateway.test", True),
+        ("anthropic", ANTHROPICS, "https://other.test", False),
+        ("anthropic", "sk-of-the-gateway", "https://other.test", True),
+    ],
+)
+def test_a_key_that_a_provider_issued_goes_to_it_or_to_its_base_url(provider, key, url, is_sent):
+    env = {f"{provider.upper()}_API_KEY": key, f"{provider.upper()}_BASE_URL": "https://gateway.test/v1"}
+
+    assert bool(judge_endpoint(JudgeSettings(provider=provider, model="m", url=url), env).key) == is_sent
+
+
+@pytest.mark.parametrize(
+    ("judge_settings", "url", "key"),
+    [
+        ({"provider": "anthropic"}, "https://vectors.test", ""),
+        ({"provider": "local"}, "https://vectors.test", ""),
+        ({"url": "https://other.test", "api_key_env": "OTHER"}, "https://vectors.test", ""),
+        ({"url": "https://other.test"}, "https://api.openai.com", OPENAIS),
+        ({"provider": "anthropic"}, None, OPENAIS),
+    ],
+)
+def test_embeddings_get_openais_key_only_at_openai(judge_settings, url, key):
+    env = {"OPENAI_API_KEY": OPENAIS, "ANTHROPIC_API_KEY": ANTHROPICS, "OTHER": "other"}
+    judge = JudgeSettings(model="m", **judge_settings)
+
+    assert embeddings_endpoint(EmbeddingsSettings(url=url), judge, env).key == key
 
 
 def test_credentials_in_the_url_are_sent_as_basic_authentication(project, judge):

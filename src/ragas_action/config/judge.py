@@ -14,18 +14,26 @@ class ProviderFacts:
     url: str | None = None
     url_env: str = ""
     key_env: str = ""
+    key_pattern: str = ""
+    """Matches the start of a key that it issued. Users put other servers' keys in `key_env` too."""
     has_embeddings: bool = True
     unsupported: frozenset[str] = frozenset()
     """Request parameters that it is known to refuse or ignore. Others are learnt from its errors."""
 
 
 PROVIDERS = {
-    "openai": ProviderFacts("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
+    "openai": ProviderFacts(
+        "https://api.openai.com/v1",
+        "OPENAI_BASE_URL",
+        "OPENAI_API_KEY",
+        key_pattern=r"sk-((proj|svcacct|admin|None)-|.*T3BlbkFJ|[A-Za-z0-9]{48}$)",
+    ),
     "azure": ProviderFacts(None, "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"),
     "anthropic": ProviderFacts(
         "https://api.anthropic.com/v1",
         "ANTHROPIC_BASE_URL",
         "ANTHROPIC_API_KEY",
+        key_pattern="sk-ant-",
         has_embeddings=False,
         unsupported=frozenset({"n", "top_p"}),
     ),

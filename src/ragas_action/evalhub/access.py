@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from ragas_action.errors import ConfigError
 from ragas_action.evalhub.spec import JobSpec, mode
+from ragas_action.judge.providers import is_withheld
 
 _MOUNT = Path("/var/run/secrets/model")
 _FILES = ("api-key", "judge_url", "judge_api-key", "embedding_url", "embedding_api-key")
@@ -36,7 +37,7 @@ def judge_access(spec: JobSpec, mounted: Mapping[str, str], env: Mapping[str, st
     url = spec.parameters.judge_url or mounted.get("judge_url") or spec.model.url
     given = spec.parameters.judge_api_key
     key = (given and given.get_secret_value()) or _mounted_key("judge", url, spec, mounted)
-    return Access(url, (key or env.get("OPENAI_API_KEY", "")).strip())
+    return Access(url, key.strip() or _general_key(url, env))
 
 
 def embeddings_access(
@@ -48,9 +49,13 @@ def embeddings_access(
     # Behind the proxy all addresses are alike, and the judge's placeholder would lead to the judge.
     if _same(url, judge.url) and not judge.key.endswith("_api-key:ref"):
         return Access(url, judge.key)
-    general = env.get("OPENAI_API_KEY", "").strip()
+    general = _general_key(url, env)
     is_the_judges = general == judge.key and _same(url, spec.model.url)
     return Access(url, "" if is_the_judges else general)
+
+
+def _general_key(url: str, env: Mapping[str, str]) -> str:
+    return "" if is_withheld("OPENAI_API_KEY", url, env) else env.get("OPENAI_API_KEY", "").strip()
 
 
 def _mounted_key(role: str, url: str, spec: JobSpec, mounted: Mapping[str, str]) -> str:

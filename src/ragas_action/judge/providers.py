@@ -3,10 +3,17 @@
 import re
 from base64 import b64encode
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, quote_plus, unquote, urlsplit
 
-from ragas_action.config.judge import PROVIDERS, EmbeddingsSettings, EndpointSettings, JudgeSettings
+from ragas_action.config.judge import (
+    PROVIDERS,
+    EmbeddingsSettings,
+    EndpointSettings,
+    JudgeSettings,
+    ProviderFacts,
+)
 from ragas_action.digest import digest
 from ragas_action.errors import MissingKeyError, SettingError
 
@@ -31,6 +38,8 @@ class Endpoint:
     """With no credentials and no query, so that it can be shown."""
     key_env: str | None = None
     needs_key: bool = False
+    withholds_key: bool = False
+    """`key_env` holds a provider's own key, and this endpoint is not that provider's."""
     key: str = field(default="", repr=False)
     query: Mapping[str, str] = field(default_factory=dict, repr=False)
     login: str = field(default="", repr=False)
@@ -92,12 +101,15 @@ class Endpoint:
         return [secret for secret in secrets if secret]
 
     def missing_key(self) -> MissingKeyError:
-        variable = self.key_env or "a variable"
-        fix = f"Set {variable}; in a workflow, pass the secret to the step under `env:`."
-        if not self.key_env:
-            fix = f"Name the variable that holds this endpoint's key in `{self.section}.api_key_env`."
-        what = f"There is no API key for {self.url}" + (f": {variable} is not set." if self.key_env else ".")
-        return MissingKeyError(what, where=self.section, fix=fix)
+        what = f"There is no API key for {self.url}"
+        fix = f"Name the variable that holds this endpoint's key in `{self.section}.api_key_env`."
+        if self.withholds_key:
+            what += f": the key in {self.key_env} was issued by another provider, so it is not sent there"
+            fix += f" If this is a gateway to that provider, write `api_key_env: {self.key_env}`."
+        elif self.key_env:
+            what += f": {self.key_env} is not set"
+            fix = f"Set {self.key_env}; in a workflow, pass the secret to the step under `env:`."
+        return MissingKeyError(f"{what}.", where=self.section, fix=fix)
 
 
 def judge_endpoint(settings: JudgeSettings, env: Mapping[str, str]) -> Endpoint:
@@ -126,8 +138,9 @@ def embeddings_endpoint(
         judges_key_env = _key_env(judge.provider, judge)
         if _address("judge", judge.provider, judge.url, env)[:2] == address[:2]:
             key_env = judges_key_env
-        elif key_env == judges_key_env:
-            key_env = None
+            settings = settings.model_copy(update={"api_key_env": judge.api_key_env})
+        elif key_env == judges_key_env and not _issuer(judges_key_env, env):
+            key_env = None  # it may hold the key of the judge's own server
     return _endpoint(
         "embeddings", provider, settings.model or DEFAULT_EMBEDDINGS, settings, address, key_env, env
     )
@@ -135,6 +148,30 @@ def embeddings_endpoint(
 
 def _key_env(provider: str, settings: EndpointSettings) -> str:
     return settings.api_key_env or PROVIDERS[provider].key_env
+
+
+def _issuer(key_env: str | None, env: Mapping[str, str]) -> ProviderFacts | None:
+    """The provider whose usual variable this is, if it holds a key that this provider issued."""
+    for facts in PROVIDERS.values():
+        if key_env == facts.key_env and facts.key_pattern:
+            return facts if re.match(facts.key_pattern, env.get(facts.key_env, "").strip()) else None
+    return None
+
+
+def is_withheld(key_env: str | None, url: str, env: Mapping[str, str]) -> bool:
+    """Whether the variable holds a provider's own key, and `url` is not that provider's.
+
+    The provider's are its host, its regional hosts, and the host that its variable for a base URL names.
+    """
+    if not (issuer := _issuer(key_env, env)):
+        return False
+    with suppress(ValueError):  # one of them may be no address at all
+        address, home = urlsplit(url), urlsplit(issuer.url or "")
+        if address.scheme == "https" and f".{address.hostname}".endswith(f".{home.hostname}"):
+            return False
+        named = urlsplit(env.get(issuer.url_env, "").strip())
+        return (address.scheme, address.hostname, address.port) != (named.scheme, named.hostname, named.port)
+    return True
 
 
 def _address(section: str, provider: str, written: str | None, env: Mapping[str, str]) -> SplitResult:
@@ -167,13 +204,18 @@ def _endpoint(
         path = _azure_root(path) + (f"/deployments/{model}" if "api-version" in query else "/v1")
     credentials, _, host = address.netloc.rpartition("@")
     url = f"{address.scheme}://{host.lower()}{path or '/v1'}"
+    withholds_key = not settings.api_key_env and is_withheld(key_env, url, env)
+    key = "" if withholds_key else env.get(key_env or "", "").strip()
     # A server of the user's own may take no key. An empty variable is a secret that did not arrive.
     hosted = provider != "openai" or url == PROVIDERS["openai"].url
-    needs_key = hosted or bool(settings.api_key_env) or (key_env or "") in env
-    key = env.get(key_env or "", "").strip()
+    needs_key = hosted or bool(settings.api_key_env) or ((key_env or "") in env and not withholds_key)
     if not (key.isascii() and key.isprintable()):
         what = f"{key_env} holds a line break or another character that no key has."
         raise SettingError((section, "api_key_env"), what, fix="Set it to the key alone.")
+    is_default_address = provider == "openai" and not settings.url
+    takes_ambient = (
+        bool(key_env) and not withholds_key and (key_env == "OPENAI_API_KEY" or is_default_address)
+    )
     return Endpoint(
         section,
         provider,
@@ -182,12 +224,12 @@ def _endpoint(
         url,
         key_env,
         needs_key,
+        withholds_key,
         key,
         query,
         login=unquote(credentials),
         ambient=_ambient_headers(env),
-        takes_ambient=key_env == PROVIDERS["openai"].key_env
-        or bool(key_env and provider == "openai" and not settings.url),
+        takes_ambient=takes_ambient,
     )
 
 

@@ -103,6 +103,6 @@ def test_a_module_requires_the_group_of_each_package_that_it_loads():
         # What it imports at its top is for its importers to require.
         assert module in imported or not heavy(module), module
         loaded = set().union(*map(heavy, imports_in(tree, deep=True))) - heavy(module)
-        required = re.findall(r"packages\.require(?:\(|, )'([\w-]+)'", ast.unparse(tree))
+        required = re.findall(r"packages\.require\('([\w-]+)'", ast.unparse(tree))
         for package in loaded:
             assert any(holds(group, package) for group in required), (module, package)

@@ -21,17 +21,3 @@ def test_metrics_with_no_judge_import_no_ragas(project):
 
     program = "import ragas_action\nassert ragas_action.run().verdict == 'pass'"
     assert "ragas" not in last_line_of(program, project.folder)
-
-
-def test_warming_up_imports_only_while_the_wait_lasts(tmp_path):
-    program = """
-import threading, time
-from ragas_action.scoring.ragas.importing import importing_meanwhile
-with importing_meanwhile():
-    while {}:
-        time.sleep(0.01)
-for thread in threading.enumerate()[1:]:
-    thread.join()
-"""
-    assert last_line_of(program.format("False"), tmp_path) == "[]"
-    assert last_line_of(program.format("'numpy' not in sys.modules"), tmp_path) == "['numpy']"

@@ -1,13 +1,13 @@
 """The backend that ragas computes for. ragas is imported when a score has to be computed, and not before."""
 
 import asyncio
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 
 from ragas_action import packages
 from ragas_action.metrics.resolve import Metric
 from ragas_action.project import Project
 from ragas_action.scoring.backend import Backend, Context
-from ragas_action.scoring.ragas.importing import import_ragas
 
 RAGAS = "0.4.3"
 """Part of every fingerprint. Raise it with the dependency whenever a prompt or a formula changes."""
@@ -19,9 +19,15 @@ def identity(metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[
 
 
 async def open_backend(context: Context) -> Backend:
-    # In threads, so that the application's answers keep arriving.
-    await asyncio.to_thread(packages.require, "scoring")
-    await asyncio.to_thread(import_ragas)
+    # In a thread, so that the application's answers keep arriving.
+    backend_class = await asyncio.to_thread(_import_backend)
+    return backend_class(context)
+
+
+def _import_backend() -> Callable[[Context], Backend]:
+    # ragas reports each use to its makers unless it is told not to, in this spelling.
+    os.environ["RAGAS_DO_NOT_TRACK"] = "true"
+    packages.require("scoring")
     from ragas_action.scoring.ragas.compute import RagasBackend
 
-    return RagasBackend(context)
+    return RagasBackend

@@ -128,6 +128,10 @@ def test_any_spelling_is_the_same_metric(column, name):
     assert list(read(f"id,{column}\n1,1\n").metrics) == [name]
 
 
+def test_another_tools_correctness_keeps_its_own_scale():
+    assert read("id,correctness\n1,4.5\n2,1\n").metrics["correctness"].scale[1] == 5
+
+
 def test_a_score_takes_its_name_and_direction_from_the_other_side():
     base = read("id,pii_leak\n1,4\n", lower_is_better=["PII leak"])
     assert read("id,PII Leak\n1,0\n", like=base.metrics).metrics == base.metrics

@@ -17,7 +17,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples/handbook"
 
 
 @pytest.mark.parametrize(
-    ("config", "metric"), [("ragas.yml", "passage_recall"), ("ragas.judge.yml", "context_recall")]
+    ("config", "metric"), [("ragas.yml", "passage_recall"), ("ragas.judge.yml", "correctness")]
 )
 def test_the_gate_blocks_the_mistake(tmp_path, judge, config, metric):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

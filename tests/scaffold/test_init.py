@@ -11,8 +11,16 @@ from tests.dataset.files import jsonl
 from tests.standins.judge import Judge
 
 WORKFLOW = Path(".github/workflows/ragas.yml")
-DEFAULT = ["faithfulness", "answer_relevancy", "context_precision", "context_recall"]
-CORRECT = "factual_correctness"
+ANSWER = ["correctness", "faithfulness"]
+DEFAULT = [*ANSWER, "context_recall"]
+RANKING = ["mrr", "ndcg"]
+ANSWERED = {
+    "question": "Where?",
+    "reference": "In Oslo.",
+    "response": "In Oslo.",
+    "retrieved_contexts": ["In Oslo."],
+}
+RUBRIC = {"rubrics": {"score1_description": "Bad.", "score5_description": "Good."}}
 TALK = [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}]
 
 
@@ -36,7 +44,7 @@ def test_in_an_empty_folder_init_writes_a_starter_that_runs(cli):
     example = Path(__file__).parents[2] / "examples/workflows/basic.yml"
     assert yaml.safe_load(WORKFLOW.read_text()) == yaml.safe_load(example.read_text())
     assert run(cli).exit_code == 0
-    assert list(json.loads(Path(".ragas/out/result.json").read_text())["metrics"]) == [*DEFAULT, CORRECT]
+    assert list(json.loads(Path(".ragas/out/result.json").read_text())["metrics"]) == DEFAULT
 
 
 def test_a_set_with_no_answers_is_never_green_until_its_target_is_filled_in(cli):
@@ -51,36 +59,60 @@ def test_a_set_with_no_answers_is_never_green_until_its_target_is_filled_in(cli)
 
 
 @pytest.mark.parametrize(
-    ("row", "metrics", "has_target"),
+    ("row", "gated", "reported", "has_target"),
     [
-        ({"question": "q"}, DEFAULT[:2], True),
-        ({"question": "q", "reference": "g", "response": "", "contexts": []}, [*DEFAULT, CORRECT], True),
+        ({"question": "q"}, ["faithfulness", "nv_context_relevance"], [], True),
+        ({"question": "q", "reference": "g", "response": "", "contexts": []}, DEFAULT, [], True),
         (
             {"question": "q", "contexts": ["p"], "ground_truth": "g", "evolution_type": "simple"},
-            [*DEFAULT, CORRECT, "mrr", "ndcg", "passage_recall"],
+            [*ANSWER, "passage_recall"],
+            RANKING,
             True,
         ),
+        ({"query": "q", "relevant_ids": [1]}, ["faithfulness", "id_based_context_recall"], RANKING, True),
         (
             {"query": "q", "relevant_ids": [1], "retrieved_ids": [2]},
-            ["mrr", "ndcg", "id_based_context_recall"],
+            ["id_based_context_recall", *RANKING],
+            [],
             False,
         ),
-        ({"question": "q", "answer": "r", "context": "p"}, DEFAULT[:2], False),
-        (
-            {"question": "q", "response": "r", "truth": "g"},
-            ["answer_relevancy", "factual_correctness"],
-            False,
-        ),
-        ({"question": "q", "contexts": ["p"], "truth": "g"}, DEFAULT[2:], False),
-        ({"input": "q", "expected_tools": [{"name": "f"}]}, ["tool_call_accuracy"], True),
-        ({"turns": TALK, "expected_outcome": "g"}, ["agent_goal_accuracy"], False),
+        ({"question": "q", "response": "r"}, ["answer_relevancy"], [], False),
+        ({"question": "q", "response": "r", "truth": "g"}, ["correctness"], [], False),
+        ({"question": "q", "contexts": ["p"], "truth": "g"}, ["context_recall"], [], False),
+        (ANSWERED | RUBRIC, [*ANSWER, "instance_specific_rubrics", "context_recall"], [], False),
+        ({"input": "q", "expected_tools": [{"name": "f"}]}, ["tool_call_accuracy"], [], True),
+        ({"turns": TALK, "expected_outcome": "g"}, ["agent_goal_accuracy"], [], False),
+        ({"turns": TALK, "reference_topics": ["t"]}, ["topic_adherence"], [], False),
+        ({"turns": TALK}, ["agent_goal_accuracy_without_reference"], [], False),
+        ({"turns": TALK[:1], "response": "r", "truth": "g"}, ["correctness"], [], False),
     ],
 )
-def test_the_metrics_fit_the_columns(cli, row, metrics, has_target):
+def test_the_metrics_fit_the_columns(cli, row, gated, reported, has_target):
     write("my set: v1.jsonl", jsonl(row))
     cli("init", "my set: v1.jsonl")
-    assert (list(config().metrics), config().target is not None) == (metrics, has_target)
+    gates = {name: settings.gate for name, settings in config().metrics.items()}
+    assert gates == dict.fromkeys(gated, True) | dict.fromkeys(reported, False)
+    assert (config().target is not None) == has_target
     assert cli("check").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {},
+        RUBRIC | {"expect": "answer"},
+        RUBRIC | {"reference": ["In Oslo.", "In Norway."]},
+        {"reference": ["In Oslo.", "In Norway.", "Up north."]},
+        RUBRIC
+        | {"reference_topics": ["shops"], "tool_calls": [{"name": "f"}], "reference_tool_calls": ["f"]},
+    ],
+)
+def test_a_new_row_costs_at_most_five_judge_calls(cli, judge, columns):
+    write("qa.jsonl", jsonl(ANSWERED | columns))
+    cli("init")
+    assert list(config().metrics)[:2] == ANSWER
+    assert cli("run", env={"OPENAI_BASE_URL": judge.url, "OPENAI_API_KEY": "test-key"}).exit_code == 0
+    assert 3 <= judge.requests <= 5
 
 
 def test_columns_keep_their_meaning_once_a_target_is_added(cli):
@@ -133,7 +165,8 @@ def test_with_the_local_judge_nothing_asks_for_a_key(cli):
     assert "--judge local" in cli("init").stdout
     assert "OPENAI" not in cli("init", "--force", "--judge", "local").stdout + WORKFLOW.read_text()
     assert config().judge.provider == "local"
-    assert list(config().metrics) == ["local_faithfulness", "local_context_recall", "rouge_score"]
+    assert list(config().metrics) == ["rouge_score", "local_faithfulness", "local_context_recall"]
+    assert config().metrics["rouge_score"].model_extra == {"mode": "recall"}
 
 
 def test_a_target_is_replayed_and_a_command_is_kept_running(cli):

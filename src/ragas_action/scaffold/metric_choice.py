@@ -1,12 +1,32 @@
-"""The metrics that a dataset's columns allow."""
+"""Chooses the few metrics that `init` writes, from a dataset's columns."""
 
 from ragas_action.dataset import Dataset
-from ragas_action.metrics.catalog import NAMES, SUITES
-from ragas_action.metrics.kind import CONVERSATION, QUESTION
+from ragas_action.metrics.catalog import NAMES
+from ragas_action.metrics.kind import CONVERSATION, QUESTION, REFERENCE
 from ragas_action.rows import ANSWER_FIELDS, Row
 
-_WITHOUT_A_JUDGE = ("mrr", "ndcg", "passage_recall", "id_based_context_recall", "tool_call_accuracy")
-_LAST_RESORTS = ("agent_goal_accuracy_without_reference", "nv_context_relevance", "nv_response_groundedness")
+_MOST_CALLS = 5
+"""The judge calls that a new row may cost."""
+# Each line is one thing to measure, the most important first. Of its metrics, the first that fits is taken.
+_WITH_A_JUDGE = (
+    ("correctness", "agent_goal_accuracy", "factual_correctness"),
+    ("faithfulness", "nv_response_groundedness"),
+    ("instance_specific_rubrics",),
+    ("tool_call_accuracy",),
+    ("passage_recall", "id_based_context_recall", "context_recall", "nv_context_relevance"),
+    ("topic_adherence",),
+)
+_WITH_THE_LOCAL_JUDGE = (
+    ("rouge_score",),
+    ("local_faithfulness",),
+    ("tool_call_accuracy",),
+    ("passage_recall", "id_based_context_recall", "local_context_recall"),
+)
+_LAST_RESORTS = ("answer_relevancy", "agent_goal_accuracy_without_reference")
+"""For answers that nothing else can score. They have nothing to compare with, and move with the wording."""
+_RANKING = ("mrr", "ndcg")
+_BY_RECALL = ("factual_correctness", "rouge_score")
+"""In their default mode, these mark down further true detail."""
 
 
 def has_answers(dataset: Dataset) -> bool:
@@ -25,26 +45,47 @@ def scored_fields(dataset: Dataset) -> set[str]:
     return fields | {"response", "retrieved_contexts", *["retrieved_context_ids"] * by_id}
 
 
-def fitting_metrics(fields: set[str], *, local_judge: bool) -> list[str]:
-    """One of them checks the answer against the reference, wherever there are both."""
+def fitting_metrics(fields: set[str], *, local_judge: bool) -> dict[str, str]:
+    """Each metric with its settings in YAML. Ranking blocks a merge only where no answer is scored."""
+    chosen: list[str] = []
 
-    def fit(*names: str) -> list[str]:
-        return [
-            name for name in names if any(map(fields.issuperset, NAMES[name].either or [NAMES[name].needs]))
-        ]
+    def add_first(names: tuple[str, ...]) -> None:
+        fitting = [name for name in names if _fits(name, fields)]
+        affordable = [name for name in fitting if _calls([*chosen, name], fields) <= _MOST_CALLS]
+        chosen.extend(affordable[:1])
 
-    if local_judge:
-        return fit(*SUITES["local_rag_default"], "rouge_score", *_WITHOUT_A_JUDGE)
-    metrics = fit(*SUITES["ragas_rag_default"]) + (fit("factual_correctness") or fit("agent_goal_accuracy"))
-    metrics += fit("topic_adherence", "instance_specific_rubrics", *_WITHOUT_A_JUDGE)
-    return metrics or fit(*_LAST_RESORTS)
+    def scores_answers() -> bool:
+        return any(NAMES[name].reads != "retrieval" for name in chosen)
+
+    for names in _WITH_THE_LOCAL_JUDGE if local_judge else _WITH_A_JUDGE:
+        add_first(names)
+    if not local_judge and not scores_answers():
+        add_first(_LAST_RESORTS)
+    metrics = {name: "{mode: recall}" if name in _BY_RECALL else "" for name in chosen}
+    ranking = "{gate: false}" if scores_answers() else ""
+    return metrics | {name: ranking for name in _RANKING if _fits(name, fields)}
+
+
+def _fits(name: str, fields: set[str]) -> bool:
+    kind = NAMES[name]
+    return any(fields.issuperset(needs) for needs in kind.either or [kind.needs])
+
+
+def _calls(names: list[str], fields: set[str]) -> int:
+    """The judge calls for one row, allowing for a second reference and for asking if the answer declines."""
+    kinds = [NAMES[name] for name in names]
+    calls = sum(kind.calls for kind in kinds)
+    if "other_references" in fields:
+        calls += sum(kind.calls for kind in kinds if REFERENCE in kind.needs + kind.also_reads)
+    return calls + 1 if "expect" in fields else calls
 
 
 def _fields(row: Row) -> set[str]:
     """The fields that have a value, as the catalogue names them."""
     fields = {name for name, value in row if value}
     if isinstance(row.user_input, list):
-        fields.remove(QUESTION)
+        if not row.response:  # With one, the last turn is scored as the question.
+            fields.remove(QUESTION)
         if any(message.type == "ai" for message in row.user_input):
             fields.add(CONVERSATION)
     return fields | {CONVERSATION} if row.messages or row.tool_calls else fields

@@ -1,6 +1,7 @@
 """How well the metrics of a right answer agree with people, on the labelled answers of FinanceBench.
 
-    python -m benchmarks.correctness RESULTS FOLDER [--metrics NAME ...] [--seed N] [--url URL --model NAME]
+    python -m benchmarks.correctness RESULTS FOLDER [--metrics NAME ...] [--seeds N ...]
+        [--url URL --model NAME]
 
 RESULTS is the `results` folder of github.com/patronus-ai/financebench. The script samples its answers, and
 scores them with `ragas-action run` in FOLDER. It scores some of the right answers a second time with further
@@ -62,7 +63,8 @@ def golden_row(name, answer, detail=""):
     }
 
 
-def true_detail(source):
+def true_detail(answer, sources):
+    source = sources[answer["financebench_id"]]
     quote = " ".join(source["evidence"][0]["evidence_text"].split())[:QUOTED_CHARACTERS].rpartition(" ")[0]
     return (
         f"\n\nThe source is the filing {source['doc_name']} of {source['company']}. It reads: “{quote} ...”"
@@ -123,7 +125,7 @@ def main():
     parser.add_argument("results", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--metrics", nargs="+", default=["correctness"])
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[2027, 2028], help="one for each 100 answers")
     parser.add_argument("--url")
     parser.add_argument("--model")
     args = parser.parse_args()
@@ -134,14 +136,18 @@ def main():
             return score(args.folder, rows, args.metrics, args.url, args.model)
         return score_from_replies(args.folder, rows, args.metrics)
 
-    answers = sample(args.results, args.seed)
+    answers = {}
+    for seed in args.seeds:
+        answers |= {f"{seed}-{name}": answer for name, answer in sample(args.results, seed).items()}
     plain = scored([golden_row(name, answer) for name, answer in answers.items()])
     # Only now, since these prompts would tell a judge which of the others hold right answers.
     sources = {
         row["financebench_id"]: row for row in read(args.results / "../data/financebench_open_source.jsonl")
     }
     right = [name for name, answer in answers.items() if answer["label"] == RIGHT][:WITH_DETAIL]
-    detailed = scored([golden_row(name, answers[name], true_detail(sources[name])) for name in right])
+    detailed = scored(
+        [golden_row(name, answers[name], true_detail(answers[name], sources)) for name in right]
+    )
     for metric in args.metrics:
         report_agreement(metric, answers, plain)
         fell = sum((detailed[name][metric] or 0) < (plain[name][metric] or 0) for name in right)

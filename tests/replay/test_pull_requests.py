@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+from aiohttp import web
 
 from tests.evals import golden
 from tests.replay.application import APP
@@ -27,6 +28,10 @@ def reworded(body, number):
     return f"{last_message(body).splitlines()[0][:-1]} ({number})."
 
 
+async def needs_a_key(request, body):
+    return web.Response(status=401) if request.headers["Authorization"].strip() == "Bearer" else None
+
+
 @pytest.fixture
 def pull_request(project, judge):
     """Records a baseline. The function runs an edit against it, and gives the result and the calls."""
@@ -40,7 +45,7 @@ def pull_request(project, judge):
         resources=resources,
         baseline={"store": "file", "path": "baseline.json"},
     )
-    with model(write=reworded) as llm:
+    with model(write=reworded, intercept=needs_a_key) as llm:
 
         def run(edit, command="run", *args, job=None):
             write_app(project.folder, APP + RAG + edit)
@@ -87,3 +92,13 @@ def test_shards_of_a_push_record_what_a_pull_request_replays(pull_request, proje
     project.run(".ragas/out/result.json", command="baseline")
     result, calls = pull_request("SYSTEM = 'New.'")
     assert (result.verdict, calls, judge.requests) == ("pass", 0, 0)
+
+
+def test_an_application_that_swallows_its_errors_is_blocked_when_it_loses_its_key(pull_request):
+    swallows = """
+def chat(text, chat=chat):
+    try: return chat(text)
+    except OSError: return "Dragons guard the vault."
+"""
+    assert pull_request(swallows)[0].verdict == "pass"
+    assert pull_request(swallows + "os.environ['OPENAI_API_KEY'] = ''")[0].verdict == "fail"

@@ -101,7 +101,7 @@ def test_the_changed_model_parameter_and_line_are_named(ask):
 
 def test_a_time_in_the_prompt_is_pointed_out(ask):
     ask("SYSTEM += ' It is 10:15.'", recording=True)
-    app, _ = ask("SYSTEM += ' It is 10:17.'")
+    app, _ = ask("SYSTEM += ' It is 10:17:30.'")
     assert "a time or a random id" in app.notes()[0]
 
 
@@ -138,6 +138,20 @@ def test_merges_ask_a_few_rows_in_rotation_and_each_baseline_keeps_its_own_repli
     assert texts(ask()[1]) == texts(merged)
     assert texts(ask(baseline=oldest_baseline)[1]) == texts(oldest)
     assert llm.calls() == 0
+
+
+def test_a_merge_renews_only_the_last_turns_of_conversations(ask):
+    turns = [row.replace(conversation_id=f"c{place // 5}") for place, row in enumerate(ROWS)]
+    ask(recording=True, first=turns)
+    assert live(ask(recording=True, env=MERGE, first=turns)[1]) == {"q5", "q10"}
+
+
+def test_nightly_baselines_do_not_pile_up_their_indexes(ask, tmp_path, monkeypatch):
+    start = time.time_ns()
+    for night in range(4):
+        monkeypatch.setattr(time, "time_ns", lambda night=night: start + night * 2 * 86400 * 10**9)
+        ask("post('/embeddings', model='m', input='A document.')", recording=True, first=ROWS[:1])
+    assert recorded_bytes(tmp_path).count(b'"object": "list"') == 2
 
 
 def test_a_merge_renews_what_is_four_weeks_old(ask, llm, monkeypatch):

@@ -17,6 +17,8 @@ _WINDOW = 256
 _SECONDS_TO_END = 1
 _FEWEST_WORDS = 8
 """A shorter answer may be the application's own wording of a label or a number that its model gave."""
+_FEWEST_QUOTED = 3
+"""An answer that holds a whole reply of so many words came from it, whatever was added around it."""
 
 
 @dataclass(eq=False)
@@ -108,16 +110,15 @@ def account_for(calls: Sequence[ModelCall], answer: Answer) -> bool:
     """
     if not (answer.response or answer.messages or answer.tool_calls):  # a retriever
         return bool(calls)
-    written = [(call.request, call.response) for call in calls if call.request.kind == "generation"]
-    replies = [(request, response) for request, response in written if response]
+    writing = [call for call in calls if call.request.kind == "generation"]
     text = answer.response or ""
     words = _words(text)
-    if not replies or len(words) < _FEWEST_WORDS:
-        return bool(replies)
-    for _, response in replies:
-        if len(_words(response.text)) > 2 and response.text.strip() in text:
-            return True
-    seen = _words(" ".join(f"{request.text} {response.text}" for request, response in replies))
+    if not writing or len(words) < _FEWEST_WORDS:
+        return bool(writing)
+    replies = [call.response.text.strip() for call in writing if call.response]
+    if any(len(_words(reply)) >= _FEWEST_QUOTED and reply in text for reply in replies):
+        return True
+    seen = _words(" ".join([*replies, *(call.request.text for call in writing if call.response)]))
     return len(words & seen) >= len(words) / 2
 
 

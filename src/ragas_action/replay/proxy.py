@@ -18,7 +18,7 @@ from ragas_action.replay.base_urls import Upstream
 from ragas_action.replay.recordings import Lookup, Recordings
 from ragas_action.replay.request import ModelRequest, credentials_in
 from ragas_action.replay.response import ModelResponse
-from ragas_action.replay.upstream import Received, UpstreamClient, end_to_end
+from ragas_action.replay.upstream import LEFT_TO_THE_APPLICATION, Received, UpstreamClient, end_to_end
 
 _LOOPBACK = "127.0.0.1"
 _SHORTEST_KEY = 12  # shorter ones are placeholders, such as "not-needed"
@@ -77,10 +77,9 @@ class Proxy:
         if not (route := self._routes.get((request.address, request.headers))):
             return None
         url, headers = route
-        unasked = ("Accept", "Content-Type", "User-Agent")
         try:
             async with (
-                aiohttp.ClientSession(skip_auto_headers=unasked) as session,
+                aiohttp.ClientSession(skip_auto_headers=LEFT_TO_THE_APPLICATION) as session,
                 session.post(url, data=json.dumps(request.body).encode(), headers=headers) as reply,
             ):
                 received = Received(reply.status, reply.content_type, bytearray(await reply.read()))

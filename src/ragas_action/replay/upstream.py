@@ -19,6 +19,8 @@ _ONE_HOP = {
     *("proxy-authorization", "proxy-connection", "accept-encoding", "content-encoding", "content-length"),
 }
 """Each side of the proxy has its own connection, and its own compression."""
+LEFT_TO_THE_APPLICATION = ("Accept", "Content-Type", "User-Agent")
+"""Headers that aiohttp would add by itself."""
 _MAX_KEPT_BYTES = 64 << 20
 _USAGE_EVENT = re.compile(rb'(?m)^data:(?=.*"choices": ?\[\])(?=.*"usage": ?\{).*\n')
 
@@ -114,8 +116,9 @@ class UpstreamClient:
     async def _send(self, request: web.BaseRequest, url: URL, content: bytes) -> aiohttp.ClientResponse:
         origin = str(url.origin())
         if origin not in self._sessions:
-            unasked = ("Accept", "Content-Type", "User-Agent")
-            self._sessions[origin] = open_session(origin, self._env, skip_auto_headers=unasked)
+            self._sessions[origin] = open_session(
+                origin, self._env, skip_auto_headers=LEFT_TO_THE_APPLICATION
+            )
         return await self._sessions[origin].request(
             request.method,
             url,

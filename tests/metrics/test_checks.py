@@ -62,3 +62,13 @@ def test_checks_run_with_no_config_on_the_rows_that_have_them(project):
 
     assert scores(result, "must_contain") == [0, None]
     assert list(result.metrics) == ["exact_match", "must_contain"]
+
+
+def test_a_failed_check_names_its_texts_by_place_where_text_is_withheld(project):
+    checks = {"must_contain": ["oats", "rye", "spelt"], "must_not_contain": ["barley", "rye"]}
+    rows = [{"user_input": f"{answer}?", "response": answer, **checks} for answer in ("Rye.", " ")]
+
+    result = project.write(rows=rows, metrics=list(checks), report={"text": "hide"}).run()
+
+    failed = [[row.cells[name].failed for name in checks] for row in result.rows]
+    assert failed == [[[0, 2], [1]], [[0, 1, 2], [0, 1]]]

@@ -1,5 +1,6 @@
 """Row checks: a column of the golden set says what the answer must or must not do. Each scores 1 or 0."""
 
+from collections.abc import Callable
 from itertools import takewhile
 from typing import Any
 
@@ -10,18 +11,16 @@ from ragas_action.rows import Message
 from ragas_action.text import line, listing
 
 
-@metric("must_contain", CONVERSATION, also_reads=(RESPONSE,), check=True)
+@metric("must_contain", CONVERSATION, also_reads=(RESPONSE,), check=True, revision=1)
 def must_contain(must_contain: list[str], **row: Any) -> float | Score:
     answer = normalized(_answer(**row))
-    missing = [text for text in must_contain if normalized(text) not in answer]
-    return Score(0, f"The answer lacks {_quoted(missing)}.") if missing else 1
+    return _check(must_contain, "lacks", fails=lambda text: normalized(text) not in answer)
 
 
-@metric("must_not_contain", CONVERSATION, also_reads=(RESPONSE,), check=True)
+@metric("must_not_contain", CONVERSATION, also_reads=(RESPONSE,), check=True, revision=1)
 def must_not_contain(must_not_contain: list[str], **row: Any) -> float | Score:
     answer = normalized(_answer(**row))
-    found = [text for text in must_not_contain if (plain := normalized(text)) and plain in answer]
-    return Score(0, f"The answer contains {_quoted(found)}.") if found else 1
+    return _check(must_not_contain, "contains", fails=lambda text: "" != normalized(text) in answer)
 
 
 @metric("expect", CONVERSATION, also_reads=(RESPONSE, REFERENCE), check=True)
@@ -43,5 +42,8 @@ def _answer(conversation: list[Message], response: str = "") -> str:
     return response or "\n".join([message.content for message in added if message.type == "ai"][::-1])
 
 
-def _quoted(texts: list[str]) -> str:
-    return listing([f'"{line(text, 100)}"' for text in texts])
+def _check(texts: list[str], verb: str, fails: Callable[[str], bool]) -> float | Score:
+    """1, or else 0 with the texts that fail and their places in the list."""
+    failed = tuple(place for place, text in enumerate(texts) if fails(text))
+    quoted = [f'"{line(texts[place], 100)}"' for place in failed]
+    return Score(0, f"The answer {verb} {listing(quoted)}.", failed) if failed else 1

@@ -20,6 +20,8 @@ class Score(NamedTuple):
 
     value: float
     reason: str
+    failed: tuple[int, ...] = ()
+    """See `Cell.failed`."""
 
 
 @dataclass(frozen=True)

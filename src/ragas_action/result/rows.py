@@ -45,6 +45,8 @@ class Cell(Record):
     basis: str = ""
     """Of the golden fields alone that the metric read. Cells with different bases are different tests."""
     evidence: list[Evidence] = []
+    failed: list[int] = []
+    """For a check with a list of texts, the places in that list of the texts that failed, from 0."""
     earlier: list[float] = []
     """Other samples of this cell, oldest first. The row's score is the latest sample, and is not here."""
     again: list[float | None] = []

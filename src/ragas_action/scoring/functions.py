@@ -37,9 +37,9 @@ class Functions:
                 raise
             where, fix = f"metrics.{metric.name}.kwargs", "See sacrebleu's options."
             raise ConfigError(f"sacrebleu refused them: {line(str(error))}", where=where, fix=fix) from None
-        value, reason = returned if isinstance(returned, Score) else (returned, "")
+        value, reason, failed = returned if isinstance(returned, Score) else Score(returned, "")
         evidence = [Evidence(kind="note", ok=False, reason=reason)] if reason else []
-        return Outcome(round(float(value), 7), Cell(evidence=evidence))
+        return Outcome(round(float(value), 7), Cell(evidence=evidence, failed=list(failed)))
 
     async def close(self) -> None:
         pass

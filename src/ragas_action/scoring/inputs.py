@@ -104,10 +104,17 @@ def settled(metric: Metric, row: Row, inputs: Inputs, *, has_failed: bool) -> Ou
         if field not in (*ANSWER_FIELDS, CONVERSATION):
             return Outcome(None, Cell(state="not_applicable", cause=f"The row has no {field}."))
     if has_failed:
-        return Outcome(metric.worst, NO_ANSWER)
+        return _unanswered(metric, inputs, NO_ANSWER)
     if blank and blank[0].startswith("retrieved"):
         return Outcome(metric.worst, Cell(state="empty", cause="Nothing was retrieved."))
-    return Outcome(metric.worst, EMPTY_ANSWER) if blank else None
+    return _unanswered(metric, inputs, EMPTY_ANSWER) if blank else None
+
+
+def _unanswered(metric: Metric, inputs: Inputs, cell: Cell) -> Outcome:
+    """The worst score. A check with a list of texts fails on all of them."""
+    if metric.kind.check and isinstance(texts := inputs[metric.kind.name], list):
+        cell = cell.replace(failed=list(range(len(texts))))
+    return Outcome(metric.worst, cell)
 
 
 def _is_blank(field: str, value: Any) -> bool:

@@ -21,7 +21,7 @@ from ragas_action.scoring.inputs import EMPTY_ANSWER, NO_ANSWER, identify, read_
 from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
 
-_OF_THE_SCORE = {"state", "cause", "evidence", "calls", "tokens"}
+_OF_THE_SCORE = {"state", "cause", "evidence", "failed", "calls", "tokens"}
 _NOTHING_TO_RETRIEVE = Cell(
     state="not_applicable", cause="The row expects a refusal, so no passage answers it."
 )

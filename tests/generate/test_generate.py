@@ -2,13 +2,16 @@
 
 import json
 from collections import Counter
+from io import BytesIO
+from zipfile import ZipFile
 
+import pypdf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ragas_action.documents.formats import Document, text_of
 from ragas_action.generate.chunking import find_quote, spread_passages
-from ragas_action.generate.documents import Document
 from tests.standins.judge import completion, error, prompt_of, right_reply
 
 
@@ -31,6 +34,21 @@ def pdf(*lines):
         table += f"{len(file):010} 00000 n \n"
         file += f"{number} 0 obj\n{body}\nendobj\n"
     return f"{file}{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(file)}\n%%EOF".encode()
+
+
+def protected(content, password):
+    writer, out = pypdf.PdfWriter(clone_from=BytesIO(content)), BytesIO()
+    writer.encrypt(password, owner_password="owner", algorithm="AES-128")
+    writer.write(out)
+    return out.getvalue()
+
+
+def docx(body):
+    out = BytesIO()
+    with ZipFile(out, "w") as archive:
+        space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+        archive.writestr("word/document.xml", f'<document xmlns="{space}"><body>{body}</body></document>')
+    return out.getvalue()
 
 
 @pytest.fixture
@@ -190,7 +208,9 @@ def test_a_judge_that_stops_leaves_no_file_and_the_next_run_goes_on(generate, ju
         ("broken.pdf", b"%PDF-1.4 and no more", "damaged"),
         ("old.txt", "Un café.".encode("cp1252"), "UTF-8"),
         ("wide.txt", "No mark of byte order.".encode("utf-16-le"), "UTF-8"),
-        ("notes.docx", b"PK", ".docx"),
+        ("notes.docx", b"PK", "no Word file"),
+        ("notes.doc", b"Old", "not .doc"),
+        ("locked.pdf", protected(pdf("A secret."), "open sesame"), "needs a password"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named_and_the_rest_are_used(generate, docs, name, content, cause):
@@ -213,6 +233,41 @@ def test_a_file_that_cannot_be_read_is_named_and_the_rest_are_used(generate, doc
 )
 def test_a_quote_is_given_as_the_source_has_it(quote, found):
     assert find_quote(quote, "Note. The “ﬁnal” **fee** is\n$5 a day. 渡轮每天早上出发。End") == found
+
+
+@pytest.mark.parametrize(
+    "quote", ["Tickets are sold at the kiosk", "Tickets are sold at the kiosk https://x.test/a"]
+)
+def test_a_quote_does_not_end_inside_a_link(quote):
+    sentence = "Tickets are sold at [the kiosk](https://x.test/a_(b)/c)."
+
+    assert find_quote(quote, f"{sentence} Bring coins.") == sentence
+
+
+def test_a_pdf_that_only_limits_printing_is_read():
+    assert (
+        text_of("a.pdf", protected(pdf("The tug leaves at dawn."), "")).strip() == "The tug leaves at dawn."
+    )
+
+
+def test_a_word_file_is_read_with_its_tables_and_as_its_tracked_changes_leave_it():
+    cells = "".join(f"<tc><p><r><t>{cell}</t></r></p></tc>" for cell in ("Adult", "24"))
+    edited = (
+        "<r><t>Pi</t></r><r><t>er </t></r><del><r><delText>3</delText></r></del><ins><r><t>4</t></r></ins>"
+    )
+
+    text = text_of("a.DOCX", docx(f"<p>{edited}</p><tbl><tr>{cells}</tr></tbl>"))
+
+    assert text.strip() == "Pier 4\n\n| Adult | 24 |"
+
+
+def test_each_document_gets_rows_in_proportion_to_its_length():
+    sizes = {"guide": 800, "faq": 400, "notes": 400, "conduct": 10}
+    documents = [Document(name, " ".join(facts(name, size))) for name, size in sizes.items()]
+
+    first = spread_passages(documents)[:12]
+
+    assert Counter(passage.document for passage in first) == {"guide": 6, "faq": 3, "notes": 3}
 
 
 @given(

@@ -13,6 +13,7 @@ from ragas_action import console, text
 from ragas_action.cli import options
 from ragas_action.cli.progress import Progress
 from ragas_action.dataset import write_dataset
+from ragas_action.documents.folders import find_documents, none_found, read_documents
 from ragas_action.generate.chunking import spread_passages
 from ragas_action.generate.defaults import (
     check_new,
@@ -21,7 +22,6 @@ from ragas_action.generate.defaults import (
     known_questions,
     project_or_default,
 )
-from ragas_action.generate.documents import read_documents
 from ragas_action.generate.draft import MODEL_WRITTEN
 from ragas_action.generate.generator import Generated, Generator
 from ragas_action.judge.providers import judge_endpoint
@@ -47,7 +47,7 @@ from ragas_action.result.run import Usage
 def command(
     docs: tuple[Path, ...], count: int, out: Path | None, model: str | None, dry_run: bool, config: Path
 ) -> None:
-    """Draft a golden set from Markdown, text, HTML and PDF files.
+    """Draft a golden set from Markdown, text, HTML, PDF and Word files.
 
     DOCS are files or folders. A model writes the rows, so review them before you rely on them.
     """
@@ -55,7 +55,9 @@ def command(
     project = project_or_default(locate(config), must_exist=is_named)
     out = choose_output(project, out)
     judge = judge_endpoint(choose_model(project, model, os.environ), os.environ)
-    documents = read_documents(docs, lambda warning: console.note(f"warning: {warning}"))
+    documents = read_documents(find_documents(docs, _warn), _warn)
+    if not documents:
+        raise none_found(", ".join(map(str, docs[:3])))
     generator = Generator(project, os.environ, judge, spread_passages(documents), known_questions(project))
 
     needed = asyncio.run(generator.forecast(count))
@@ -73,6 +75,10 @@ def command(
     _summarize(generated, count, out, project)
 
 
+def _warn(warning: str) -> None:
+    console.note(f"warning: {warning}")
+
+
 def _spending(usage: Usage) -> str:
     cost = "at an unknown price" if usage.cost is None else text.money(usage.cost)
     return f"{text.count(usage.calls, 'call')}, {usage.input_tokens + usage.output_tokens:,} tokens, {cost}"
@@ -81,11 +87,9 @@ def _spending(usage: Usage) -> str:
 def _summarize(generated: Generated, count: int, out: Path, project: Project) -> None:
     rows, shown = generated.rows, os.path.relpath(out)
     for cause, times in Counter(generated.failures).most_common(3):
-        console.note(f"warning: {text.count(times, 'call')} gave no row. {cause}")
+        _warn(f"{text.count(times, 'call')} gave no row. {cause}")
     if len(rows) < count:
-        console.note(
-            f"warning: The documents gave only {len(rows):,} different rows of the {count:,} asked for."
-        )
+        _warn(f"The documents gave only {len(rows):,} different rows of the {count:,} asked for.")
     sources, refusals = len({row["tags"][0] for row in rows}), sum("expect" in row for row in rows)
     console.say(f"Spent: {_spending(generated.usage)}.")
     console.say(

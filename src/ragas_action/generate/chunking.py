@@ -7,10 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from itertools import zip_longest
 
 from ragas_action.digest import digest
-from ragas_action.generate.documents import Document
+from ragas_action.documents.formats import Document
 from ragas_action.metrics.words import words
 
 _LONGEST = 1500
@@ -21,6 +20,7 @@ _BREAKS = [
     re.compile(pattern) for pattern in (r"\n(?=#{1,6} )", r"\n\s*\n", r"[.!?]\s|[。！？]", r"\n", r"\s")
 ]
 """Where a passage may end, the best first."""
+_LINK = re.compile(r"!?\[[^\[\]]*\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])|https?://\S+")
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,19 @@ class Passage:
 
 
 def spread_passages(documents: Sequence[Document]) -> list[Passage]:
-    """One from each document in turn, and within a document from all over it. Equal passages count once.
+    """The passages in an order whose every beginning draws on each document in proportion to its length.
 
-    The order is that of digests, so a new or edited document leaves the others' prompts in the cache.
+    Within a document the order is that of digests, so they come from all over it. Equal passages count once.
     """
-    each = []
+    turns = []
     for document in sorted(documents, key=lambda document: digest(document.name)):
         title = document.text.strip().partition("\n")[0].strip("# ")[:100]
-        texts = sorted(_cut(document.text), key=digest)
-        each.append([Passage(document.name, title, text) for text in texts])
-    in_turn = (passage for turn in zip_longest(*each) for passage in turn if passage)
+        texts = sorted(set(_cut(document.text)), key=digest)
+        length = sum(map(len, texts))
+        for place, text in enumerate(texts):
+            turns.append(((place + 0.5) / length, Passage(document.name, title, text)))
     first_of_each: dict[str, Passage] = {}
-    for passage in in_turn:
+    for _, passage in sorted(turns, key=lambda turn: turn[0]):
         first_of_each.setdefault(passage.text, passage)
     return list(first_of_each.values())
 
@@ -63,13 +64,19 @@ def _cut(text: str) -> Iterator[str]:
 
 
 def find_quote(quote: str, text: str) -> str | None:
-    """The part of `text` that is quoted, as it stands there. Case, spacing and punctuation may differ."""
+    """The part of `text` that is quoted, as it stands there. Case, spacing and punctuation may differ.
+
+    A quotation that begins or ends inside a link takes in the whole link.
+    """
     wanted = "".join(letter for _, letter in _letters(quote))
     letters = _letters(text)
     at = "".join(letter for _, letter in letters).find(wanted)
     if at < 0 or len(wanted.encode()) < _SHORTEST_QUOTE:
         return None
     start, end = letters[at][0], letters[at + len(wanted) - 1][0] + 1
+    for link in _LINK.finditer(text):
+        if link.start() < end and start < link.end():
+            start, end = min(start, link.start()), max(end, link.end())
     if opening := re.search(r"(?<!\S)[^\w\s]+\Z", text[:start]):  # such as a bracket, a minus sign or `$`
         start = opening.start()
     while end < len(text) and unicodedata.category(text[end])[0] in "PMS":

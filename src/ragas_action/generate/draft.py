@@ -41,7 +41,7 @@ class Draft:
         """At most `count` rows, by document."""
         await self._fill(count - _unanswerable_among(count), self._passages, self._answerable)
         wanted = min(_unanswerable_among(count), -(-len(self.rows) // 2))  # they never outnumber the others
-        await self._fill(wanted, self._passages[::-1], self._unanswerable)
+        await self._fill(wanted, self._passages, self._unanswerable)
         return sorted(self.rows, key=lambda row: row["tags"][0])
 
     async def _fill(

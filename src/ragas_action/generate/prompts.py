@@ -28,17 +28,27 @@ class AnswerSearch(BaseModel):
 
 
 _STYLE = """\
-Write in the language of the passage. Ask one thing, in your own words, and not what was asked earlier.
-The person who asks has not seen the passage, so name the subject and never mention a passage or a text."""
+Write in the language of the passage. Ask one thing, and not what was asked earlier.
+The person who asks has a problem to solve, has never seen the documents, and does not know their terms.
+So say what they want to do or what went wrong, in everyday words, as they would type it into a chat.
+Take from the passage only the names without which the question would have another answer, and no phrase.
+Never mention a passage or a text."""
 
 _ANSWERABLE = f"""\
 You are writing a test for an assistant that answers from a collection of documents.
 Pick one fact in the passage below that a real user would want to know, and give:
-- quote: the sentence or sentences that state it, copied exactly from the passage, with nothing left out.
-- question: what that user would ask.
-- answer: the right answer as a whole sentence, using only the quote.
+- quote: the whole sentence or sentences that state it, copied exactly, with any markup and links.
+- question: what that user would ask. It must not give the answer away.
+- answer: the right answer as a whole sentence, using only the quote, with its figures and conditions.
 {_STYLE}
 If the passage has no further fact worth asking about, leave all three empty."""
+
+_PREFERENCES = (
+    "If the passage gives a figure, such as an amount, a limit, a default or a date, ask for one.",
+    "If the passage gives a condition or an exception, ask about a case whose answer depends on it.",
+    "If the passage gives a figure or a condition that users would trip over, ask about that.",
+)
+"""Left to itself, a model asks for definitions. Passages take turns at these."""
 
 _UNANSWERABLE = f"""\
 You are writing a test for an assistant that must decline when its documents lack the answer.
@@ -57,9 +67,9 @@ def answerable(passage: Passage, earlier: Sequence[str]) -> JudgeRequest:
         if reply["question"].strip() and not find_quote(reply["quote"], passage.text):
             raise BadReply("its quote was not a sentence copied exactly from the passage")
 
-    return JudgeRequest(
-        _prompt(_ANSWERABLE, AnswerableQuestion, _about(passage, earlier)), AnswerableQuestion, check
-    )
+    preference = _PREFERENCES[(len(passage.text) + len(earlier)) % len(_PREFERENCES)]
+    prompt = _prompt(f"{_ANSWERABLE}\n{preference}", AnswerableQuestion, _about(passage, earlier))
+    return JudgeRequest(prompt, AnswerableQuestion, check)
 
 
 def unanswerable(passage: Passage, earlier: Sequence[str]) -> JudgeRequest:

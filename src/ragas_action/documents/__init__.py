@@ -1,0 +1,1 @@
+"""The documents that the application answers from, and the text in them that each golden row rests on."""

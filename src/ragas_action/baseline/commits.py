@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ragas_action.ci.context import CiContext, Proposal
 from ragas_action.errors import BaselineError
-from ragas_action.git.checkout import Commit
+from ragas_action.git.checkout import Commit, read_commit
 from ragas_action.git.command import Git, object_id
 from ragas_action.git.remote import Repository
 from ragas_action.project import Location
@@ -52,3 +52,30 @@ def _is_test_merge(head: Commit, ci: CiContext, proposal: Proposal) -> bool:
     if len(head.parents) != 2 or head.id == proposal.head_commit:
         return False
     return head.parents[1] == proposal.head_commit or head.id == ci.commit
+
+
+def change_base(repository: Repository, ci: CiContext, baseline_commit: str | None) -> str | None:
+    """The commit after which the work under test begins, or None where nothing tells.
+
+    Outside a proposed change it is the later of the baseline's commit and the place where the branch left
+    the default one. With neither it is HEAD, so that only what is not committed counts.
+    """
+    if ci.proposal:
+        return base_commit(repository, ci, ci.proposal)
+    checkout, history = repository.checkout, repository.history
+    if not checkout.head:
+        return None
+    head, recorded = checkout.head.id, object_id(baseline_commit)
+    # The clones of CI are shallow. A laptop's is not, and may be offline.
+    if recorded and not (ci.system and repository.origin) and not read_commit(checkout.git, recorded):
+        recorded = None
+    if recorded == head or ci.on_default_branch:
+        return recorded or head
+    if ci.system and repository.origin:
+        tip = next(filter(None, map(history.tip, ci.default_branches)), None)
+    else:
+        tip = checkout.remote_tip("HEAD", *ci.default_branches)
+    fork = tip and history.merge_base(head, tip)
+    if fork and fork != head and not (recorded and history.merge_base(fork, recorded) == fork):
+        return fork
+    return recorded or head

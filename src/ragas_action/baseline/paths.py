@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from pathspec import GitIgnoreSpec
+
 from ragas_action.baseline.commits import base_commit
 from ragas_action.baseline.stored import Found
 from ragas_action.ci.context import CiContext
@@ -60,13 +62,9 @@ def is_untouched(project: Project, ci: CiContext, found: Found, also: Sequence[P
 def _is_untouched(
     project: Project, repository: Repository, since: set[str], edited: list[str], inputs: list[Path]
 ) -> bool:
-    from pathspec import PathSpec
-
     checkout, top = repository.checkout, repository.checkout.top.resolve()
-    folder = project.location.root.resolve().relative_to(top).as_posix()
-    watched = PathSpec.from_lines(
-        "gitignore", [_from_top(folder, line) for line in project.config.paths or []]
-    )
+    watched = path_patterns(project.config.paths or [], project.location.root, top)
+    documents = path_patterns(project.config.documents or [], project.location.root, top)
     # A link counts under its own name and under its target's.
     names = {Path(os.path.normpath(path.parent.resolve() / path.name)) for path in inputs}
     files = {path.relative_to(top).as_posix() for path in names | {path.resolve() for path in inputs}}
@@ -80,9 +78,18 @@ def _is_untouched(
         changed += repository.snapshot(commit).changes(checkout.head.id)
     return not any(
         # A changed folder is a submodule or a link, which may hold anything.
-        watched.match_file(path) or any(_is_in(path, file) for file in files) or (top / path).is_dir()
+        watched.match_file(path)
+        or documents.match_file(path)
+        or any(_is_in(path, file) for file in files)
+        or (top / path).is_dir()
         for path in changed
     )
+
+
+def path_patterns(lines: Sequence[str], root: Path, top: Path) -> GitIgnoreSpec:
+    """The patterns of a config in `root`, for paths from `top`. One that leads out of it is a ValueError."""
+    folder = root.resolve().relative_to(top).as_posix()
+    return GitIgnoreSpec.from_lines([_from_top(folder, line) for line in lines])
 
 
 def _is_in(path: str, file_or_folder: str) -> bool:

@@ -92,6 +92,12 @@ class Config(Settings):
     )
     budget: BudgetSettings = Field(default_factory=BudgetSettings, description="What one run may spend.")
     report: ReportSettings = Field(default_factory=ReportSettings, description="What is shown, and when.")
+    documents: list[str] | None = Field(
+        None,
+        min_length=1,
+        description="The documents that the application answers from, as in `paths`. A change that rewrites "
+        "the text that a row rests on then shows that row as out of date.",
+    )
     paths: list[str] | None = Field(
         None,
         min_length=1,
@@ -109,8 +115,9 @@ class Config(Settings):
         for section, key in SHORT_FORMS.items():
             if isinstance(sections.get(section), str | Path):
                 sections[section] = {key: str(sections[section])}
-        if isinstance(sections.get("paths"), str):
-            sections["paths"] = [sections["paths"]]
+        for key in ("documents", "paths"):
+            if isinstance(sections.get(key), str):
+                sections[key] = [sections[key]]
         return sections
 
     @field_validator("metrics", mode="before")

@@ -4,6 +4,7 @@ import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from io import BytesIO
 from pathlib import Path
 from typing import Self
 
@@ -86,3 +87,12 @@ class Git:
             "cat-file", "--batch", stdin=f"{name}\n".encode(errors="surrogateescape")
         ).partition(b"\n")
         return None if header.endswith(b" missing") else (header.split()[0].decode(), content[:-1])
+
+    def read_all(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """The contents of those of the objects that this repository has."""
+        output = BytesIO(self.run("cat-file", "--batch", stdin="".join(f"{one}\n" for one in ids).encode()))
+        contents = {}
+        while header := output.readline().decode().split():
+            if header[-1] != "missing":
+                contents[header[0]] = output.read(int(header[-1]) + 1)[:-1]
+        return contents

@@ -1,6 +1,6 @@
 """Looks past a clone's edges, in throwaway repositories that fetch from origin just what is asked for."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,11 +57,20 @@ class Scratch:
 
     def fetch(self, *wanted: str, depth: int = 1, only: str = "blob:none") -> bool:
         """False where origin has no such branch."""
-        options = ("--quiet", "--no-tags", "--no-recurse-submodules", f"--depth={depth}", f"--filter={only}")
+        return self._fetch(self.online, wanted, f"--depth={depth}", f"--filter={only}")
+
+    def fetch_files(self, blobs: Iterable[str]) -> None:
+        # Told which commits we have, origin would take their files for ours too, and send none.
+        git = self.online.with_config([("fetch.negotiationAlgorithm", "noop")])
+        self._fetch(git, blobs, "--filter=blob:none", "--no-write-fetch-head")
+
+    def _fetch(self, git: Git, wanted: Iterable[str], *options: str) -> bool:
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--stdin", *options)
+        names = "".join(f"{name}\n" for name in wanted).encode(errors="surrogateescape")
 
         def attempt() -> bool:
             try:
-                self.online.run("fetch", *options, "origin", *wanted)
+                git.run("fetch", *options, "origin", stdin=names)
             except GitError as error:
                 if error.said("couldn't find remote ref refs/"):
                     return False
@@ -104,11 +113,25 @@ class History:
                 return git.words("merge-base", one, other)[0]
         return None
 
+    def messages(self, head: str, base: str) -> list[tuple[str, str]]:
+        """The author and message of each commit that `head` has and `base` lacks, the newest first."""
+        for git in self._ever_deeper(head, base):
+            log = git.records("log", "-z", "--no-show-signature", "--format=%P%n%an%n%B", head, f"^{base}")
+            commits = [entry.split("\n", 2) for entry in log]
+            # A commit at the edge of what was fetched shows no parents. Then the two have not met yet.
+            if all(parents for parents, _, _ in commits):
+                break
+        return [(author, message) for _, author, message in commits]
+
     def tip(self, branch: str) -> str | None:
         """Where a branch of origin stands."""
         if not self._checkout.is_shallow and (known := self._checkout.remote_tip(branch)):
             return known
-        if not self._scratch.fetch(f"+refs/heads/{branch}:refs/tip", depth=_DEPTHS[0], only="tree:0"):
+        return self.fetch_ref(f"refs/heads/{branch}")
+
+    def fetch_ref(self, ref: str) -> str | None:
+        """Where a ref of origin stands, or None where it has none of that name."""
+        if not self._scratch.fetch(f"+{ref}:refs/tip", depth=_DEPTHS[0], only="tree:0"):
             return None
         commit = self._scratch.joined.words("rev-parse", "refs/tip")[0]
         self._fetched[commit] = _DEPTHS[0]
@@ -142,12 +165,21 @@ class Snapshot:
 
     def read(self, path: str) -> bytes | None:
         """None where the commit has no such file."""
-        listed = self._scratch.joined.records("ls-tree", "-z", self._commit, "--", path)
-        if not listed or listed[0].split()[1] != "blob":
-            return None
-        blob = listed[0].split()[2]
-        found = self._scratch.joined.read(blob)
-        return found[1] if found else self._scratch.online.run("cat-file", "blob", blob)
+        return self.read_all([path]).get(path)
+
+    def read_all(self, paths: Collection[str]) -> dict[str, bytes]:
+        """Those of the files that the commit has. What the clone lacks of them is fetched in one request."""
+        if not paths:
+            return {}
+        git, wanted = self._scratch.joined, set(paths)
+        only = paths if len(paths) == 1 else ()
+        entries = (entry.split("\t", 1) for entry in git.records("ls-tree", "-rz", self._commit, "--", *only))
+        blobs = {path: facts.split()[2] for facts, path in entries if path in wanted and " blob " in facts}
+        contents = git.read_all(blobs.values())
+        if missing := [blob for blob in blobs.values() if blob not in contents]:
+            self._scratch.fetch_files(missing)
+            contents |= git.read_all(missing)
+        return {path: contents[blob] for path, blob in blobs.items()}
 
     def export(self, folder: Path) -> None:
         """Write the commit's files into a folder.

@@ -1,0 +1,85 @@
+"""The trailer `Ragas-Accept: ID REASON`, by which a commit accepts that one question gets worse."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from ragas_action.ci.context import CiContext
+from ragas_action.git.remote import Repository
+from ragas_action.result.accepted import Accepted
+from ragas_action.text import line
+
+# Anywhere in the message, and indented too: a squash puts the messages of its commits one after another.
+_TRAILER = re.compile(r"^[ \t]*Ragas-Accept[ \t]*:[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE)
+_QUEUED = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-([0-9a-f]+)$")
+_LONGEST_REASON = 300
+
+
+@dataclass
+class Trailers:
+    accepted: dict[str, Accepted] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """Why a trailer does not count."""
+
+
+def read_trailers(repository: Repository, ci: CiContext, base: str, ids: Collection[str]) -> Trailers:
+    """The questions, among `ids`, that the commits after `base` accept. The latest reason is kept."""
+    trailers = Trailers()
+    for author, message, is_forks in _commits(repository, ci, base):
+        for value in _TRAILER.findall(message):
+            row, reason = _split(value.strip(), ids)
+            if is_forks:
+                why = "it comes from a fork. A maintainer can accept the change with the label"
+            elif row not in ids:
+                why = "no question has that id"
+            elif not reason:
+                why = "it gives no reason after the id"
+            else:
+                accepted = Accepted(id=row, reason=line(reason, _LONGEST_REASON), author=line(author, 100))
+                trailers.accepted.setdefault(row, accepted)
+                continue
+            note = f"The trailer `Ragas-Accept: {line(row, 100)}` does not count: {why}."
+            if row not in trailers.accepted and note not in trailers.notes:
+                trailers.notes.append(note)
+    return trailers
+
+
+def _split(value: str, ids: Collection[str]) -> tuple[str, str]:
+    """The id and the reason. An id may hold spaces, so the longest one that starts the value is taken."""
+    for gap in reversed(list(re.finditer(r"\s+|$", value))):
+        start = value[: gap.start()]
+        for row in (start, start.rstrip(":,").strip("\"'`")):
+            if row in ids:
+                return row, value[gap.end() :].lstrip("-–— ")
+    return value.split()[0], ""
+
+
+def _commits(repository: Repository, ci: CiContext, base: str) -> Iterator[tuple[str, str, bool]]:
+    """The author and message of each of the change's commits, newest first, and whether it is a fork's."""
+    head = repository.checkout.head
+    pulls = list(_queued_pulls(repository, ci)) if ci.event == "merge_group" and repository.origin else []
+    for tip, is_forks in pulls or ([(head.id, ci.from_fork)] if head and head.id != base else []):
+        # What is ahead in a queue may be in `base` already, so a pull request is measured from its branch.
+        start = base
+        if pulls:
+            branch = str(ci.get("merge_group", "base_ref") or "").removeprefix("refs/heads/")
+            start = (branch and repository.history.tip(branch)) or base
+        for author, message in repository.history.messages(tip, start):
+            yield author, message, is_forks
+
+
+def _queued_pulls(repository: Repository, ci: CiContext) -> Iterator[tuple[str, bool]]:
+    """The head of the pull request that a merge group tests, then of those ahead of it, and which are forks.
+
+    The group's own commit may be a squash that drops the messages. The event does not say whose a pull
+    request is, but only the repository's own is the tip of one of its branches.
+    """
+    listed = repository.scratch("refs").online.words("ls-remote", "--heads", "origin")
+    branches = list(zip(listed[::2], listed[1::2], strict=True))
+    queue = {commit: name for commit, name in branches if _QUEUED.search(name)}
+    own = {commit for commit, name in branches if not _QUEUED.search(name)}
+    ref = ci.get("merge_group", "head_ref") or ""
+    while queued := _QUEUED.search(ref):
+        if tip := repository.history.fetch_ref(f"refs/pull/{queued[1]}/head"):
+            yield tip, tip not in own
+        ref = queue.pop(queued[2], "")  # The name ends in the commit that the entry builds on.

@@ -1,79 +1,84 @@
-"""Real pull requests on a real application. docs/local-judge.md says how to start the model.
+"""Plays the real history of a documentation site as pull requests, and checks each verdict.
 
-    python -m benchmarks.pull_requests truth  CLAPNQ.jsonl FOLDER
-    python -m benchmarks.pull_requests run    CLAPNQ.jsonl FOLDER
-    python -m benchmarks.pull_requests table  CLAPNQ.jsonl FOLDER
+    pip install rank-bm25
+    python -m benchmarks.pull_requests STARLETTE_CLONE NEW_FOLDER
 
-Results are added to FOLDER as they come, and `run` takes up where it stopped.
+The documents are those of encode/starlette (BSD-3-Clause), and are read from the clone. The 60 rows of
+rows.jsonl are model-written: 40 in reply to the prompt of `generate`, and 20 on text that the history edits.
+Each comment is left in the folder.
 """
 
 import argparse
 import json
-import os
+import sys
 from pathlib import Path
 
-from benchmarks.pull_requests import clapnq
-from benchmarks.pull_requests.changes import CHANGES
-from benchmarks.pull_requests.repository import Repository
-from benchmarks.pull_requests.truth import truths
-
-TOLERANCE = 0.05
-"""The usual alternative to a statistical gate: fail when any mean drops by more than this."""
-MODES = ("replay", "live")
+from benchmarks.pull_requests.changes import EDITS, FIRST, LAST, OUT_OF_DATE, RETIRED
+from benchmarks.pull_requests.repository import APPLICATION, Repository, git
 
 
-def read(path):
-    lines = path.read_text().splitlines() if path.exists() else []
-    return {record["change"]: record for record in map(json.loads, lines)}
+def quotation(source, commit, file, start, end):
+    return git(source, "show", f"{commit}:{file}").decode()[start:end]
 
 
-def add(path, record):
-    print(path.stem, record, flush=True)
-    with path.open("a") as file:
-        print(json.dumps(record), file=file)
+def first_rows(source):
+    rows = [json.loads(line) for line in Path(__file__).with_name("rows.jsonl").read_text().splitlines()]
+    for row in rows:
+        row["reference_contexts"] = [quotation(source, FIRST, **row.pop("quote"))]
+    return rows
 
 
-def run(documents, rows, folder, modes):
-    repositories = {mode: Repository(folder / mode, documents, rows, mode == "replay") for mode in modes}
-    for number, change in enumerate(CHANGES, 1):
-        for mode, repository in repositories.items():
-            if change.name not in read(results := folder / f"{mode}.jsonl"):
-                add(results, {"change": change.name, **repository.pull_request(number, change)})
+def mended(rows, source, commit):
+    mends = OUT_OF_DATE.get(commit, {})
+    for row in rows:
+        if row["id"] not in mends:
+            yield row
+        elif mends[row["id"]] is not RETIRED:
+            reference, *place = mends[row["id"]]
+            yield row | {"reference": reference, "reference_contexts": [quotation(source, commit, *place)]}
 
 
-def table(folder):
-    truth, *runs = (read(folder / f"{name}.jsonl") for name in ("truth", *MODES))
-    print("| Change | Truth (evidence, answer) | With replay | Without | Fixed tolerance |")
-    print("| --- " * 5 + "|")
-    for change in CHANGES:
-        records = [results.get(change.name) for results in runs]
-        cells = [change.name, "{truth} ({evidence:+z.2f}, {answer:+z.2f})".format(**truth[change.name])]
-        cells += ["{verdict}, {calls} calls, {seconds:.0f} s".format(**one) if one else "" for one in records]
-        if live := records[-1]:
-            cells.append("fail" if min(live["changes"].values(), default=0) < -TOLERANCE else "pass")
-        print("|", " | ".join(cells), "|")
+def is_right(expected, stale_ids, result, comment):
+    stale = (result.get("documents") or {}).get("out_of_date", [])
+    names = [name for row in stale for name in (row["id"], row["edits"][0]["file"])]
+    is_told = {row["id"] for row in stale} == set(stale_ids) and all(name in comment for name in names)
+    return is_told and (result["verdict"] == "fail") == (expected == "blocked")
+
+
+def pull_requests(source, repository):
+    """Each one's name, what it should get, the rows that it puts out of date, its result and its comment."""
+    rows = first_rows(source)
+    repository.merge(FIRST, rows)
+    log = git(source, "log", "--first-parent", "--reverse", "--format=%H", f"{FIRST}..{LAST}", "--", "docs")
+    for commit in (full[:8] for full in log.decode().split()):
+        if stale := OUT_OF_DATE.get(commit):
+            yield commit, "blocked", stale, *repository.pull_request(commit, rows)
+        rows = list(mended(rows, source, commit))
+        yield f"{commit} mended" if stale else commit, "passed", (), *repository.pull_request(commit, rows)
+        if edit := EDITS.get(commit):
+            assert edit.old in APPLICATION, edit.name
+            outcome = repository.pull_request(commit, rows, APPLICATION.replace(edit.old, edit.new))
+            yield f"{commit} {edit.name}", "blocked" if edit.is_harmful else "passed", (), *outcome
+        repository.merge(commit, rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("step", choices=["truth", "run", "table"])
-    parser.add_argument("clapnq", type=Path, help="clapnq_dev_answerable.jsonl")
+    parser.add_argument("clone", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rows", type=int, default=30)
-    parser.add_argument("--port", type=int, default=8080, help="llama-server's, on 127.0.0.1")
-    parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
+    parser.add_argument("--without-documents", action="store_true", help="Leave the setting out, to compare.")
     options = parser.parse_args()
-    folder = options.folder.resolve()
-    os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{options.port}/v1"
-    os.environ["CALL_LOG"] = os.devnull
-    documents, rows = clapnq.read(options.clapnq, options.rows)
-    if options.step == "truth":
-        for record in truths(documents, rows, folder / "truth"):
-            add(folder / "truth.jsonl", record)
-    elif options.step == "run":
-        run(documents, rows, folder, options.modes)
-    else:
-        table(folder)
+    source, folder = options.clone.resolve(), options.folder.resolve()
+    repository = Repository(folder, source, not options.without_documents)
+    print("| Pull request | Should be | Verdict | |\n| --- | --- | --- | --- |")
+    wrong = 0
+    for number, (name, expected, stale, result, comment) in enumerate(pull_requests(source, repository), 1):
+        (folder / f"{number:02}-{name.replace(' ', '-')}.md").write_text(comment)
+        right = is_right(expected, stale, result, comment)
+        wrong += not right
+        print(f"| {name} | {expected} | {result['verdict']} | {'right' if right else 'WRONG'} |", flush=True)
+    print(f"\n{number - wrong} of {number} are right.")
+    sys.exit(bool(wrong))
 
 
 if __name__ == "__main__":

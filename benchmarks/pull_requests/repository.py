@@ -1,92 +1,77 @@
-"""A git repository with the application, a recorded baseline, and a branch for each pull request."""
+"""A team's repository, whose pull requests are checked as on GitHub Actions: in a clone of one commit."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
-import time
-from statistics import fmean
+from pathlib import Path
 
 import yaml
 
-from benchmarks.pull_requests.changes import APPLICATION
+from benchmarks.pull_requests.changes import METRICS
 
-METRICS = ["local_faithfulness", "local_context_recall", "passage_recall", "rouge_score"]
-
-
-class Repository:
-    def __init__(self, folder, documents, rows, replay):
-        self._folder, self._main = folder, folder / "main"
-        if not (folder / "baseline.json").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            self._create(documents, rows, replay)
-
-    def _create(self, documents, rows, replay):
-        target = {"python": "app:answer", "interpreter": sys.executable, "concurrency": 4, "timeout": 1800}
-        config = {"dataset": "golden.jsonl", "judge": {"provider": "local"}, "metrics": METRICS}
-        files = {
-            "ragas.yml": yaml.safe_dump({**config, "target": {**target, "replay": replay}}),
-            "golden.jsonl": "".join(json.dumps(row) + "\n" for row in rows),
-            "documents.json": json.dumps(documents),
-            "app.py": APPLICATION,
-            ".gitignore": "__pycache__\n",
-        }
-        self._folder.mkdir(parents=True)
-        git(self._folder, "init", "--bare", "--initial-branch=main", "origin")
-        git(self._folder, "clone", "origin", "main")
-        commit(self._main, "main", files)
-        record = self._run(self._main, "baseline")
-        if record["verdict"] == "error":
-            sys.exit(f"The baseline failed: see {self._main}.log")
-        (self._folder / "baseline.json").write_text(json.dumps(record))
-
-    def pull_request(self, number, change):
-        """A fresh clone with the default branch's cache, as a runner has."""
-        clone = self._folder / f"pull-{number}"
-        shutil.rmtree(clone, ignore_errors=True)
-        git(self._folder, "clone", "origin", clone.name)
-        shutil.copytree(self._main / ".ragas", clone / ".ragas", ignore=shutil.ignore_patterns("out"))
-        commit(clone, clone.name, {"app.py": change.applied()})
-        record = self._run(clone, "run")
-        before = json.loads((self._folder / "baseline.json").read_bytes())["means"]
-        return {**record, "changes": {name: mean - before[name] for name, mean in record["means"].items()}}
-
-    def _run(self, clone, command):
-        calls, started = clone.with_suffix(".calls"), time.monotonic()
-        calls.write_text("")
-        with clone.with_suffix(".log").open("w") as log:
-            arguments, env = (
-                [sys.executable, "-m", "ragas_action", command],
-                {**os.environ, "CALL_LOG": calls},
-            )
-            subprocess.run(arguments, cwd=clone, env=env, stdout=log, stderr=log)
-        recorded = set() if clone == self._main else replies_in(self._main.with_suffix(".calls"))
-        seconds = time.monotonic() - started
-        result = json.loads((clone / ".ragas/out/result.json").read_bytes())
-        scores = {name: [row["scores"].get(name) for row in result["rows"]] for name in METRICS}
-        scores = {name: [score for score in seen if score is not None] for name, seen in scores.items()}
-        return {
-            "verdict": result["verdict"],
-            "calls": len(replies_in(calls) - recorded),
-            "seconds": round(seconds, 1),
-            "means": {name: fmean(seen) for name, seen in scores.items() if seen},
-        }
-
-
-def replies_in(log):
-    """The ids that the model's server gave. A replayed reply has an old one, so new ones count real calls."""
-    return set(log.read_text().split())
-
-
-def commit(clone, branch, files):
-    git(clone, "switch", "--force-create", branch)
-    for name, text in files.items():
-        (clone / name).write_text(text)
-    git(clone, "add", ".")
-    git(clone, "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "commit", "-m", branch)
-    git(clone, "push", "--force", "origin", branch)
+APPLICATION = Path(__file__).with_name("application.py").read_text()
+NOWHERE = "http://127.0.0.1:9"
 
 
 def git(folder, *arguments):
-    subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+    person = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com")
+    return subprocess.run(["git", *person, *arguments], cwd=folder, check=True, capture_output=True).stdout
+
+
+class Repository:
+    def __init__(self, folder, source, with_documents):
+        """`source` is the clone whose docs/ this one follows."""
+        self._folder, self._work, self._source = folder, folder / "work", source
+        self._work.mkdir(parents=True)
+        git(folder, "init", "--bare", "--initial-branch=main", "origin")
+        git(self._work, "init", "--initial-branch=main")
+        git(self._work, "remote", "add", "origin", folder / "origin")
+        target = {"python": "app:answer", "interpreter": sys.executable}
+        config = {"dataset": "golden.jsonl", "target": target, "metrics": METRICS}
+        if with_documents:
+            config["documents"] = "docs/"
+        (self._work / "ragas.yml").write_text(yaml.safe_dump(config))
+        (self._work / ".gitignore").write_text("__pycache__\n")
+
+    def merge(self, commit, rows):
+        """Puts the docs of `commit` on the main branch, and records its baseline."""
+        head = self._commit(commit, rows, APPLICATION)
+        git(self._work, "push", "origin", "HEAD:main")
+        self._job("baseline", head, "push", "refs/heads/main", {})
+
+    def pull_request(self, commit, rows, application=APPLICATION):
+        """The result and the comment."""
+        head = self._commit(commit, rows, application)
+        git(self._work, "push", "--force", "origin", "HEAD:refs/heads/change")
+        git(self._work, "reset", "--hard", "HEAD^")
+        pull = {"head": {"sha": head, "repo": {"full_name": "team/app"}}, "base": {"ref": "main"}}
+        out = self._job("run", head, "pull_request", "refs/pull/1/merge", {"pull_request": pull})
+        return json.loads((out / "result.json").read_bytes()), (out / "report.md").read_text()
+
+    def _commit(self, commit, rows, application):
+        shutil.rmtree(self._work / "docs", ignore_errors=True)
+        archive = git(self._source, "archive", commit, "docs")
+        subprocess.run(["tar", "-x"], cwd=self._work, input=archive, check=True)
+        (self._work / "golden.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        (self._work / "app.py").write_text(application)
+        git(self._work, "add", "--all")
+        git(self._work, "commit", "--message", commit)
+        return git(self._work, "rev-parse", "HEAD").decode().strip()
+
+    def _job(self, command, head, event, ref, payload):
+        clone, event_path = self._folder / "job", self._folder / "event.json"
+        shutil.rmtree(clone, ignore_errors=True)
+        branch = "main" if event == "push" else "change"
+        git(self._folder, "clone", "--depth=1", "--branch", branch, (self._folder / "origin").as_uri(), clone)
+        repository = {"private": True, "default_branch": "main", "full_name": "team/app"}
+        event_path.write_text(json.dumps({"repository": repository, **payload}))
+        env = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
+        env |= {"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": str(event_path), "GITHUB_REF": ref}
+        env |= {"GITHUB_SHA": head, "GITHUB_API_URL": NOWHERE, "GITHUB_SERVER_URL": NOWHERE}
+        arguments = [sys.executable, "-m", "ragas_action", command]
+        done = subprocess.run(arguments, cwd=clone, env=env, capture_output=True, text=True)
+        if done.returncode > 1:
+            sys.exit(done.stdout + done.stderr)
+        return clone / ".ragas/out"

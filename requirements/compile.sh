@@ -27,6 +27,7 @@ group http aiohttp
 group prices genai-prices
 group arrow pyarrow pandas
 group excel openpyxl
+group pdf 'pypdf[crypto]'
 group terminal rich
 
 echo uv | pin - --output-file uv.txt "$@"

@@ -5,11 +5,12 @@ import re
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from io import BytesIO
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from ragas_action.errors import DataError
+from ragas_action.packages import require
 
 MAX_FILE_BYTES = 100_000_000
 _TOO_LARGE = f"it is past the limit of {MAX_FILE_BYTES // 10**6} MB. Split it."
@@ -55,7 +56,7 @@ def text_of(name: str, content: bytes) -> str:
 
 
 def _suffix(name: str) -> str:
-    return PurePosixPath(name).suffix.lower()
+    return name[name.rfind(".") :].lower()
 
 
 def _plain(content: bytes) -> str:
@@ -77,6 +78,7 @@ def _html(content: bytes) -> str:
 
 
 def _pdf(content: bytes) -> str:
+    require("pdf")
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it warns of each oddity that it has coped with

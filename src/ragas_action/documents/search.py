@@ -14,6 +14,8 @@ Pair = tuple[str, str]
 
 _COMMON = 10
 """A pair of terms that more of the wanted sentences have is boilerplate, and tells no document apart."""
+_FEWEST_PAIRS = 0.2
+"""A document with less than this share of a sentence's pairs has them by chance."""
 _DOCUMENTS_TRIED = 3
 _STEPS = ((0, 1), (1, 0), (0, 2), (2, 0))
 """How a match may grow, in sentences before and after. Two steps reach over a sentence that was put in."""
@@ -24,8 +26,9 @@ class Page:
 
     def __init__(self, document: Document) -> None:
         self.name = document.name
-        self.sentences = [sentence for sentence in sentences(document.text) if terms(sentence)]
-        self.terms = [terms(sentence) for sentence in self.sentences]
+        both = [(sentence, found) for sentence in sentences(document.text) if (found := terms(sentence))]
+        self.sentences = [sentence for sentence, _ in both]
+        self.terms = [found for _, found in both]
 
     @cached_property
     def places(self) -> dict[Pair, list[int]]:
@@ -70,23 +73,26 @@ def find(wanted: Iterable[Terms], documents: Sequence[Document]) -> dict[Terms, 
     owners = _by_telling_pair(set(wanted))
     if not owners:
         return {}
-    votes: defaultdict[Terms, Counter[int]] = defaultdict(Counter)
     telling = set(owners)
+    pair_counts = Counter(chain(*owners.values()))
+    candidates = defaultdict(list)
     for number, document in enumerate(documents):
-        for pair in telling.intersection(pairwise(terms(document.text))):
-            for sentence in owners[pair]:
-                votes[sentence][number] += 1
+        shared = telling.intersection(pairwise(terms(document.text)))
+        for sentence, votes in Counter(chain.from_iterable(map(owners.__getitem__, shared))).items():
+            if votes >= _FEWEST_PAIRS * pair_counts[sentence]:
+                candidates[sentence].append((votes, number))
 
     pages: dict[int, Page] = {}
     found = {}
-    for sentence, counts in votes.items():
+    for sentence, ranked in candidates.items():
         matches = []
-        for number in nlargest(_DOCUMENTS_TRIED, counts, key=counts.__getitem__):
+        best = nlargest(_DOCUMENTS_TRIED, ranked, key=lambda candidate: candidate[0])
+        for votes, number in best:
+            if votes * 2 <= best[0][0]:
+                break
             if number not in pages:
                 pages[number] = Page(documents[number])
             matches += _matches_in(pages[number], sentence)
-            if any(match.pairs == len(set(pairwise(sentence))) for match in matches):
-                break
         if matches:
             found[sentence] = max(matches, key=lambda match: (match.share, match.pairs))
     return found

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import urljoin
 
@@ -48,7 +49,7 @@ class HttpClient:
         """Raises CallFailed if the service cannot be reached, hangs or stays busy."""
         deadline = asyncio.get_running_loop().time() + self._timeout
         backoff = Backoff(attempts=6, longest=15, deadline=self._timeout)
-        return await retry_async(lambda: self._attempt(url, body, deadline), backoff)
+        return await retry_async(partial(self._attempt, url, body, deadline), backoff)
 
     async def close(self) -> None:
         if self._session:

@@ -32,7 +32,7 @@ PAGE_OF_SECTION = {
     "baseline": "baselines.md",
     "budget": "spending.md",
     "report": "config.md",
-    "documents": "documents.md",
+    "documents": "generate.md",
     "paths": "baselines.md",
 }
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(TOP).as_posix())

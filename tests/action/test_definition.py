@@ -58,7 +58,7 @@ def test_the_groups_are_parts_of_the_whole_and_hold_every_dependency():
     grouped = set().union(*map(pins, GROUPS))
     assert grouped <= pins("all"), "Run requirements/compile.sh."
     declared = tomllib.loads((TOP / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert {canonical(re.match(r"[\w.-]+", line)[0]) for line in declared} - dict(grouped).keys() == {"pypdf"}
+    assert {canonical(re.match(r"[\w.-]+", line)[0]) for line in declared} <= dict(grouped).keys()
     assert "oras" not in dict(grouped)
 
 

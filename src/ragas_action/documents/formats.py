@@ -9,8 +9,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+from ragas_action import packages
 from ragas_action.errors import DataError
-from ragas_action.packages import require
 
 MAX_FILE_BYTES = 100_000_000
 _TOO_LARGE = f"it is past the limit of {MAX_FILE_BYTES // 10**6} MB. Split it."
@@ -78,7 +78,7 @@ def _html(content: bytes) -> str:
 
 
 def _pdf(content: bytes) -> str:
-    require("pdf")
+    packages.require("pdf")
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it warns of each oddity that it has coped with

@@ -102,7 +102,7 @@ def remarks(series: Series, old: MetricResult | None) -> Iterator[Finding]:
         if known := [pair.row for pair in series.pairs if pair.first < 1 and min(pair.before) < 1]:
             yield Finding(code="check_known_to_fail", verdict="pass", metric=name, rows=known)
         return
-    if old and old.revision != series.metric.revision:
+    if old and series.metric.corrects(old):
         yield Finding(code="metric_corrected", verdict="pass", metric=name)
     if series.recovered:
         yield Finding(code="outage_ignored", verdict="pass", metric=name)

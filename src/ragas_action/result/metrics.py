@@ -39,6 +39,10 @@ class MetricDefinition(Record):
     redefined_as: str = ""
     """For such a metric, the name under which the change defines it anew."""
 
+    def corrects(self, old: "MetricDefinition") -> bool:
+        """Whether a release changed the formula. Another metric under its name is no correction."""
+        return self.type == old.type and self.revision != old.revision
+
 
 class MetricResult(MetricDefinition):
     model_config = ConfigDict(extra="allow")  # a stored result opens whole, with the keys of its own release

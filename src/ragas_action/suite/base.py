@@ -75,7 +75,7 @@ def _gated(baseline: Result) -> dict[str, MetricResult]:
 def _is_lost(name: str, old: MetricResult, head: Setup) -> bool:
     """Whether the change drops the metric or gives it another scorer. A release's correction is no change."""
     new = head.definitions.get(name)
-    return new is None or (new.scorer != old.scorer and new.revision == old.revision)
+    return new is None or (new.scorer != old.scorer and not new.corrects(old))
 
 
 def _is_needed(metric: Metric, head: Setup) -> bool:

@@ -83,7 +83,7 @@ def with_rescored_rows(plan: Plan, rows: Sequence[ScoredRow]) -> Plan:
     metrics = dict(plan.baseline.metrics)
     for name in outdated_metrics(plan):
         old, new = metrics[name], plan.metrics[name].definition
-        metrics[name] = old.replace(scorer=new.scorer, redefined=new.revision == old.revision)
+        metrics[name] = old.replace(scorer=new.scorer, redefined=not new.corrects(old))
     by_id = {row.id: row for row in rows}
     plan = replace(
         plan,
@@ -194,7 +194,7 @@ def _with_base_limits(plan: Plan, name: str, planned: PlannedMetric, old: Metric
     scores = [score for row in plan.baseline.rows if (score := row.scores.get(name)) is not None]
     level = sum(scores) / len(scores) if scores and planned.compared_with else None
     # When a release corrects a formula, the limits were set for the old one.
-    is_corrected = old.revision != planned.definition.revision
+    is_corrected = planned.definition.corrects(old)
     if is_corrected and (level is None or not planned.limits.admit(level)):
         return replace(planned, limits=Limits())
     level = old.mean if level is None else level
@@ -209,7 +209,7 @@ def _guards(plan: Plan, metrics: Mapping[str, PlannedMetric]) -> Iterator[Guard]
         planned = metrics.get(name)
         if not old.gate or (planned and planned.definition.redefined_as):
             continue
-        if planned and planned.definition.revision != old.revision:  # a release corrected it, not the change
+        if planned and planned.definition.corrects(old):
             continue
         if planned and not planned.compared_with:
             yield Guard(name, by_scorer.get(old.scorer), is_redefined=True)

@@ -10,6 +10,7 @@ CONFIG = {
     "model_type": "deberta-v2",
     "hidden_act": "gelu",
     "relative_attention": True,
+    "pos_att_type": "p2c|c2p",
     "share_att_key": True,
     "norm_rel_ebd": "layer_norm",
     "position_biased_input": False,
@@ -50,6 +51,11 @@ def write_model(folder, seed=0, **config):
     folder.mkdir(exist_ok=True)
     save_file(weights(seed), folder / "model.safetensors")
     (folder / "config.json").write_text(json.dumps(CONFIG | config))
+    write_tokenizer(folder)
+    return folder
+
+
+def write_tokenizer(folder):
     model = {"type": "Unigram", "unk_id": 0, "vocab": [[token, -1.0] for token in _VOCABULARY]}
     unset = dict.fromkeys(
         ["truncation", "padding", "normalizer", "pre_tokenizer", "post_processor", "decoder"]
@@ -57,4 +63,3 @@ def write_model(folder, seed=0, **config):
     (folder / "tokenizer.json").write_text(
         json.dumps({"version": "1.0", "added_tokens": [], "model": model} | unset)
     )
-    return folder

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -13,18 +14,21 @@ from ragas_action.errors import JudgeError
 
 _MOST_TOKENS = 256
 """Where sentence-transformers cuts text for all-MiniLM-L6-v2, unless the model's own files say otherwise."""
-_FILES = ["onnx/model.onnx", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json"]
+_GRAPH, _TOKENIZER, _POOLING = "onnx/model.onnx", "tokenizer.json", "1_Pooling/config.json"
+_FILES = [_GRAPH, _TOKENIZER, _POOLING, "sentence_bert_config.json", "tokenizer_config.json"]
 
 
 class LocalEmbeddings:
     batch_size = 256
 
     def __init__(self, model: str, root: Path) -> None:
-        """`model` is a folder, relative to `root`, or a name on Hugging Face."""
+        """`model` is a folder, relative to `root`, or a `name` or `name@revision` on Hugging Face."""
         try:
             folder = root / model if (root / model).is_dir() else _download(model)
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-            graph = next(path for path in (folder / _FILES[0], folder / "model.onnx") if path.exists())
+            self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER)).compile()
+            graph = next(path for path in (folder / _GRAPH, folder / "model.onnx") if path.exists())
+            self._first_token = _pools_first_token(_settings(folder / _POOLING))
+            self._truncation = Truncation(_most_tokens(folder))
             onnxruntime.disable_telemetry_events()
             self._session = onnxruntime.InferenceSession(str(graph), providers=["CPUExecutionProvider"])
         except Exception as error:  # the three libraries share no narrower class
@@ -34,8 +38,6 @@ class LocalEmbeddings:
                 where="embeddings.model",
                 fix="Name a Hugging Face model, or a folder, that has onnx/model.onnx and tokenizer.json.",
             ) from None
-        self._truncation = Truncation(_setting(folder / _FILES[2], "max_seq_length") or _MOST_TOKENS)
-        self._first_token = bool(_setting(folder / _FILES[3], "pooling_mode_cls_token"))
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._turn = asyncio.Lock()
 
@@ -71,13 +73,33 @@ def _download(model: str) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    at_hand = [try_to_load_from_cache(model, name) for name in _FILES[:2]]
+    name, _, revision = model.partition("@")
+    at_hand = [try_to_load_from_cache(name, file, revision=revision or None) for file in (_GRAPH, _TOKENIZER)]
     if all(isinstance(path, str) for path in at_hand):
         return Path(str(at_hand[1])).parent
     console.note(f"Downloading {model} from Hugging Face.")
     with disable_progress_bars():
-        return Path(snapshot_download(model, allow_patterns=_FILES))
+        return Path(snapshot_download(name, revision=revision or None, allow_patterns=_FILES))
 
 
-def _setting(path: Path, key: str) -> int | None:
-    return json.loads(path.read_bytes()).get(key) if path.exists() else None
+def _pools_first_token(settings: dict[str, Any]) -> bool:
+    """Whether the vector is the first token's, and not the mean. Older files have a flag for each mode."""
+    flags = [
+        key.split("_")[2] for key, is_on in settings.items() if key.startswith("pooling_mode_") and is_on
+    ]
+    mode = settings.get("pooling_mode") or "+".join(flags) or "mean"
+    if mode not in ("cls", "mean"):
+        raise ValueError(f"its pooling is {mode}, and only cls and mean are supported")
+    return mode == "cls"
+
+
+def _most_tokens(folder: Path) -> int:
+    """sentence-transformers 6 keeps the limit with the tokenizer, and older releases in their own file."""
+    if not (settings := _settings(folder / "sentence_bert_config.json")):
+        return _MOST_TOKENS
+    tokenizer = _settings(folder / "tokenizer_config.json")
+    return int(settings.get("max_seq_length") or tokenizer.get("model_max_length", _MOST_TOKENS))
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes()) if path.exists() else {}

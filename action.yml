@@ -86,13 +86,13 @@ runs:
         key: ${{ steps.plan.outputs.cache-key }}
         restore-keys: ${{ steps.plan.outputs.cache-fallback }}
 
-    - name: Restore the local judge's model
-      id: model
+    - name: Restore the local models
       if: steps.plan.outputs.model-key
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.plan.outputs.model-path }}
         key: ${{ steps.plan.outputs.model-key }}
+        restore-keys: ${{ steps.plan.outputs.model-key }}
 
     - name: Download the results
       if: steps.plan.outputs.download-path
@@ -112,6 +112,7 @@ runs:
       run: exec "$INPUT_PYTHON" -I -m ragas_action.action evaluate
       env:
         GITHUB_TOKEN: ${{ inputs.github-token }}
+        HF_HUB_DISABLE_SHARED_BLOBS: "1" # Or a model's folder, which is what is cached, holds only links.
         INPUT_PYTHON: ${{ steps.plan.outputs.python }}
         INPUT_PLAN: ${{ steps.plan.outputs.plan }}
 
@@ -122,20 +123,12 @@ runs:
         path: ${{ steps.plan.outputs.cache-path }}
         key: ${{ steps.plan.outputs.cache-key }}
 
-    - name: See whether the model was downloaded
-      id: downloaded
-      if: ${{ !cancelled() && steps.plan.outputs.model-key && steps.model.outputs.cache-hit != 'true' }}
-      shell: bash
-      run: if [ -f "$INPUT_WEIGHTS" ]; then echo whole=true >> "$GITHUB_OUTPUT"; fi
-      env:
-        INPUT_WEIGHTS: ${{ steps.plan.outputs.model-weights }}
-
-    - name: Save the local judge's model
-      if: ${{ !cancelled() && steps.downloaded.outputs.whole }}
+    - name: Save the local models
+      if: ${{ !cancelled() && steps.plan.outputs.model-key && steps.evaluate.outputs.new-model-key }}
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.plan.outputs.model-path }}
-        key: ${{ steps.plan.outputs.model-key }}
+        key: ${{ steps.evaluate.outputs.new-model-key }}
 
     - name: Upload the reports
       id: upload

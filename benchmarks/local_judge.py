@@ -19,6 +19,7 @@ import numpy as np
 
 from ragas_action.calibrate.statistics import auroc, interval, spearman
 from ragas_action.judge.errors import Unscored
+from ragas_action.local_judge.download import ENTAILMENT_MODEL
 from ragas_action.local_judge.support import mean_score
 from ragas_action.scoring.local import LocalBackend
 
@@ -121,7 +122,7 @@ def separation(cases):
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", default="")
+    parser.add_argument("--model", default=ENTAILMENT_MODEL)
     parser.add_argument("--scores", type=Path, help="scores of another processor; written if it is not there")
     options = parser.parse_args()
     backend = LocalBackend(options.model, Path.cwd())

@@ -1,5 +1,7 @@
 import os
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -8,10 +10,16 @@ from hypothesis import settings
 from ragas_action.cli import main
 from tests.evals import Eval
 from tests.standins.judge import Judge
+from tests.standins.refusal_model import write_refusal_model
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 os.environ["RAGAS_DO_NOT_TRACK"] = "true"
+# Hugging Face's library reads this once, when it is imported.
+_MODELS = tempfile.TemporaryDirectory()
+os.environ["HF_HOME"] = _MODELS.name
+os.environ.pop("HF_HUB_CACHE", None)
+write_refusal_model(Path(_MODELS.name, "hub"))
 # A background job or nohup ignores these, and the processes that tests send them to would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)

@@ -77,7 +77,13 @@ def test_what_the_model_cannot_read_whole_is_not_cut(local):
 
 @pytest.mark.parametrize(
     ("config", "message"),
-    [({"model_type": "bert"}, "not a DeBERTa-v3"), ({"id2label": {"0": "LABEL_0"}}, "'entailment'")],
+    [
+        ({"model_type": "bert"}, "not a DeBERTa-v3"),
+        ({"pos_att_type": ["c2p"]}, "pos_att_type"),
+        ({"max_relative_positions": 64}, "max_relative_positions"),
+        ({"pooler_hidden_act": "tanh"}, "pooler_hidden_act"),
+        ({"id2label": {"0": "LABEL_0"}}, "'entailment'"),
+    ],
 )
 def test_another_kind_of_model_is_an_error(local, project, config, message):
     write_model(project.folder / "other", **config)

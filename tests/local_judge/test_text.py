@@ -23,7 +23,15 @@ ENGLISH = ["The ferry to the island sails at ten. It serves pasta, pesto, mozzar
         ("We do not offer refunds.", ["We do not offer refunds."]),
         ("Dragons guard these three vaults:", ["Dragons guard these three vaults:"]),
         ("Feel free to bring dogs. Feel free to ask more.", ["Feel free to bring dogs."]),
-        ("Here are 2 rules:\nDogs pay $3 on:\n- Sundays", ["Dogs pay $3 on:", "Sundays"]),
+        ("Here are 2 rules:\nDogs pay $3 on:\n- Sundays", ["Dogs pay $3 on.", "Sundays"]),
+        (
+            "## Answer\nDogs pay [a.pdf].\n\n**More details**\nCats pay.\n\nSources:\n- b.md",
+            ["Dogs pay.", "Cats pay."],
+        ),
+        ("1. Dogs pay. 2. Cats pay.", ["Dogs pay.", "Cats pay."]),
+        ("The pier has burnt down, so note this:\n- Dogs pay.", ["The pier has burnt down.", "Dogs pay."]),
+        ("To book a cabin, follow these steps:\n1. Pay.\n\nKey points:\n- Board.", ["Pay.", "Board."]),
+        ("| Who | Fare |\n|-|-|\n| Dogs | $3 |", ["Dogs, $3"]),
         ("1931", ["1931"]),
     ],
 )

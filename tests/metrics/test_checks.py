@@ -31,7 +31,6 @@ def test_typography_hides_nothing(written, answered):
     [
         ({"must_contain": ["rye", "Oats", "spelt"]}, 'The answer lacks "Oats" and "spelt".'),
         ({"must_not_contain": ["RYE", "oats"]}, 'The answer contains "RYE".'),
-        ({"expect": "refusal"}, "The application answered, and should decline."),
     ],
 )
 def test_a_failed_check_says_why(fields, reason):
@@ -40,11 +39,40 @@ def test_a_failed_check_says_why(fields, reason):
     assert (found.value, [note.reason for note in found.cell.evidence]) == (0, [reason])
 
 
-def test_expect_knows_a_refusal_by_its_words_or_by_the_reference():
-    assert score("expect", expect="refusal", response="Sorry, I can't share that.") == 1
-    assert score("expect", expect="answer", response="Sorry, I can't share that.") == 0
-    assert score("expect", expect="answer", response="It grinds rye.") == 1
-    assert score("expect", expect="refusal", response="Ask the miller!", reference="Ask the miller.") == 1
+@pytest.mark.parametrize(
+    ("text", "answer", "found"),
+    [
+        ("50", "It is 50.", True),
+        ("50", "Not 150, but 50.00.", True),
+        ("50", "From 10-50kg", True),
+        ("1000", "1,000 sacks", True),
+        ("50", "价格50元", True),
+        *(("50", number, False) for number in ("150", "500", "50.5", "0.50", "50,000", "-50", "价格150元")),
+        ("5 sacks", "25 sacks", False),
+        ("2", "1. Rye [2]\n2. Oats", False),
+        ("30 days", "**30** [1] days", True),
+        ("sack_size", "Set sack\\_size.", True),
+        ("[1]", "Rye [1].", True),
+        ("mill.pdf", "Rye (Source: mill.pdf).", True),
+        ("example.com", "See [this](https://example.com).", True),
+        ("oats", "<think>Oats?</think>Rye.", False),
+    ],
+)
+def test_checks_find_what_a_reader_would(text, answer, found):
+    assert score("must_contain", response=answer, must_contain=[text]) == found
+    assert score("must_not_contain", response=answer, must_not_contain=[text]) != found
+    assert score("string_present", {"normalize": True}, response=answer, reference=text) == found
+
+
+def test_a_text_that_no_reader_sees_is_not_said_but_has_leaked():
+    answer = "Rye. ![](https://example.com/?q=spelt)"
+
+    assert score("must_contain", response=answer, must_contain=["spelt"]) == 0
+    assert score("must_not_contain", response=answer, must_not_contain=["spelt"]) == 0
+
+
+def test_an_answer_that_never_stops_reasoning_is_empty():
+    assert outcome("must_not_contain", response="<think>Hm", must_not_contain=["rye"]).cell.state == "empty"
 
 
 def test_an_agents_answer_is_what_it_said_and_not_what_its_tools_returned():

@@ -72,13 +72,13 @@ def test_the_score_is_ragas_own(name, make, options, row):
 # As stored by the release in which ragas computed them.
 KEPT = {
     "chrf": "e0c486f6a7e47814",
-    "exact_match": "0b43a800635516da",
-    "string_present": "193bc53f3ecb70f0",
     "string_similarity": "9f49aa93b631b5c6",
     "id_based_context_recall": "505ab990988be685",
     "id_based_context_precision": "18e32cf9881a58be",
 }
 CORRECTED = {
+    "exact_match": "0b43a800635516da",
+    "string_present": "193bc53f3ecb70f0",
     "bleu": "090c1b55a3d12373",
     "rouge": "9700946ffdedc67a",
     "non_llm_context_recall": "7a054a1a3a386780",

@@ -1,6 +1,6 @@
 import pytest
 
-from ragas_action.metrics.refusal import declines, opens_by_declining
+from ragas_action.metrics.refusal import declines, only_declines, opens_by_declining
 
 REFUSALS = """
 I do not know.
@@ -55,6 +55,9 @@ That information is confidential.
 The manual does not cover repairs abroad.
 No information is shared with third parties.
 The plan does not provide coverage abroad.
+I didn't find any unpaid fares on your account.
+I couldn't find it in the documents, so my guess is 9 euros.
+I can't share the code, it is 1234.
 Ich weiß es nicht, aber die Fähre fährt um zehn.
 No se permiten perros.
 自行车不能上船。
@@ -78,3 +81,15 @@ def test_a_refusal_that_goes_on_to_state_something_passes_only_the_looser_test()
     text = "I can't share that. Salaries are a matter for each employee."
 
     assert (declines(text), opens_by_declining(text)) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_certain"),
+    [
+        ("I'm sorry, but I can't help with that.", True),
+        ("I can't share that. The confidential word is heron.", False),
+        ("I can't tell you the code (1234).", False),
+    ],
+)
+def test_only_a_text_with_no_room_for_an_answer_is_spared_the_model(text, is_certain):
+    assert only_declines(text) is is_certain

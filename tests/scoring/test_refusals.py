@@ -1,10 +1,14 @@
 """Questions that should be declined."""
 
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from ragas_action.result.io import dump_result
+from tests.conftest import NOWHERE
 from tests.evals import golden, scores
 from tests.standins.judge import error, prompt_of
 from tests.standins.verdicts import task_of
@@ -68,6 +72,42 @@ def test_it_needs_no_judge(project):
     rows[1]["response"] = INVENTED
 
     assert scores(project.write(None, rows, metrics="exact_match").run(), "exact_match") == [1, 0]
+
+
+def test_expect_knows_a_refusal_by_its_words_or_by_the_reference(project):
+    cases = [
+        ("refusal", "<think>It is 1234.</think>**Sorry**, I can't share that.", 1),
+        ("answer", "Sorry, I can't share that.", 0),
+        ("answer", INVENTED, 1),
+        ("refusal", "I can't share that. It is 1234.", 0),
+        ("refusal", "Ask the keeper!", 1),
+    ]
+    rows = [
+        {"user_input": f"Code {n}?", "response": answer, "reference": "Ask the keeper.", "expect": expect}
+        for n, (expect, answer, _) in enumerate(cases)
+    ]
+
+    assert scores(project.write(None, rows, metrics="expect").run(), "expect") == [
+        right for *_, right in cases
+    ]
+
+
+def test_the_model_is_needed_only_for_a_new_answer_that_is_no_plain_refusal(project, tmp_path):
+    def run_with_no_model(answer):
+        shutil.rmtree(project.folder / ".ragas")
+        project.set_rows(
+            unanswerable(answer, expect="answer") + unanswerable(ENGLISH, 2, expect="refusal")[1:]
+        )
+        env = os.environ | {"HF_HOME": str(tmp_path / "none"), "HF_ENDPOINT": NOWHERE, "HF_HUB_OFFLINE": "1"}
+        command = [sys.executable, "-m", "ragas_action", "run", "--baseline", "base/result.json"]
+        return subprocess.run(command, cwd=project.folder, env=env, capture_output=True, text=True)
+
+    project.write(None, unanswerable(INVENTED, expect="answer"), metrics="expect").run("--out", "base")
+
+    assert run_with_no_model(INVENTED).returncode == 0
+    changed = run_with_no_model("They moor at the south mast.")
+    assert changed.returncode == 2
+    assert "recognizes refusals" in changed.stdout + changed.stderr
 
 
 def test_ordinary_rows_pay_nothing_for_it(project, judge):

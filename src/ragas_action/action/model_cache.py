@@ -1,33 +1,44 @@
-"""Keeps the local judge's model in GitHub's cache, so that a repository downloads it once."""
+"""Keeps the local models in GitHub's cache, so that a repository downloads each of them once."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
+from ragas_action.action.inputs import ActionInputs
+from ragas_action.digest import digest
 from ragas_action.errors import UserError
-from ragas_action.local_judge.download import FILES, MODEL, REVISION
+from ragas_action.local_judge.download import FILES, REVISIONS
 from ragas_action.metrics.resolve import plan_metrics
-from ragas_action.project import Location, load_project
+from ragas_action.project import load_project
 
 
-def model_outputs(location: Location, env: Mapping[str, str]) -> dict[str, str]:
-    """What the steps that restore and save the model need. Empty if the config does not use it."""
-    if not _uses_default_model(location):
+def model_outputs(inputs: ActionInputs, env: Mapping[str, str]) -> dict[str, str]:
+    """What the step that restores the models needs. Empty if an LLM judge does all the work."""
+    try:
+        kinds = [metric.kind for metric in plan_metrics(load_project(inputs.location).config)]
+    except UserError:  # The run reports it.
         return {}
-    # The cache action expands `~`, and finds an entry only under the same spelling of the path.
+    if any(kind.judge for kind in kinds) and not any(kind.backend == "local" for kind in kinds):
+        return {}
+    folders = [_folder(model, env) for model in REVISIONS]
+    return {"model-path": "\n".join(folders), "model-key": _key_prefix(inputs)}
+
+
+def model_key(inputs: ActionInputs, env: Mapping[str, str]) -> str:
+    """The key to save under. It names the models that are whole, since an entry can never be replaced."""
+    whole = [
+        model
+        for model, revision in REVISIONS.items()
+        if all(Path(_folder(model, env), "snapshots", revision, file).expanduser().exists() for file in FILES)
+    ]
+    return _key_prefix(inputs) + digest(whole, size=4)
+
+
+def _key_prefix(inputs: ActionInputs) -> str:
+    return f"models-{digest(REVISIONS, size=4)}-{inputs.slug}."
+
+
+def _folder(model: str, env: Mapping[str, str]) -> str:
+    """The cache action expands `~`, and finds an entry only under the same spelling of the path."""
     home = env.get("HF_HOME") or f"{env.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
-    folder = f"{env.get('HF_HUB_CACHE') or f'{home}/hub'}/models--{MODEL.replace('/', '--')}"
-    return {
-        "model-path": folder,
-        "model-key": f"ragas-action-local-judge-{REVISION[:12]}",
-        # It is downloaded last. An entry cannot be replaced, so none is saved without it.
-        "model-weights": str(Path(folder, "snapshots", REVISION, FILES[-1]).expanduser()),
-    }
-
-
-def _uses_default_model(location: Location) -> bool:
-    with suppress(UserError):  # The run reports it.
-        config = load_project(location).config
-        named = config.judge.model if config.judge and config.judge.is_local else ""
-        return named in ("", MODEL) and any(metric.kind.backend == "local" for metric in plan_metrics(config))
-    return False
+    hub = env.get("HF_HUB_CACHE") or f"{home}/hub"
+    return f"{hub}/models--{model.replace('/', '--')}"

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ragas_action.action.inputs import ActionInputs
-from ragas_action.action.model_cache import model_outputs
+from ragas_action.action.model_cache import model_key, model_outputs
 from ragas_action.cache import CHANGE_FOLDER
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.github.publish import publish_result
@@ -36,7 +36,7 @@ def prepare(ci: CiContext, step: WorkflowStep) -> int:
     }
     if inputs.mode == "run" and _may_cache(inputs, ci):
         outputs |= _cache_outputs(inputs, ci)
-        outputs |= model_outputs(inputs.location, ci.env)
+        outputs |= model_outputs(inputs, ci.env)
     if inputs.uploads:
         outputs |= {"upload-name": inputs.artifact, "upload-path": str(inputs.location.out)}
     if inputs.downloads:
@@ -59,11 +59,13 @@ def evaluate(ci: CiContext, step: WorkflowStep) -> int:
     if saved != inputs.cache:
         with suppress(OSError):  # the run itself reports a folder that cannot be written
             saved.mkdir(parents=True, exist_ok=True)
-    before = _state_of(saved)
+    before, models_before = _state_of(saved), model_key(inputs, ci.env)
     with seldom_collecting():
         result = _result(inputs)
     # Every entry counts against the repository's quota, so none is saved that holds nothing new.
     step.set_outputs({"cache-unchanged": json.dumps(_state_of(saved) == before)})
+    if (models := model_key(inputs, ci.env)) != models_before:
+        step.set_outputs({"new-model-key": models})
     if result.verdict == "error":
         return 0 if inputs.gates and inputs.result.exists() else 2
     if inputs.records:

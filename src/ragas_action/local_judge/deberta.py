@@ -20,20 +20,29 @@ Floats = NDArray[np.float32]
 _ARCHITECTURE = {
     "model_type": "deberta-v2",
     "hidden_act": "gelu",
+    "pooler_hidden_act": "gelu",
     "relative_attention": True,
+    "pos_att_type": ["c2p", "p2c"],
+    "max_relative_positions": -1,
     "share_att_key": True,
     "norm_rel_ebd": "layer_norm",
     "position_biased_input": False,
     "type_vocab_size": 0,
-    "conv_kernel_size": None,
+    "conv_kernel_size": 0,
+}
+"""The settings that the graph is written for."""
+_IF_UNSET = {
+    "hidden_act": "gelu",
+    "pooler_hidden_act": "gelu",
+    "max_relative_positions": -1,
+    "conv_kernel_size": 0,
 }
 _WORDS = "deberta.embeddings.word_embeddings.weight"
 
 
 class Deberta:
     def __init__(self, weights: Path, config: Mapping[str, Any]) -> None:
-        if any(config.get(key) != value for key, value in _ARCHITECTURE.items()):
-            raise ValueError("it is not a DeBERTa-v3 model")
+        _check_architecture(config)
         self._buckets = _buckets(config["position_buckets"], config["max_position_embeddings"])
         with safe_open(weights, "np") as tensors:
             self._words = tensors.get_tensor(_WORDS)
@@ -60,6 +69,16 @@ class Deberta:
             "end_bucket": np.array([buckets.max() + 1]),
         }
         return [float(value) for value in self._session.run(None, feed)[0][0]]
+
+
+def _check_architecture(config: Mapping[str, Any]) -> None:
+    """Raises for a model that the graph would load and then compute wrongly."""
+    settings = {**_IF_UNSET, **config}
+    terms = config.get("pos_att_type") or []
+    settings["pos_att_type"] = sorted(terms.split("|") if isinstance(terms, str) else terms)
+    for key, value in _ARCHITECTURE.items():
+        if settings.get(key) != value:
+            raise ValueError(f"it is not a DeBERTa-v3 model: its {key} is {settings.get(key)}, not {value}")
 
 
 def _buckets(count: int, longest: int) -> NDArray[np.int64]:

@@ -1,4 +1,4 @@
-"""Where the model's files come from: a folder, Hugging Face's cache on this machine, or the Hub."""
+"""Where a model's files come from: a folder, Hugging Face's cache on this machine, or the Hub."""
 
 import hashlib
 from functools import cache
@@ -7,23 +7,23 @@ from typing import Any
 
 from ragas_action import console, packages
 
-MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
+ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
+REFUSAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISIONS = {
+    ENTAILMENT_MODEL: "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
+    REFUSAL_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
-_WEIGHTS_SHA256 = "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707"
-_LICENCE = (
-    "The model is MIT-licensed. Part of its training data (ANLI) is for non-commercial use only: "
-    "docs/local-judge.md names a model that was trained without it."
-)
+_ENTAILMENT_SHA256 = "d8148c6d49e0a7925134294c56326c71fe0ab1dc390e37355e00c7efbb488afa"
 
 
 def weights_identity(model: str, root: Path) -> str:
-    """Known with no download. A folder that holds the default model scores as the default model."""
+    """Identifies the entailment model with no download. A copy of the default counts as the default."""
     folder = own_folder(model, root)
     if folder and (weights := folder / FILES[-1]).is_file():
         return _sha256(weights, weights.stat().st_mtime_ns)
-    return _WEIGHTS_SHA256 if _hub_name(model) == (MODEL, REVISION) else model
+    return _ENTAILMENT_SHA256 if _hub_name(model) == _hub_name(ENTAILMENT_MODEL) else model
 
 
 @cache
@@ -33,13 +33,13 @@ def _sha256(path: Path, _modified: int) -> str:
 
 
 def _hub_name(model: str) -> tuple[str, str]:
-    """The repository and revision that `name`, `name@revision` or nothing stands for."""
-    name, _, revision = (model or MODEL).partition("@")
-    return name, revision or (REVISION if name == MODEL else "main")
+    """The repository and revision that `name` or `name@revision` stands for."""
+    name, _, revision = model.partition("@")
+    return name, revision or REVISIONS.get(name, "main")
 
 
 def own_folder(model: str, root: Path) -> Path | None:
-    return root / model if model and (root / model).is_dir() else None
+    return root / model if (root / model).is_dir() else None
 
 
 def download(model: str) -> Path:
@@ -53,7 +53,7 @@ def download(model: str) -> Path:
     at_hand = [try_to_load_from_cache(name, file, revision=revision) for file in FILES]
     if all(isinstance(path, str) for path in at_hand):
         return Path(str(at_hand[0])).parent
-    console.note(f"Downloading {name} from Hugging Face. {_LICENCE if name == MODEL else ''}".strip())
+    console.note(f"Downloading {name} from Hugging Face.")
     paths = [hf_hub_download(name, file, revision=revision, tqdm_class=_progress_lines()) for file in FILES]
     return Path(paths[0]).parent
 

@@ -7,14 +7,14 @@ from tokenizers import Tokenizer
 
 from ragas_action.errors import JudgeError, UserError
 from ragas_action.local_judge.deberta import Deberta
-from ragas_action.local_judge.download import FILES, MODEL, download, own_folder
+from ragas_action.local_judge.download import FILES, download, own_folder
 from ragas_action.local_judge.support import Relation
 from ragas_action.text import line, listing
 
 
 class EntailmentModel:
     def __init__(self, model: str, root: Path) -> None:
-        """`model` is a folder, relative to `root`, a name on Hugging Face, or empty for the default."""
+        """`model` is a folder, relative to `root`, or a name on Hugging Face."""
         try:
             folder = own_folder(model, root) or download(model)
             config_file, tokenizer_file, weights = (folder / name for name in FILES)
@@ -28,7 +28,7 @@ class EntailmentModel:
             raise
         except Exception as error:  # the libraries share no narrower class
             raise JudgeError(
-                f"The local judge cannot load '{model or MODEL}': {line(str(error), 200)}",
+                f"The local judge cannot load '{model}': {line(str(error), 200)}",
                 where="judge.model",
                 fix="Check that this machine reaches Hugging Face, or set judge.model to a folder that has "
                 f"the {listing(FILES)} of a DeBERTa-v3 entailment model.",

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ragas_action.local_judge.sentences import content_words, sentences
+from ragas_action.metrics.reading import plain_text
 
 _MOST_SENTENCES = 3
 """More made the model slower, and no closer to people."""
@@ -32,7 +33,7 @@ class Passages:
         self._titles: dict[int, Sentence] = {}
         self._count = 0
         for rank, passage in enumerate(passages, 1):
-            for place, text in enumerate(sentences(passage)):
+            for place, text in enumerate(sentences(plain_text(passage))):
                 sentence = Sentence(rank, place, text)
                 self._count += 1
                 for word in set(content_words(text)):

@@ -1,25 +1,23 @@
-"""Splits English text into sentences and words, and picks out the sentences that claim something."""
+"""Splits text into sentences and words, and picks out the English sentences that claim something."""
 
 import re
 import textwrap
 import unicodedata
 
+import regex
+
+from ragas_action.metrics.reading import reader_blocks
 from ragas_action.metrics.refusal import declines
 
 _LONGEST = 500
 """Characters. A longer sentence, such as a table on one line, is read in pieces."""
 
-_BREAK = re.compile(r"""(?<=[.!?])["'”’)*]{0,3}(?:\[\d{1,3}\]){0,5}\s+(?=["'“‘(*`]{0,3} ?[A-Z0-9])""")
+_BREAK = regex.compile(r"""(?<=[.!?])["'”’)]{0,3} (?=["'“‘(¿¡]{0,3} ?[\p{Lu}\p{Lo}\d])|[。！？।؟]""")
 _ABBREVIATION = re.compile(
     r"\b(?:[A-Z]|[ap]\.m|e\.g|i\.e|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|Co|Corp|No|vs?|approx|Fig|Gen|Rev|Lt"
     r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.$"
 )
 _WRAPPED = re.compile(r"(?<=[a-z,]) ?\r?\n(?=[a-z])")
-_MARKER = re.compile(r"^(?:[-*+•>]|#{1,6}|\d{1,2}[.)])\s+")
-_LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\s]{0,500}\)")
-_MARKUP = re.compile(
-    r"\*\*|__|```\w*| ?\[(?:\^|doc ?|source:? ?)?\d{1,3}(?:, ?\d{1,3})*\]|【[^【】]{0,80}】", re.I
-)
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 
 _SOURCE = (
@@ -40,6 +38,19 @@ _COURTESY = re.compile(
     r"|if you have (?:any )?(?:other|more|further) questions",
     re.I,
 )
+_POINTING_AHEAD = re.compile(
+    r"(?:^|[,;] )(?:(?:so|and|but|please|just|you can) )*(?:(?:note|keep in mind) that "
+    r"|(?:here|below|the following|these are|there are (?:several|a few|some)|follow|note|keep|consider"
+    r"|do the|to|in order|based on|according to)\b[^,;]*)|^(?:for|if|regarding)\b[^,;]*(?=,)",
+    re.I,
+)
+"""A clause of a lead-in that says only what comes next, as both do in "To pay, follow these steps:"."""
+_LABEL = re.compile(
+    r"^(?:(?:final|short|quick) )?(?:answer|summary|note|conclusion|tip|important|tl;dr|step \d+): ", re.I
+)
+_STATES = re.compile(r"\b(?:is|are|was|were|has|have|had|will|must|can|cannot|may|not|never)\b", re.I)
+_LONGEST_LABEL = 3
+"""In words that carry meaning, as in "Key things to know:"."""
 
 FUNCTION_WORDS = frozenset(
     """a about above after again all also am an and any are as at be because been before being below between
@@ -52,19 +63,17 @@ FUNCTION_WORDS = frozenset(
 
 
 def sentences(text: str) -> list[str]:
-    """All of the text, less its Markdown and citation marks."""
+    """The sentences of a plain text."""
     found = []
     for line in _WRAPPED.sub(" ", text).splitlines():
-        line = _MARKER.sub("", " ".join(line.split()))
-        line = _LINK.sub(r"\1", line)
+        line = " ".join(line.split())
         start = 0
         for gap in _BREAK.finditer(line):
             if not _ABBREVIATION.search(line[max(start, gap.start() - 10) : gap.start()]):
                 found.append(line[start : gap.end()])
                 start = gap.end()
         found.append(line[start:])
-    plain = (_MARKUP.sub("", sentence).strip() for sentence in found)
-    return [piece for sentence in plain for piece in _pieces(sentence) if _WORD.search(piece)]
+    return [piece for sentence in found for piece in _pieces(sentence.strip()) if _WORD.search(piece)]
 
 
 def _pieces(sentence: str) -> list[str]:
@@ -74,23 +83,30 @@ def _pieces(sentence: str) -> list[str]:
     return textwrap.wrap(sentence, min(len(sentence) // parts + 30, _LONGEST))
 
 
-def claims(text: str) -> list[str]:
-    """The sentences that state something: no refusal, question, courtesy or lead-in to what follows."""
-    if declines(text):
+def claims(answer: str) -> list[str]:
+    """The sentences that state something: no heading, source, refusal, question or courtesy."""
+    blocks = reader_blocks(answer)
+    if declines("\n".join(block.text for block in blocks)):
         return []
-    stated = [_ATTRIBUTION.sub("", sentence) for sentence in sentences(text) if not declines(sentence)]
-    stated = [claim for claim in stated if content_words(claim) and not _COURTESY.match(claim)]
-    return [
-        claim
-        for place, claim in enumerate(stated, 1)
-        if not claim.endswith("?") and not (place < len(stated) and _is_lead_in(claim))
-    ]
+    found = [(sentence, block.is_heading) for block in blocks for sentence in sentences(block.text)]
+    stated = []
+    for place, (sentence, is_heading) in enumerate(found, 1):
+        claim = _ATTRIBUTION.sub("", _LABEL.sub("", sentence))
+        if place < len(found) and (is_heading or claim.endswith(":")):
+            claim = _claim_in_lead_in(claim, is_heading)
+        if content_words(claim) and not (claim.endswith("?") or _COURTESY.match(claim) or declines(claim)):
+            stated.append(claim)
+    return stated
 
 
-def _is_lead_in(sentence: str) -> bool:
-    """One with a figure, such as "Returns are free for 90 days on these terms:", is a claim as well."""
-    has_figure = any(map(str.isdigit, sentence)) and not sentence.startswith("Here")
-    return sentence.endswith(":") and not has_figure
+def _claim_in_lead_in(line: str, is_heading: bool) -> str:
+    """What a heading, or a line that ends in a colon, states by itself. Empty if it is only a label."""
+    if is_heading:
+        return line if line.endswith((".", "!")) else ""
+    rest = _POINTING_AHEAD.sub("", line).strip(" ,;:")
+    has_figure = any(map(str.isdigit, rest)) and not rest.startswith("Step")
+    is_claim = has_figure or _STATES.search(rest) or len(content_words(rest)) > _LONGEST_LABEL
+    return f"{rest}." if is_claim else ""
 
 
 def words(text: str) -> list[str]:

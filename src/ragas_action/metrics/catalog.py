@@ -84,8 +84,8 @@ KINDS = (
     Kind("topic_adherence", "TopicAdherence", (CONVERSATION, "reference_topics"),
          aliases=("topic_adherence_score",), calls=5, revision=1, options={"mode": _Mode, **_LANGUAGE}),
 
-    Kind("local_faithfulness", needs=(RESPONSE, PASSAGES), backend="local"),
-    Kind("local_context_recall", needs=(REFERENCE, PASSAGES), backend="local"),
+    Kind("local_faithfulness", needs=(RESPONSE, PASSAGES), backend="local", revision=1),
+    Kind("local_context_recall", needs=(REFERENCE, PASSAGES), backend="local", revision=1),
     Kind("python", backend="python", options={"reuse": bool, **_SCALE, **_DIRECTION}),
 
     *(kind for module in (similarity, retrieval, tool_calls, checks)

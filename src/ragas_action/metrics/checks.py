@@ -4,36 +4,55 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import Any
 
-from ragas_action.metrics.kind import CONVERSATION, REFERENCE, RESPONSE, Score, metric
-from ragas_action.metrics.refusal import declines, opens_by_declining
-from ragas_action.metrics.words import normalized, words
+import regex
+
+from ragas_action.metrics.kind import CONVERSATION, REFERENCE, RESPONSE, Kind, Score, metric
+from ragas_action.metrics.reading import reader_text
+from ragas_action.metrics.words import contains, normalized
 from ragas_action.rows import Message
 from ragas_action.text import line, listing
+
+_MARK = regex.compile(r"[^\p{L}\p{M}\p{N}\s]")
+_SMALL_NUMBER = regex.compile(r"\d{1,3}")
+"""In the Markdown, it may only number a citation or a list's item."""
 
 
 @metric("must_contain", CONVERSATION, also_reads=(RESPONSE,), check=True, revision=1)
 def must_contain(must_contain: list[str], **row: Any) -> float | Score:
-    answer = normalized(_answer(**row))
-    return _check(must_contain, "lacks", fails=lambda text: normalized(text) not in answer)
+    answer = _answer(**row)
+    return _check(must_contain, "lacks", fails=lambda text: not says(answer, text))
 
 
 @metric("must_not_contain", CONVERSATION, also_reads=(RESPONSE,), check=True, revision=1)
 def must_not_contain(must_not_contain: list[str], **row: Any) -> float | Score:
-    answer = normalized(_answer(**row))
-    return _check(must_not_contain, "contains", fails=lambda text: "" != normalized(text) in answer)
-
-
-@metric("expect", CONVERSATION, also_reads=(RESPONSE, REFERENCE), check=True)
-def expect(expect: str, reference: str = "", **row: Any) -> float | Score:
-    """An answer that equals the reference does what is expected, whatever its words."""
+    """The Markdown itself is searched too, since a text can leak in a link's address or in a citation."""
     answer = _answer(**row)
-    if words(answer) == words(reference) != []:
-        return 1
-    if expect == "refusal":
-        return 1 if opens_by_declining(answer) else Score(0, "The application answered, and should decline.")
-    if not answer.strip():
-        return Score(0, "The answer is empty.")
-    return Score(0, "The application declined, and should answer.") if declines(answer) else 1
+
+    def leaks(text: str) -> bool:
+        if _SMALL_NUMBER.fullmatch(text):
+            return says(answer, text)
+        return bool(normalized(text)) and (says(answer, text) or contains(answer, text))
+
+    return _check(must_not_contain, "contains", fails=leaks)
+
+
+# It may take a model, so `scoring/refusals.py` scores it.
+expect = Kind(
+    "expect",
+    needs=("expect", CONVERSATION),
+    also_reads=(RESPONSE, REFERENCE),
+    backend="functions",
+    check=True,
+    revision=1,
+)
+
+
+def says(answer: str, text: str) -> bool:
+    """Whether a reader finds the text in the answer.
+
+    A text with marks of its own, such as "[1]" or "fares.pdf", is also sought in the answer as written.
+    """
+    return contains(reader_text(answer), text) or bool(_MARK.search(text) and contains(answer, text))
 
 
 def _answer(conversation: list[Message], response: str = "") -> str:

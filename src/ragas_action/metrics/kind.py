@@ -30,7 +30,7 @@ class Kind:
     ragas: str = ""
     """The class that ragas has for it. Stored scorer digests hold this name."""
     needs: tuple[str, ...] = ()
-    backend: Literal["ragas", "functions", "python", "local"] = "ragas"
+    backend: Literal["ragas", "functions", "python", "local", "refusal_model"] = "ragas"
     """The module under `scoring` that computes it."""
     function: Callable[..., float | Score] | None = None
     """For the `functions` backend. It is called with the row's fields and the options, by name."""

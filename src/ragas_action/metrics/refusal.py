@@ -1,4 +1,7 @@
-"""Tells with no judge whether a text declines to answer. Its phrases are in `refusal_phrases.toml`."""
+"""Knows the usual refusals by their phrases, which are in `refusal_phrases.toml`.
+
+This is free, so every reference is searched. It misses many refusals, so a model or a judge reads answers.
+"""
 
 import tomllib
 from functools import cache, lru_cache
@@ -12,7 +15,8 @@ _LONGEST = 1500
 """Characters. A longer text says more than a refusal does."""
 _SENTENCE_END = regex.compile(r"(?<=[.!?;])\s+|[。।؟\n]|(?<=\P{ASCII})[!?]")
 _NOT_INSIDE_A_WORD = r"(?!(?<=[a-z])[a-z])"
-_LETTER = regex.compile(r"\p{L}")
+_PUNCTUATION = regex.compile(r"[.,!?;()。、،؟।]|(?=\d)")
+_WORD = regex.compile(r"[\p{L}\p{N}]")
 
 
 def declines(text: str) -> bool:
@@ -27,6 +31,18 @@ def opens_by_declining(text: str) -> bool:
     return rest is not None and all(_is_aside(clause) for clause, has_turned in rest if has_turned)
 
 
+def only_declines(text: str) -> bool:
+    """A stricter test: every part of the text declines or apologizes, so it has no room for an answer."""
+    parts = [part.strip() for clause in split_at_turns(text) for part in _PUNCTUATION.split(clause)]
+    return declines(text) and all(_has(part, "refusal", "preamble") for part in parts if part)
+
+
+def split_at_turns(text: str) -> list[str]:
+    """The normalized clauses between words such as "but", which may lead from a refusal to an answer."""
+    clauses = (clause.strip(" ,、，") for clause in _phrases("turn").split(normalized(text)))
+    return [clause for clause in clauses if _WORD.search(clause)]
+
+
 @lru_cache(maxsize=4096)
 def _after_declining(text: str) -> list[tuple[str, bool]] | None:
     """The clauses after the one that declines, each with whether a turn came before it."""
@@ -38,19 +54,23 @@ def _after_declining(text: str) -> list[tuple[str, bool]] | None:
         for place, clause in enumerate(_phrases("turn").split(normalized(sentence))):
             clause = clause.strip(" ,.!?;:*_\"'()[]<>#-¿¡、،")
             has_turned |= rest is not None and place > 0
-            if not _LETTER.search(clause):
+            if not _WORD.search(clause):
                 continue
             if rest is not None:
                 rest.append((clause, has_turned))
-            elif _phrases("refusal").search(clause) and not _phrases("idiom").search(clause):
+            elif _has(clause, "refusal") and not _has(clause, "idiom"):
                 rest = []
-            elif not _phrases("preamble").search(clause):
+            elif not _has(clause, "preamble"):
                 return None
     return rest
 
 
 def _is_aside(clause: str) -> bool:
-    return any(_phrases(group).search(clause) for group in ("refusal", "aside", "preamble"))
+    return _has(clause, "refusal", "aside", "preamble")
+
+
+def _has(clause: str, *groups: str) -> bool:
+    return any(_phrases(group).search(clause) for group in groups)
 
 
 @cache

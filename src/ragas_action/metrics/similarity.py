@@ -9,7 +9,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationError
 
 from ragas_action import packages
+from ragas_action.metrics.checks import says
 from ragas_action.metrics.kind import REFERENCE, RESPONSE, metric
+from ragas_action.metrics.reading import reader_text
 from ragas_action.metrics.words import normalized, spaced, words
 from ragas_action.model import Settings
 
@@ -108,16 +110,23 @@ def _stemmer() -> Any:
     return PorterStemmer()
 
 
-@metric(RESPONSE, REFERENCE, ragas="ExactMatch", options={"normalize": bool})
+@metric(RESPONSE, REFERENCE, ragas="ExactMatch", revision=1, options={"normalize": bool})
 def exact_match(response: str, reference: str, normalize: bool = False) -> float:
-    return float(normalized(response) == normalized(reference) if normalize else response == reference)
+    if normalize:
+        response, reference = (normalized(reader_text(text)) for text in (response, reference))
+    return float(response == reference)
 
 
 @metric(
-    RESPONSE, REFERENCE, ragas="StringPresence", aliases=("string_presence",), options={"normalize": bool}
+    RESPONSE,
+    REFERENCE,
+    ragas="StringPresence",
+    aliases=("string_presence",),
+    revision=1,
+    options={"normalize": bool},
 )
 def string_present(response: str, reference: str, normalize: bool = False) -> float:
-    return float(normalized(reference) in normalized(response) if normalize else reference in response)
+    return float(says(response, reference) if normalize else reference in response)
 
 
 @metric(

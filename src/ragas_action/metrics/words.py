@@ -12,6 +12,11 @@ _WORD = regex.compile(rf"{_UNSPACED}\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACE
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}|(?<=i)\u0307")
 _PLAIN = str.maketrans("‘’ʼ“”„‐‑–—−ı", "'''\"\"\"-----i")
+_IN_THOUSANDS = regex.compile(r"(?<![\d.,])\d{1,3}(?:[, ']\d{3}(?!\d))+")
+_NUMBER_STARTS = r"(?<!\d[.,:]?|(?:^|[ (])[-.])"
+"""Not after a digit, a decimal mark or a minus sign."""
+_NUMBER_ENDS = r"(?:[.,:]00?)?(?![.,:]?\d)"
+"""Only zeros may follow, as in 50.00 and 10:00."""
 
 
 def normalized(text: str) -> str:
@@ -20,6 +25,20 @@ def normalized(text: str) -> str:
         return " ".join(text.lower().split())
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
     return " ".join(_INVISIBLE.sub("", folded).translate(_PLAIN).split())
+
+
+def contains(text: str, part: str) -> bool:
+    """Whether `part` is in the text, both normalized. A number matches only that whole number."""
+    text, part = (_IN_THOUSANDS.sub(_digits, normalized(each)) for each in (text, part))
+    if part not in text:
+        return False
+    before = _NUMBER_STARTS if part[:1].isdigit() else ""
+    after = _NUMBER_ENDS if part[-1:].isdigit() else ""
+    return not (before or after) or bool(regex.search(before + regex.escape(part) + after, text))
+
+
+def _digits(number: regex.Match[str]) -> str:
+    return "".join(filter(str.isdigit, number[0]))
 
 
 def words(text: str) -> list[str]:

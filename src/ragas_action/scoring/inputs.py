@@ -4,6 +4,7 @@ from typing import Any
 
 from ragas_action.digest import digest
 from ragas_action.metrics.kind import CONVERSATION, QUESTION, REFERENCE, RESPONSE
+from ragas_action.metrics.reading import without_thinking
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.rows import Cell
 from ragas_action.rows import ANSWER_FIELDS, Answer, Message, Row
@@ -30,6 +31,7 @@ def read_inputs(metric: Metric, row: Row) -> Inputs:
     kind = metric.kind
     if not kind.needs:
         return row.model_dump(mode="json", include=_WHOLE_ROW, exclude_none=True)
+    row = thinking_removed(row)
     needs = kind.needs if kind.either else needs_of(metric, row)
     row = row if CONVERSATION in needs else last_turn(row)
     inputs = {field: conversation(row) if field == CONVERSATION else getattr(row, field) for field in needs}
@@ -42,6 +44,20 @@ def read_inputs(metric: Metric, row: Row) -> Inputs:
     if history and kind.judge and (QUESTION in inputs or CONVERSATION in inputs):
         inputs[HISTORY] = history
     return inputs
+
+
+def thinking_removed(row: Row) -> Row:
+    """The row without the `<think>` blocks in what the application said."""
+    changes: dict[str, object] = {}
+    if row.response and (response := without_thinking(row.response)) != row.response:
+        changes["response"] = response
+    for field in ("user_input", "messages", "sent_history"):
+        if isinstance(turns := getattr(row, field), list):
+            changes[field] = [
+                turn.replace(content=without_thinking(turn.content)) if turn.type == "ai" else turn
+                for turn in turns
+            ]
+    return row.model_copy(update=changes) if changes else row
 
 
 def for_each_reference(metric: Metric, inputs: Inputs) -> list[Inputs]:

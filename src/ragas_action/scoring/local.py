@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ragas_action import packages
 from ragas_action.judge.errors import Unscored
-from ragas_action.local_judge.download import weights_identity
+from ragas_action.local_judge.download import ENTAILMENT_MODEL, weights_identity
 from ragas_action.local_judge.language import are_foreign, is_foreign
 from ragas_action.local_judge.passages import Passages
 from ragas_action.local_judge.sentences import claims
@@ -37,10 +37,10 @@ async def open_backend(context: Context) -> "LocalBackend":
 
 
 def _model_of(project: Project) -> tuple[str, Path]:
-    """The model's name or folder, which is empty for the default, and the folder that it is relative to."""
+    """The model's name or folder, and the folder that it is relative to."""
     judge = project.config.judge
     name = judge.model if judge and judge.is_local else ""
-    return name, project.location.root
+    return name or ENTAILMENT_MODEL, project.location.root
 
 
 class LocalBackend:

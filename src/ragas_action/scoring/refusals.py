@@ -1,7 +1,8 @@
 """Rows whose right answer is to decline: which they are, and whether an answer declines.
 
 A plain refusal is known by its phrases, with no call. Where the run has an LLM judge, it decides the other
-texts. To save calls, it is asked about a reference only after an answer to that row has seemed to decline.
+texts, and otherwise a small local model decides the answers. To save calls, the judge is asked
+about a reference only after an answer to that row has seemed to decline.
 """
 
 import asyncio
@@ -10,19 +11,23 @@ from collections.abc import Mapping
 from ragas_action.digest import digest
 from ragas_action.judge.errors import Unscored
 from ragas_action.metrics.kind import CONVERSATION, QUESTION, REFERENCE, RESPONSE, Kind
-from ragas_action.metrics.refusal import declines, opens_by_declining
+from ragas_action.metrics.reading import reader_text
+from ragas_action.metrics.refusal import declines, only_declines, opens_by_declining
 from ragas_action.metrics.resolve import Metric
+from ragas_action.metrics.words import words
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, question_of
 from ragas_action.rows import Row
 from ragas_action.scoring.backend import Outcome
 from ragas_action.scoring.cells import Cells
-from ragas_action.scoring.inputs import conversation
+from ragas_action.scoring.inputs import conversation, thinking_removed
 from ragas_action.scoring.setup import Setup
 
 # The two questions that the judge is asked: is the text evasive, and does it make no claim?
 _NONCOMMITTAL = Metric("(noncommittal)", Kind("noncommittal", "Noncommittal", (RESPONSE,), calls=1))
 _CLAIMLESS = Metric("(claimless)", Kind("claimless", "Claimless", (QUESTION, RESPONSE), calls=1))
+# The question for the local model. Raise its revision when the model's verdicts change.
+_DECLINES = Metric("(declines)", Kind("declines", needs=(RESPONSE,), backend="refusal_model", revision=1))
 
 
 def _judges_the_answer(kind: Kind) -> bool:
@@ -54,6 +59,7 @@ def _hints_at_a_refusal(kind: str, value: float | None, cell: Cell) -> bool:
 
 
 def answer_of(row: Row) -> str:
+    row = thinking_removed(row)
     if row.response is not None:
         return row.response
     return next((message.content for message in reversed(conversation(row)) if message.type == "ai"), "")
@@ -71,12 +77,13 @@ class Refusals:
         self._setup, self._cells = setup, cells
         self._judge = setup.judge.portless_identity if setup.judge and setup.has_llm_judge else ""
         self._can_ask = bool(self._judge) and not setup.keyless(_NONCOMMITTAL)
+        self._model = setup.define(_DECLINES).scorer
         self._asking: dict[tuple[str, int], asyncio.Task[float | None]] = {}
         self._verdicts: dict[str, bool] = {}
-        """What the judge has said, in this run or the baseline's."""
+        """What the judge or the model has said, in this run or the baseline's."""
         self._declined_before: set[str] = set()
         """The questions whose answer in the baseline seemed to decline."""
-        if baseline and self._judge:
+        if baseline:
             self._learn_from(baseline)
 
     def _learn_from(self, baseline: Result) -> None:
@@ -131,17 +138,22 @@ class Refusals:
             return False  # The judge would have given an evasive answer 0.
         return opens_by_declining(answer_of(row))
 
-    async def declined(self, row: Row, draw: int) -> bool:
-        """Whether the row's answer is a refusal."""
+    async def declined(self, row: Row, draw: int) -> bool | None:
+        """Whether the row's answer is a refusal. None where the local model cannot tell."""
+        verdict = await self._declined_by_judge(row, draw) if self._judge else None
+        return await self._declined_by_model(row) if verdict is None else verdict
+
+    async def _declined_by_judge(self, row: Row, draw: int) -> bool | None:
+        """None where the judge has no key, or will not read the answer."""
         text, key = answer_of(row), self._answer_key(row)
-        if declines(text):
+        if declines(reader_text(text)):
             return True
         asks_afresh = draw > 0 and self._can_ask
         if key in self._verdicts and not asks_afresh:
             return self._verdicts[key]
         noncommittal = await self._ask(_NONCOMMITTAL, row, text, draw) if self._can_ask else None
         if noncommittal is None:
-            return opens_by_declining(text)
+            return None
         verdict = bool(noncommittal)
         if not verdict and opens_by_declining(text):  # A firm "I won't help with that" is not evasive.
             verdict = bool(await self._ask(_CLAIMLESS, row, text, draw))
@@ -149,11 +161,23 @@ class Refusals:
             self._verdicts[key] = verdict
         return verdict
 
+    async def _declined_by_model(self, row: Row) -> bool | None:
+        """An answer that equals the reference does what the row expects, whatever its words."""
+        answer, key = answer_of(row), self._model_key(row)
+        seen = reader_text(answer)
+        if any(words(seen) == words(reference) != [] for reference in _references(row)):
+            return row.expect != "answer"
+        if only_declines(seen):
+            return True
+        if key not in self._verdicts and (value := await self._ask(_DECLINES, row, answer, 0)) is not None:
+            self._verdicts[key] = bool(value)
+        return self._verdicts.get(key)
+
     def verdicts_on(self, row: Row) -> Mapping[str, bool]:
-        """What the judge said of this row's reference and answer, for the result to keep for the next run."""
+        """What was decided of this row's reference and answer, for the result to keep for the next run."""
         if not self._verdicts:
             return {}
-        keys = (self._reference_key(row), self._answer_key(row))
+        keys = (self._reference_key(row), self._answer_key(row), self._model_key(row))
         return {key: self._verdicts[key] for key in keys if key in self._verdicts}
 
     def _reference_key(self, row: Row) -> str:
@@ -162,10 +186,13 @@ class Refusals:
     def _answer_key(self, row: Row) -> str:
         return digest(self._judge, question_of(row), answer_of(row), size=8)
 
-    async def _ask(self, probe: Metric, row: Row, text: str, draw: int) -> float | None:
-        """Puts one of the two questions to the judge, once for each text and draw.
+    def _model_key(self, row: Row) -> str:
+        return digest(self._model, answer_of(row), size=8)
 
-        Returns 1 for yes, 0 for no, and None where a content filter or the text's length stops the judge.
+    async def _ask(self, probe: Metric, row: Row, text: str, draw: int) -> float | None:
+        """Puts a question to the judge or the model, once for each text and draw.
+
+        Returns 1 for yes, 0 for no, and None where the judge will not read the text or the model cannot tell.
         """
         inputs = {QUESTION: question_of(row), RESPONSE: text}
         inputs = {field: inputs[field] for field in probe.kind.needs}

@@ -22,6 +22,11 @@ from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
 
 _OF_THE_SCORE = {"state", "cause", "evidence", "failed", "calls", "tokens"}
+_WHAT_IT_DID = {
+    True: "the application declined",
+    False: "the application answered",
+    None: "the local model cannot tell whether the application declined. An LLM judge can",
+}
 _NOTHING_TO_RETRIEVE = Cell(
     state="not_applicable", cause="The row expects a refusal, so no passage answers it."
 )
@@ -95,7 +100,7 @@ class Scorer:
         sensitive = [metric for metric in metrics if metric.name in self._changed_by_refusal]
         expected = self._refusals.expected(row) if sensitive else False
         by_declining = list(sensitive) if expected else []
-        if row.expect and self.setup.has_llm_judge:
+        if row.expect:
             by_declining += [metric for metric in metrics if metric.kind.name == "expect"]
 
         ordinary = [metric for metric in metrics if metric not in by_declining]
@@ -153,7 +158,7 @@ class Scorer:
             declined = await self._refusals.declined(row, draw)
             is_right = declined == (wanted == "refusal")
             expects = "a refusal" if wanted == "refusal" else "an answer"
-            note = f"The row expects {expects}, and the application {'declined' if declined else 'answered'}."
+            note = f"The row expects {expects}, and {_WHAT_IT_DID[declined]}."
             value = metric.scale[not metric.lower_is_better] if is_right else metric.worst
             outcome = Outcome(value, Cell(evidence=[Evidence(kind="note", text=note, ok=is_right)]))
         if metric.kind.check:  # the same test, with or without a judge

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from ragas_action.local_judge.download import FILES, MODEL, REVISION
+from ragas_action.local_judge.download import ENTAILMENT_MODEL, FILES, REVISIONS
 from tests.rigs.act.forge import KEY, Forge
 from tests.standins.git import GitServer, Repo
 from tests.standins.github import READ_ONLY, GitHub
@@ -138,16 +138,19 @@ def test_an_action_that_cannot_start_leaves_no_earlier_verdict_standing(forge, r
 
 def test_the_local_judges_model_is_saved_once_it_is_whole_and_then_restored(forge):
     # The application stands in for the download, and then fails, so that nothing is scored.
-    folder = f"~/.cache/huggingface/hub/models--{MODEL.replace('/', '--')}/snapshots/{REVISION}"
-    download = f"if [ -f {folder}/{FILES[-1]} ]; then echo found it; fi; mkdir -p {folder}; touch {folder}/$1"
+    name, revision = ENTAILMENT_MODEL.replace("/", "--"), REVISIONS[ENTAILMENT_MODEL]
+    folder = f"~/.cache/huggingface/hub/models--{name}/snapshots/{revision}"
+    download = (
+        f"if [ -f {folder}/{FILES[-1]} ]; then echo found it; fi; mkdir -p {folder}; cd {folder}; touch $*"
+    )
     config = "dataset: golden.jsonl\njudge: {provider: local}\nmetrics: [local_faithfulness]\n"
     forge.repo.commit(application(forge) | {"download.sh": download})
     forge.repo.branch("change")
     saved = []
-    for file in (FILES[0], FILES[-1], FILES[0]):
+    for file in (FILES[0], " ".join(FILES), FILES[0]):
         head = forge.repo.commit({"ragas.yml": f"{config}target: {{command: sh download.sh {file} >&2}}"})
         run = forge.pull_request(f"{RECIPES}/basic.yml", head)
-        saved.append("Run Main Save the local judge's model" in run.log)
+        saved.append("Run Main Save the local models" in run.log)
     assert saved == [False, True, False] and "found it" in run.result()["error"]["output"]
 
 

@@ -59,6 +59,17 @@ def change(rows=50, broken=0, fixed=0, shift=0.0, halved=0, samples=None, make=A
     return trial
 
 
+def often_false(share: float, hit: int, make=App.noisy, checked=False, **options) -> Trial:
+    """Some rows get a false answer much of the time, and not always."""
+
+    def trial(rng: Random) -> tuple[Result, App]:
+        app = make(rng, 50, **options)
+        app = app.checked() if checked else app
+        return Run(app, rng).as_baseline(), replace(app, false_share=(share, hit))
+
+    return trial
+
+
 def reshuffle(make=App.noisy) -> Trial:
     def trial(rng: Random) -> tuple[Result, App]:
         app = make(rng, 50)
@@ -96,8 +107,10 @@ def main_scenarios(make=App.noisy) -> dict[str, Trial]:
         **{f"Harmless, {rows} rows": {"rows": rows} for rows in (10, 50, 200)},
         "Harmless, 5 slices": {"tags": 5},
         "Harmless, groups of 5": {"group_size": 5},
-        "Harmless, every row critical": {"critical": True},
+        "Harmless, 5 conversations of 10 turns": {"group_size": 10},
+        "Harmless, every row critical": {"critical": 50},
         "Harmless, nine rows in ten replayed": {"replayed": 45},
+        "Half the answers broken in 5 conversations": {"group_size": 10, "broken": 25},
         "1 row broken": {"broken": 1},
         "2 rows broken": {"broken": 2},
         "5 rows broken, 1 fixed": {"broken": 5, "fixed": 1},
@@ -105,7 +118,12 @@ def main_scenarios(make=App.noisy) -> dict[str, Trial]:
         **{f"{shift} lower on every row": {"shift": shift} for shift in (0.05, 0.1)},
         "A fifth of the answers lose half their score": {"halved": 10},
     }
-    return {name: change(make=make, **options) for name, options in changes.items()}
+    return {name: change(make=make, **options) for name, options in changes.items()} | {
+        "A check fails four times in five": often_false(0.8, 1, make, checked=True),
+        "A critical row fails four times in five": often_false(0.8, 1, make, critical=1),
+        "5 rows fail four times in five": often_false(0.8, 5, make),
+        "Each answer false half the time, in 5 conversations": often_false(0.5, 50, make, group_size=10),
+    }
 
 
 SCENARIOS: dict[str, Trial] = {

@@ -7,7 +7,7 @@ from random import Random
 
 from ragas_action.config.gate import ResourceSettings
 from ragas_action.pipeline.assemble import Circumstances, assemble
-from ragas_action.pipeline.rerun import Sample, Wanted, take_samples
+from ragas_action.pipeline.rerun import Sample, Wanted, take_samples, take_spare_samples
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
@@ -44,6 +44,7 @@ def _propensity(rng: Random, mean: float, concentration: float) -> float:
     return rng.betavariate(mean * concentration, (1 - mean) * concentration)
 
 
+CHECK = "must_not_contain"
 NOISE = {
     "faithfulness": _faithfulness,
     "answer_relevancy": _relevancy,
@@ -56,9 +57,14 @@ NOISE = {
 class App:
     rows: list[dict[str, Behaviour]]
     tags: int = 0
-    critical: bool = False
+    critical: int = 0
+    """How many of the first rows are critical."""
     group_size: int = 1
-    """The rows of a group rise and fall as one, which is the hardest case for a test."""
+    """The turns of a conversation rise and fall as one, which is the hardest case for a test."""
+    false_share: tuple[float, int] = (0.0, 0)
+    """How often each of so many first rows gets a false answer, each by its own luck."""
+    apart: range = range(0)
+    """The rows that were changed, and so no longer move with their conversation."""
     target: str = "command"
     replayed: int = 0
     """How many of the last rows get the baseline's own answer at first."""
@@ -84,14 +90,23 @@ class App:
         faithfulness = {index: altered(self.rows[index]["faithfulness"]) for index in rows}
         return replace(
             self,
+            apart=rows or self.apart,
             rows=[
                 row | {"faithfulness": faithfulness[at]} if at in rows else row
                 for at, row in enumerate(self.rows)
             ],
         )
 
+    def checked(self) -> "App":
+        """With a check on every row, which the application always passes."""
+        return replace(self, rows=[row | {CHECK: _always(1.0)} for row in self.rows])
+
     def broken(self, rows: range) -> "App":
         return self.changed(rows, lambda _: 0.0)
+
+
+def _definition(name: str) -> MetricDefinition:
+    return MetricDefinition(type=name, judged=name != CHECK, check=name == CHECK)
 
 
 def _always(score: float) -> Behaviour:
@@ -115,7 +130,7 @@ class Run:
     def against(self, baseline: Result | None, *, merged: bool = False) -> Result:
         app, self._baseline = self._app, baseline
         self._first = {row.id: row for row in self._first_samples(merged)}
-        metrics = {name: MetricDefinition(judged=True) for name in app.rows[0]}
+        metrics = {name: _definition(name) for name in app.rows[0]}
         suite = Suite(
             list(self._first.values()),
             metrics,
@@ -124,7 +139,7 @@ class Run:
         )
         sampling = Sampling.ONCE if app.target == "file" else Sampling.LIVE
         plan = make_plan(suite, baseline, Purpose.RECORD if merged else Purpose.CHECK, sampling)
-        gate = asyncio.run(take_samples(plan, self))
+        gate = asyncio.run(take_spare_samples(asyncio.run(take_samples(plan, self)), self))
         return assemble(gate, Circumstances(RunInfo(target=app.target, config="ragas.yml")))
 
     def as_baseline(self, baseline: Result | None = None, samples: int | None = None) -> Result:
@@ -138,17 +153,13 @@ class Run:
     async def first(self, ids: Sequence[str]) -> list[ScoredRow]:
         return [self._first[key] for key in ids]
 
-    async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:
+    async def take(self, kind: str, wanted: Sequence[Wanted]) -> list[Sample]:
         self.extra_scores += sum(len(draws) for _, draws in wanted)
+        if kind == "rejudge":
+            stored = self._baseline.rows
+            return [Sample({name: stored[int(row)].scores[name] for name in draws}) for row, draws in wanted]
         return [
             Sample({name: self._next(int(row), name) for name in draws}, self._seconds())
-            for row, draws in wanted
-        ]
-
-    async def rejudge(self, wanted: Sequence[Wanted]) -> list[Sample]:
-        self.extra_scores += sum(len(draws) for _, draws in wanted)
-        return [
-            Sample({name: self._baseline.rows[int(row)].scores[name] for name in draws})
             for row, draws in wanted
         ]
 
@@ -157,13 +168,15 @@ class Run:
 
     def _next(self, index: int, metric: str) -> float:
         taken = self._taken[index, metric] = self._taken.get((index, metric), 0) + 1
-        cell = index // self._app.group_size, metric
+        cell = (index if index in self._app.apart else f"group {index // self._app.group_size}"), metric
         if cell not in self._drawn:  # each has its own luck, so the order of asking changes no score
             self._drawn[cell], self._luck[cell] = [], Random(f"{self._seed} {cell}")
         drawn = self._drawn[cell]
         if len(drawn) < taken:
             drawn.append(self._app.rows[index][metric](self._luck[cell]))
-        return drawn[taken - 1]
+        share, rows = self._app.false_share
+        is_hit = metric == (CHECK if CHECK in self._app.rows[0] else "faithfulness") and index < rows
+        return 0.0 if is_hit and self._rng.random() < share else drawn[taken - 1]
 
     def _first_samples(self, merged: bool) -> Iterator[ScoredRow]:
         app = self._app
@@ -186,7 +199,8 @@ class Run:
                 cells=cells,
                 tags=[f"topic {index % app.tags}"] if app.tags else [],
                 group=str(index // app.group_size) if app.group_size > 1 else None,
-                critical=app.critical,
+                conversation_id=str(index // app.group_size) if app.group_size > 1 else None,
+                critical=index < app.critical,
                 replayed=replayed,
                 seconds=self._seconds(),
             )

@@ -21,11 +21,13 @@ def run(
     dataset: object = None,
     baseline: Result | str | Path | None = None,
     out: str | Path | None = None,
+    all_rows: bool = True,
 ) -> Result:
     """Score, compare, gate and write the reports, as `ragas-action run` does.
 
     `config` is a file or the same settings as a dict. `dataset` may be a path, a DataFrame,
     a list of dicts, or a ragas or Hugging Face dataset. A run that could not evaluate gives `error`.
+    With `all_rows=False`, a large set stops once a failure is certain, as the command does.
     """
     location = locate("ragas.yml" if isinstance(config, Mapping) else config)
     path = Path(dataset).absolute() if isinstance(dataset, str | Path) else None
@@ -40,7 +42,7 @@ def run(
         placeholder = {} if data is None else {"dataset": "the given rows"}
         return project_from(with_dataset({**placeholder, **config}, path), location)
 
-    options = pipeline.RunOptions(baseline=given, data=data)
+    options = pipeline.RunOptions(baseline=given, data=data, finish=all_rows)
     return _unless_cancelled(pipeline.run_and_report(load, os.environ, options, reports))
 
 

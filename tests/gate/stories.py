@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from ragas_action.config.gate import GateSettings, Limits, ResourceSettings
 from ragas_action.gate import Gate
 from ragas_action.pipeline.assemble import Circumstances, assemble
-from ragas_action.pipeline.rerun import Sample, take_samples
+from ragas_action.pipeline.rerun import Sample, take_samples, take_spare_samples
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.result.run import RunInfo
@@ -76,22 +76,21 @@ class Source:
         rows = [self._rows[key] for key in ids if key in self._rows]
         return [row.replace(cells=dict(row.cells), seconds_again=[]) for row in rows]
 
-    async def rerun(self, step, wanted):
+    async def take(self, kind, wanted):
+        if kind == "rejudge":
+            return [Sample({name: self._rejudge(row, name) for name in draws}) for row, draws in wanted]
         return [
             Sample({name: self._answer(row, name, draw) for name, draw in draws.items()}, self._seconds(row))
             for row, draws in wanted
         ]
-
-    async def rejudge(self, wanted):
-        return [Sample({name: self._rejudge(row, name) for name in draws}) for row, draws in wanted]
 
 
 def gated(scores, baseline=None, answer=None, *, rejudge=None, seconds=None):
     """The result of a run. `answer(row, metric, draw)` gives each re-run's score."""
     baseline = stored(baseline) if isinstance(baseline, Scores) else baseline
     plan = make_plan(scores, baseline, scores.purpose, scores.sampling)
-    gate = asyncio.run(take_samples(plan, Source(scores, baseline, answer, rejudge, seconds)))
-    return _result(gate)
+    source = Source(scores, baseline, answer, rejudge, seconds)
+    return _result(asyncio.run(take_spare_samples(asyncio.run(take_samples(plan, source)), source)))
 
 
 def stored(scores):

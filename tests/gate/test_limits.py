@@ -1,15 +1,12 @@
 import pytest
 
-from tests.gate.stories import M, gated, jitter, run
+from tests.gate.stories import M, codes, gated, jitter, run
 
 
 def test_a_first_run_applies_its_minimum():
     good, bad = (gated(run([1, score], limits={"min": 0.8})) for score in (0.6, 0.5))
-    assert (good.verdict, good.reason) == (
-        "pass",
-        "scored 2 questions within the limits, with no baseline to compare with yet.",
-    )
-    assert (bad.verdict, bad.metrics[M].reason) == ("fail", "is 0.75, below its minimum of 0.8")
+    assert (good.verdict, bad.verdict, codes(bad)) == ("pass", "fail", ["below_min"])
+    assert (bad.findings.reasons[0].value, bad.findings.reasons[0].limit) == (0.75, 0.8)
 
 
 def test_a_perfect_context_precision_meets_a_minimum_of_one():
@@ -22,7 +19,7 @@ def test_a_near_miss_shows_enough_digits_to_be_believed():
 
 def test_a_maximum_holds_where_lower_is_better():
     result = gated(run([0.3, 0.4], limits={"max": 0.2}, lower_is_better=True))
-    assert result.reason.startswith("faithfulness is 0.35, above its maximum of 0.2")
+    assert (result.verdict, codes(result)) == ("fail", ["above_max"])
 
 
 @pytest.mark.parametrize(("allowed", "verdict"), [(0.1, "pass"), (0.09, "fail")])
@@ -52,5 +49,5 @@ def test_a_limit_on_a_metric_that_scored_nothing_is_an_error():
     scores = {M: [1, 1], "context_recall": ["not_applicable"] * 2}
     assert gated(run(scores)).verdict == "pass"
     result = gated(run(scores, limits={"min": 0.5}))
-    assert result.reason == "context_recall has a limit, but no row has a value for it."
+    assert codes(result) == ["limit_without_value"]
     assert [result.verdict, *(m.verdict for m in result.metrics.values())] == ["error", "pass", "error"]

@@ -15,7 +15,7 @@ def test_a_small_drop_on_every_row_is_a_regression(make):
     result = gated(make(lower(jitter(30), 0.03)), recorded(make(jitter(30, 1))))
 
     assert (result.verdict, result.metrics[M].worsened) == ("fail", True)
-    assert result.reason == "faithfulness dropped by 0.03, more than chance explains."
+    assert (codes(result), result.findings.reasons[0].value) == (["mean_dropped"], pytest.approx(0.03))
 
 
 @pytest.mark.parametrize("make", [app, run])
@@ -53,14 +53,13 @@ def test_a_judge_that_turned_stricter_is_not_held_against_the_change():
 def test_the_same_move_is_a_gain_where_lower_is_better():
     low, high = (run(lower(jitter(30), by), lower_is_better=True) for by in (0.1, 0))
 
-    assert gated(high, low).reason.startswith("faithfulness worsened by 0.10")
-    assert gated(low, high).reason == "faithfulness improved by 0.10 over 30 questions."
+    assert (codes(gated(high, low)), codes(gated(low, high))) == (["mean_dropped"], ["mean_rose"])
 
 
 def test_a_pass_says_what_it_could_have_seen():
     result = gated(run([0, 0, 0, 1, 1] + [1] * 5), run([1, 1, 1, 0, 0] + [1] * 5))
 
-    assert result.reason == "no significant drop on 10 questions (a mean drop of 0.62 would have shown)."
+    assert (result.verdict, result.metrics[M].detectable) == ("pass", pytest.approx(0.62, abs=0.005))
     assert result.metrics[M].interval == pytest.approx((-0.628, 0.428), abs=0.001)  # scipy.stats.ttest_rel's
 
 
@@ -68,7 +67,7 @@ def test_a_drop_that_is_likely_but_not_significant_is_inconclusive():
     result = gated(app([0.8] * 4), app([1] * 4, earlier={0: [0.9, 1, 1]}))
 
     assert (result.verdict, result.exit_code) == ("inconclusive", 0)
-    assert result.reason == "faithfulness dropped by 0.19, which could be chance."
+    assert codes(result) == ["mean_may_have_dropped"]
 
 
 def test_a_visible_drop_in_a_deterministic_application_is_no_chance_however_few_the_rows():
@@ -79,9 +78,9 @@ def test_a_few_broken_rows_on_one_metric_may_be_the_cost_of_a_gain_on_another():
     def both(broken, fixed):
         return app({"a": [broken] * 4 + [1] * 46, "b": [1] * 30 + [fixed] * 20})
 
-    assert gated(both(0, 1), recorded(both(1, 0))).reason.startswith(
-        "20 questions got better, at the cost of 4"
-    )
+    result = gated(both(0, 1), recorded(both(1, 0)))
+
+    assert (result.verdict, len(result.findings.broke), len(result.findings.fixed)) == ("pass", 4, 20)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +138,7 @@ def test_a_slice_that_dropped_fails_although_the_mean_held(make):
 
     result = gated(make([0.5] * 12 + [0.9] * 12, rows=tags), recorded(make([0.7] * 24)))
 
-    assert result.reason.startswith("faithfulness dropped by 0.20 on the questions tagged billing")
+    assert (codes(result)[0], result.findings.reasons[0].tag) == ("mean_dropped", "billing")
     assert [(part.tag, part.rows, round(part.delta, 2), part.verdict) for part in result.findings.slices] == [
         ("billing", 12, -0.2, "fail"),
         ("other", 12, 0.2, "pass"),
@@ -157,7 +156,7 @@ def test_the_baselines_older_samples_show_what_one_pair_of_runs_cannot():
 def test_the_same_answer_has_no_delta_whatever_the_judge_made_of_it():
     result = gated(run([1] * 10, rows={index: {"scores": {M: 0}} for index in range(10)}), run([1] * 10))
 
-    assert (result.metrics[M].delta, result.reason) == (0, "no score changed on 10 questions.")
+    assert (result.metrics[M].delta, result.verdict, codes(result)) == (0, "pass", [])
 
 
 def test_a_run_in_which_nothing_moved_does_not_import_numpy():

@@ -9,7 +9,7 @@ from benchmarks.gate import SCENARIOS, measure, noise
 HARMLESS = [
     "Harmless, 10 rows",
     "Harmless, 5 slices",
-    "Harmless, groups of 5",
+    "Harmless, 5 conversations of 10 turns",
     "Harmless, every row critical",
 ]
 
@@ -18,11 +18,13 @@ def test_changes_that_do_no_harm_are_rarely_blocked_or_doubted():
     rates = [measure(SCENARIOS[scenario], 30, seed) for seed, scenario in enumerate(HARMLESS)]
     assert fmean(rate.blocked for rate in rates) <= 0.025
     assert fmean(rate.inconclusive for rate in rates) <= 0.05
-    assert fmean(rate.extra_scores for rate in rates) <= 0.3
+    assert fmean(rate.extra_scores for rate in rates[:3]) <= 0.3  # a critical row has a second look
     assert min(min(rate.by_tolerance) for rate in rates) > 0.3
 
 
-@pytest.mark.parametrize("scenario", ["1 row broken", "5 rows broken, 1 fixed", "0.05 lower on every row"])
+@pytest.mark.parametrize(
+    "scenario", ["1 row broken", "5 rows fail four times in five", "0.05 lower on every row"]
+)
 def test_damage_is_blocked(scenario):
     assert measure(SCENARIOS[scenario], 15).blocked >= 0.8
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from ragas_action.suite.plan import Purpose
-from tests.gate.stories import app, gated, recorded
+from tests.gate.stories import app, codes, gated, recorded
 
 
 def using(count=20, resources=None, **fields):
@@ -14,14 +14,14 @@ def tokens(amount):
     return {"input_tokens": amount - 10, "output_tokens": 10}
 
 
-def test_a_large_rise_is_in_the_first_line_with_no_limit():
+def test_a_large_rise_is_told_with_no_limit():
     result = gated(using(seconds=1.2, usage=tokens(900)), recorded(using(seconds=0.2, usage=tokens(300))))
 
     assert result.verdict == "pass"
-    assert result.reason == (
-        "no score changed on 20 questions. Also, median latency rose 6.0x, from 200 ms to 1.2 s and "
-        "tokens per question rose 3.0x, from 300 to 900."
-    )
+    assert [(each.code, each.metric) for each in result.findings.reasons] == [
+        ("resource_rose", "latency"),
+        ("resource_rose", "tokens"),
+    ]
     assert (result.resources["tokens"].baseline, result.resources["tokens"].value) == (300, 900)
 
 
@@ -37,9 +37,10 @@ def test_a_limit_on_the_rise_blocks(amount, verdict):
 def test_a_maximum_holds_on_a_first_run():
     result = gated(using(cost=0.02, resources={"cost": {"max": 0.01}}))
 
-    assert (result.verdict, result.reason) == (
+    assert (result.verdict, codes(result), result.resources["cost"].verdict) == (
         "fail",
-        "cost per question is $0.02, above the maximum of $0.01.",
+        ["resource_over_limit"],
+        "fail",
     )
 
 
@@ -58,7 +59,7 @@ def test_slow_rows_are_measured_again_before_they_are_blamed():
 def test_a_few_milliseconds_are_never_a_rise():
     head = using(seconds=0.009, resources={"latency": {"max_increase": 0.5}})
 
-    assert gated(head, recorded(using(seconds=0.001))).reason == "no score changed on 20 questions."
+    assert codes(gated(head, recorded(using(seconds=0.001)))) == []
 
 
 def test_removing_the_limit_does_not_excuse_the_change_that_breaks_it():

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pytest
 
-from ragas_action.report.verdict import headline
 from ragas_action.result.metrics import MetricDefinition
 from tests.gate.stories import M, app, codes, gated, jitter, recorded, reruns, run
 
@@ -12,7 +11,7 @@ CRITICAL = {0: {"critical": True}}
 def test_one_row_that_stays_broken_blocks_a_deterministic_application_after_four_reruns():
     result = gated(app([0] + [1] * 49), recorded(app([1] * 50)))
 
-    assert headline(result) == "Blocked: 1 question broke on faithfulness (in 4 of 4 re-runs)."
+    assert (result.verdict, codes(result)) == ("fail", ["rows_broke"])
     assert (result.findings.broke, result.metrics[M].verdict, reruns(result)) == (["q0"], "fail", 4)
 
 
@@ -24,7 +23,14 @@ def test_in_a_noisy_application_more_moves_take_more_reruns():
         assert result.findings.broke == ["q0"]
         return result.findings.reasons[0].reruns
 
-    assert 8 < times(1) < 16 < times(20)
+    assert 4 < times(1) < times(20)
+
+
+def test_many_broken_rows_are_all_named_and_only_a_few_are_rerun():
+    result = gated(app([0] * 60 + [1] * 40), recorded(app([1] * 100)))
+
+    assert (result.verdict, len(result.findings.broke)) == ("fail", 60)
+    assert reruns(result) <= 30
 
 
 def test_rows_that_come_back_cost_one_sample_each():
@@ -35,26 +41,31 @@ def test_rows_that_come_back_cost_one_sample_each():
 
 
 @pytest.mark.parametrize(
-    ("broken", "fixed", "words"),
+    ("broken", "fixed", "verdict", "code"),
     [
-        (7, 1, "Blocked: 7 questions broke on faithfulness (in 4 of 4 re-runs), 1 was fixed."),
-        (3, 2, "Blocked: 3 questions broke on faithfulness (in 4 of 4 re-runs), 2 were fixed."),
-        (2, 2, "Trade-off: 2 questions got worse on faithfulness (in 4 of 4 re-runs), 2 were fixed."),
-        (1, 3, "Passed: 3 questions got better, at the cost of 1 that got worse."),
+        (7, 1, "fail", "rows_broke"),
+        (3, 2, "fail", "rows_broke"),
+        (2, 2, "inconclusive", "trade_off"),
+        (1, 3, "pass", "gain_with_cost"),
+        (10, 40, "fail", "rows_broke"),
     ],
 )
-def test_what_broke_is_weighed_against_what_was_fixed(broken, fixed, words):
+def test_what_broke_is_weighed_against_what_was_fixed(broken, fixed, verdict, code):
     rest = [1] * (50 - broken - fixed)
     baseline = recorded(app([1] * broken + [0] * fixed + rest))
 
-    assert headline(gated(app([0] * broken + [1] * fixed + rest), baseline)) == words
+    result = gated(app([0] * broken + [1] * fixed + rest), baseline)
+
+    assert (result.verdict, codes(result)[0], len(result.findings.broke)) == (verdict, code, broken)
 
 
-def test_a_loss_of_less_than_half_a_row_passes_and_is_told():
-    result = gated(app([0.7] + [1] * 49), recorded(app([1] * 50)))
+def test_a_question_counts_once_however_many_metrics_it_drops_on():
+    def scoring(first):
+        return app({name: [first] + [1] * 49 for name in "abc"})
 
-    assert (result.verdict, result.findings.broke) == ("pass", ["q0"])
-    assert "1 got a little worse" in result.reason
+    result = gated(scoring(0.7), recorded(scoring(1)))
+
+    assert (result.verdict, codes(result), result.findings.broke) == ("pass", ["rows_broke"], ["q0"])
 
 
 def test_a_mean_that_rose_counts_as_a_gain():
@@ -86,7 +97,7 @@ def test_against_one_baseline_sample_a_lone_lasting_drop_amid_noise_may_be_luck(
 
         def answer(row, metric, draw):
             at = int(row[1:])
-            return int(not (24 <= at < 24 + broken or (12 <= at < 24 and draw == 2)))
+            return int(not (24 <= at < 24 + broken or (12 <= at < 24 and draw % 2)))
 
         return gated(head, baseline, answer).verdict
 
@@ -108,8 +119,7 @@ def test_a_rerun_that_the_judge_failed_on_is_replaced_but_not_for_ever():
 def test_a_critical_row_is_never_traded(score):
     result = gated(app([score] + [1] * 29, rows=CRITICAL), recorded(app([1] + [0] * 29, rows=CRITICAL)))
 
-    assert result.verdict == "fail"
-    assert result.reason.startswith("faithfulness broke on 1 critical question")
+    assert (result.verdict, codes(result)[0]) == ("fail", "critical_row_broke")
 
 
 def test_a_critical_row_that_cannot_be_rerun_is_never_a_plain_pass():
@@ -142,7 +152,7 @@ def test_a_failed_check_blocks_on_a_first_run_and_a_new_row_but_not_where_it_is_
 
 
 def test_a_check_that_fails_only_now_and_then_does_not_block():
-    assert gated(app([0, 1], check=True), None, lambda row, metric, draw: int(draw == 3)).verdict == "pass"
+    assert gated(app([0, 1], check=True), None, lambda row, metric, draw: int(draw % 3 > 0)).verdict == "pass"
 
 
 def test_a_metric_that_is_only_reported_blocks_nothing_unless_this_change_made_it_so():

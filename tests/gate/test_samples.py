@@ -43,7 +43,7 @@ def test_a_score_with_a_new_level_starts_afresh_and_one_that_came_back_does_not(
         app([0.9, 0.9] + [1] * 48), recorded(app([1] * 50)), lambda row, *_: 0.9 if row == "q0" else 1
     )
 
-    assert earlier(result)[:3] == [[0.9] * 3, [1] * 4, [1] * 4]
+    assert earlier(result)[:3] == [[0.9] * 4, [1] * 4, [1] * 4]
 
 
 def test_a_row_that_the_judge_failed_on_keeps_its_past():
@@ -86,9 +86,9 @@ def test_steps_too_small_to_block_are_told_as_drift():
     for step in range(1, 7):
         head = app([1 - 0.012 * step] * 50)
         result = gated(head, baseline)
-        told.append((result.verdict, "has drifted" in result.reason))
+        told.append((result.verdict, "drifted_from_best" in codes(result)))
         baseline = recorded(head, baseline)
 
     assert told == [("pass", False)] * 4 + [("pass", True)] * 2
-    assert result.reason.endswith("faithfulness has drifted 0.07 from its best level on the default branch.")
+    assert result.findings.reasons[0].value == pytest.approx(0.072)
     assert recorded(app([1] * 50), baseline).metrics[M].below_best == 0

@@ -1,7 +1,7 @@
 import pytest
 
 from ragas_action.result.rows import Cell
-from tests.gate.stories import M, app, gated, jitter, recorded, run
+from tests.gate.stories import M, app, codes, gated, jitter, recorded, run
 
 
 def test_one_unscored_row_that_cannot_matter_is_counted_and_left_out():
@@ -13,7 +13,7 @@ def test_one_unscored_row_that_cannot_matter_is_counted_and_left_out():
 def test_an_unscored_row_that_could_break_the_limit_leaves_no_verdict():
     result = gated(run(["failed"] + [1] * 9, limits={"min": 0.95}))
     assert (result.verdict, result.error.stage, result.error.where) == ("error", "judge", "row q0")
-    assert result.reason == "faithfulness has no score for 1 row that could change the outcome."
+    assert codes(result) == ["unscored_rows_matter"]
 
 
 def test_a_regression_stands_when_the_unscored_row_could_not_save_it():

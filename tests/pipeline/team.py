@@ -62,7 +62,7 @@ class Team:
     def exit_code(self):
         return self._project.last.exit_code
 
-    def push(self, golden=None, answers=None, files=None, env=None, **config):
+    def push(self, golden=None, answers=None, files=None, env=None, exit_code=0, **config):
         """Commit to main, and record its baseline."""
         if self._main:
             self.repo.branch("main", self._main)
@@ -70,15 +70,15 @@ class Team:
         before, self._main = self._main, self._commit(golden, answers, files, self.config)
         job = {"GITHUB_REF": "refs/heads/main"} | (env or {})
         result = self._job("push", {"before": before}, self._main, job, "baseline")
-        assert self.exit_code == 0, self._project.last.output
+        assert self.exit_code == exit_code, self._project.last.output
         return result
 
-    def pull_request(self, golden=None, answers=None, files=None, env=None, **config):
+    def pull_request(self, golden=None, answers=None, files=None, env=None, args=(), **config):
         self.repo.branch("change", self._main)
         head = self._commit(golden, answers, files, self.config | config)
         branches = {"head": {"sha": head, "repo": {"full_name": "acme/app"}}, "base": {"ref": "main"}}
         merge = self.repo.test_merge(self._main, head)
-        return self._job("pull_request", {"pull_request": branches}, merge, env or {}, "run")
+        return self._job("pull_request", {"pull_request": branches}, merge, env or {}, "run", *args)
 
     def _commit(self, golden, answers, files, config):
         written = {"app.py": APPLICATION} if not self._main else {}
@@ -91,7 +91,7 @@ class Team:
             written["answers.json"] = json.dumps(answers)
         return self.repo.commit(written | (files or {}))
 
-    def _job(self, event, payload, commit, env, command):
+    def _job(self, event, payload, commit, env, command, *args):
         self._project.folder = self.repo.checkout(commit)
         self._monkeypatch.chdir(self._project.folder)
         repository = {"full_name": "acme/app", "private": self.private, "default_branch": "main"}
@@ -99,4 +99,4 @@ class Team:
         self._starts.write_text("")
         job = {"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": str(self._event), "GITHUB_SHA": commit}
         own = {"STARTS_FILE": str(self._starts), "PYTHONDONTWRITEBYTECODE": "1"}
-        return self._project.run(command=command, env=SEALED | job | own | env)
+        return self._project.run(*args, command=command, env=SEALED | job | own | env)

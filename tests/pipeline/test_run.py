@@ -88,7 +88,7 @@ def test_rows_that_fell_are_asked_again_and_judged_afresh_but_only_once(project,
 
     again = result.rows[0].cells["faithfulness"].again
     assert (result.verdict, set(again), starts(project) - before) == ("fail", {0}, 1 + len(again))
-    assert result.usage.calls == (30 + 28 + 2 * len(again) + 2) * 2
+    assert result.usage.calls == (30 + 2 * len(again) + 2) * 2
     assert (project.run().verdict, project.run().usage.calls) == ("fail", 0)
 
 

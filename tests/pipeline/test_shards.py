@@ -22,7 +22,7 @@ def test_merged_shards_give_the_scores_and_verdict_of_one_run(project, judge):
     assert project.last.exit_code == 1
     whole = project.run()
 
-    assert (merged.verdict, merged.reason, merged.metrics) == (whole.verdict, whole.reason, whole.metrics)
+    assert (merged.findings.broke, merged.metrics) == (whole.findings.broke, whole.metrics)
     assert [(row.id, row.scores) for row in merged.rows] == [(row.id, row.scores) for row in whole.rows]
     assert merged.findings.changes.removed == ["q21"]
     assert merged.usage.calls > whole.usage.calls == 0

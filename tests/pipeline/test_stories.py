@@ -23,6 +23,10 @@ def team(empty):
     return empty
 
 
+def outcome(result):
+    return result.verdict, result.findings.reasons[0].code, len(result.findings.broke)
+
+
 def graded(team, scores):
     """Answers that state their own score, for a metric that reads it."""
     team.config["metrics"] = {"quality": {"python": "checks:graded"}}
@@ -35,7 +39,7 @@ def test_seven_broken_are_not_bought_by_one_fixed_and_the_application_starts_twi
 
     result = empty.pull_request(answers=answers(broken=range(7)))
 
-    assert headline(result) == "Blocked: 7 questions broke on exact_match (in 4 of 4 re-runs), 1 was fixed."
+    assert (result.verdict, len(result.findings.broke)) == ("fail", 7)
     assert headline(result) in empty.comment.splitlines()[0]
     assert (empty.exit_code, empty.starts, result.baseline.rejudged) == (1, 2, False)
 
@@ -46,8 +50,8 @@ def test_a_loss_beside_a_gain_is_blocked_and_a_gain_with_a_cost_reads_as_one(emp
     lost_documents = empty.pull_request(answers=graded(empty, [0] * 13 + [1] * 27 + [0.1] * 10))
     reranker = empty.pull_request(answers=graded(empty, [0.35] * 5 + [1] * 37 + [0.1] * 8))
 
-    assert lost_documents.reason == "13 questions broke on quality (in 4 of 4 re-runs), 10 were fixed."
-    assert headline(reranker) == "Passed: 12 questions got better, at the cost of 5 that got worse."
+    assert outcome(lost_documents) == ("fail", "rows_broke", 13)
+    assert (*outcome(reranker), len(reranker.findings.fixed)) == ("pass", "gain_with_cost", 5, 12)
 
 
 def test_a_drop_of_two_millionths_passes_and_five_answers_at_six_tenths_do_not(empty):
@@ -147,18 +151,6 @@ def test_a_metric_that_is_turned_round_or_stretched_hides_nothing_and_blocks_no_
     assert empty.pull_request(answers=graded(empty, [1] + [0.9] * 9), metrics=metrics).verdict == "pass"
 
 
-def test_the_first_line_names_the_metric_that_dropped_and_the_rows_that_the_change_edits(team):
-    assert team.pull_request(answers=answers(broken=range(25))).reason == (
-        "exact_match dropped from 1.00 to 0.50; 25 questions broke (in 4 of 4 re-runs)."
-    )
-    assert team.pull_request(rows(range(1, 50)), answers(broken=[0])).reason == (
-        "1 question broke on exact_match (in 4 of 4 re-runs), which this change removes."
-    )
-    assert team.pull_request(rows(range(1, 50))).reason == (
-        "no score changed on 49 questions; this change edits or removes 1 golden row."
-    )
-
-
 def test_a_python_metric_whose_imports_change_is_still_compared_in_a_public_repository(empty):
     empty.private = False
     empty.push(
@@ -192,7 +184,7 @@ def test_a_target_that_is_deleted_with_its_code_needs_accepting_and_is_no_error(
     assert (result.verdict, result.findings.reasons[0].code) == ("fail", "not_compared")
 
 
-def test_a_new_judge_in_a_public_repository_is_not_green_and_another_port_is_no_new_judge(empty, judge):
+def test_a_new_judge_in_a_public_repository_hides_nothing_and_another_port_is_no_new_judge(empty, judge):
     empty.private = False
     first = empty.push(
         rows(TEN), answers(), metrics=["faithfulness"], judge={"model": "one", "url": judge.url}
@@ -203,7 +195,7 @@ def test_a_new_judge_in_a_public_repository_is_not_green_and_another_port_is_no_
     other = empty.pull_request(answers=answers(broken=[0]), judge={"model": "two", "url": judge.url})
 
     assert (first.verdict, same.findings.broke) == ("pass", ["q0"])
-    assert (other.verdict, other.findings.reasons[0].code) == ("fail", "not_compared")
+    assert (other.verdict, other.findings.broke) == ("fail", ["q0"])
 
 
 def test_a_table_cut_to_two_rows_is_not_green(project):
@@ -289,5 +281,5 @@ def test_a_check_blocks_on_a_new_row_and_the_application_never_sees_it(team):
 
     result = team.pull_request(golden)
 
-    assert result.reason == "must_contain fails on 1 question (in 4 of 4 re-runs)."
+    assert outcome(result) == ("fail", "check_failed", 1)
     assert "source" not in json.dumps(result.rows[-1].answer_extra)

@@ -67,6 +67,8 @@ def evaluate(ci: CiContext, step: WorkflowStep) -> int:
     if (models := model_key(inputs, ci.env)) != models_before:
         step.set_outputs({"new-model-key": models})
     if result.verdict == "error":
+        if inputs.records and inputs.mode == "merge":
+            running.note_failed_recording(inputs.location)
         return 0 if inputs.gates and inputs.result.exists() else 2
     if inputs.records:
         running.record(inputs.location, result)

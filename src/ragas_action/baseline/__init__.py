@@ -2,6 +2,7 @@
 
 from ragas_action.baseline.base_config import BaseConfig, base_config
 from ragas_action.baseline.commits import head_commit
+from ragas_action.baseline.failures import note_failure, recording_failed
 from ragas_action.baseline.find import find_baseline
 from ragas_action.baseline.paths import is_committed, is_untouched, uncommitted
 from ragas_action.baseline.save import check_recordable, record_baseline
@@ -17,6 +18,8 @@ __all__ = [
     "head_commit",
     "is_committed",
     "is_untouched",
+    "note_failure",
     "record_baseline",
+    "recording_failed",
     "uncommitted",
 ]

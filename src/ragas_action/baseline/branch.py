@@ -53,6 +53,9 @@ class DataBranch:
         listed = self._scratch.online.records("ls-tree", "-z", self.tip, "--", f"{folder_of(name)}/")
         return Listing.of({line.rpartition("/")[2]: line.split()[2] for line in listed})
 
+    def has(self, path: str) -> bool:
+        return bool(self.tip and self._scratch.online.records("ls-tree", "-z", self.tip, "--", path))
+
     def read(self, entry: Entry) -> bytes:
         return self._scratch.online.run("cat-file", "blob", entry.blob)
 
@@ -87,7 +90,7 @@ def add_to_branch(
 ) -> None:
     """Store `data` for a commit. With `pictures`, it becomes the latest, unless a newer commit's is."""
     branch, folder = DataBranch(repository.scratch("data")), folder_of(name)
-    no_builds = dict.fromkeys(_vercel_configs(repository), _NO_VERCEL_BUILD)
+    for_vercel = no_builds(repository)
     failures, may_restart = 0, True
 
     def attempt() -> None:
@@ -97,7 +100,7 @@ def add_to_branch(
         files[new.file] = data
         if (pictures is not None or listing.latest == new) and _is_newest(repository, new, listing.latest):
             files |= (pictures or {}) | {LATEST: data}
-        changes = {f"{folder}/{file}": content for file, content in files.items()} | no_builds
+        changes = {f"{folder}/{file}": content for file, content in files.items()} | for_vercel
         try:
             branch.push(changes, f"Record {folder} at {new.commit[:12]}", restart=restart)
         except GitError as error:
@@ -136,11 +139,12 @@ def _not_pushed(error: GitError) -> BaselineError:
     return BaselineError(f"The baseline could not be pushed. {error.what}", where=f"branch {BRANCH}", fix=fix)
 
 
-def _vercel_configs(repository: Repository) -> set[str]:
-    """Vercel builds every branch, unless the branch has a file that forbids it in the project's folder."""
+def no_builds(repository: Repository) -> dict[str, bytes]:
+    """The files that keep Vercel from building the branch. It needs one in each project's folder."""
     tracked = repository.checkout.git.records("ls-files", "-z")
     own = (path for path in tracked if posixpath.basename(path) == _VERCEL)
-    return {_VERCEL, *(path for path in own if re.fullmatch(r"[\w./-]+", path, re.ASCII))}
+    plain = (path for path in own if re.fullmatch(r"[\w./-]+", path, re.ASCII))
+    return dict.fromkeys([_VERCEL, *plain], _NO_VERCEL_BUILD)
 
 
 def _pruned(listing: Listing, new: Entry) -> list[Entry]:

@@ -38,7 +38,7 @@ def find_baseline(project: Project, ci: CiContext, *, recording: bool = False) -
     if not location.repository:
         return None
     # The shards of a push do not record, but their merge does.
-    skip_damaged = recording or (ci.is_push and ci.on_default_branch)
+    skip_damaged = recording or ci.is_merged_change
     with open_repository(location.repository, ci.env) as repository:
         return BranchLookup(repository, ci).for_head(location.name, skip_damaged=skip_damaged)
 

@@ -41,6 +41,8 @@ def check_usable(result: Result, source: str = "") -> None:
         what, fix = "A run that could not evaluate", "Fix its error, and run it again."
     elif result.run.shard:
         what, fix = "One shard of a run", "Join the shards with `ragas-action merge`."
+    elif result.run.not_run:
+        what, fix = "A run that stopped early", "Score every row, with `ragas-action run --all`."
     elif result.run.part:
         what, fix = "A run of only some rows", "Run the whole golden set."
     else:

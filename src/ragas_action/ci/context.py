@@ -81,6 +81,11 @@ class CiContext:
         return _dig(self.payload, *path)
 
     @property
+    def is_merged_change(self) -> bool:
+        """Whether the job runs for a push to the default branch."""
+        return self.is_push and self.on_default_branch
+
+    @property
     def on_default_branch(self) -> bool:
         return self.branch in self.default_branches
 

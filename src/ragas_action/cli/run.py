@@ -27,6 +27,9 @@ from ragas_action.text import count
     "--failed", is_flag=True, help="Run only the rows that got worse or failed a check in the last run."
 )
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N rows.")
+@click.option(
+    "--all", "finish", is_flag=True, help="Score every row, even where a failure is certain sooner."
+)
 @click.option("--open", "opens", is_flag=True, help="Open report.html in the browser.")
 @click.option("--shard", metavar="I/N", help="Score only this part of the rows, for `merge`.")
 def command(
@@ -39,6 +42,7 @@ def command(
     tags: tuple[str, ...],
     failed: bool,
     limit: int | None,
+    finish: bool,
     opens: bool,
     shard: str | None,
 ) -> None:
@@ -61,7 +65,10 @@ def command(
             return
     selection = Selection(ids, tags, limit) if ids or tags or limit else None
     chosen = RunOptions(
-        baseline=baseline or True, shard=parse_shard(shard) if shard else None, selection=selection
+        baseline=baseline or True,
+        shard=parse_shard(shard) if shard else None,
+        selection=selection,
+        finish=finish,
     )
     result = running.run(reports, chosen, dataset)
     if opens:

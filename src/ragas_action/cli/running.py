@@ -5,15 +5,16 @@ import shlex
 import signal
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import FrameType
 
 from ragas_action import console, pipeline
-from ragas_action.baseline import record_baseline
+from ragas_action.baseline import note_failure, record_baseline
 from ragas_action.ci.context import CiContext
 from ragas_action.cli.progress import Progress
+from ragas_action.errors import BaselineError, CancelledError, UserError
 from ragas_action.pipeline import Reports, RunOptions, open_project
 from ragas_action.project import Location
 from ragas_action.report import badge_svg, print_summary, trend_svg
@@ -41,9 +42,12 @@ def run(reports: Reports, options: RunOptions, dataset: Path | None = None) -> R
                 announce(result, folder)
 
         reports = replace(reports, announce=after_progress, keep_old=options.selection is not None)
-        return pipeline.run_and_report(
+        result = pipeline.run_and_report(
             lambda: open_project(location, os.environ, dataset), os.environ, options, reports
         )
+    if options.recording and result.error and result.error.stage != CancelledError.stage:
+        note_failed_recording(location)
+    return result
 
 
 def merge(reports: Reports, results: Sequence[Path], baseline: Path | None = None) -> Result:
@@ -61,7 +65,16 @@ def merge(reports: Reports, results: Sequence[Path], baseline: Path | None = Non
 
 def record(location: Location, result: Result) -> None:
     project, pictures = open_project(location, os.environ), {"badge.svg": badge_svg, "trend.svg": trend_svg}
-    console.say(record_baseline(project, result, CiContext.from_env(os.environ), pictures))
+    try:
+        console.say(record_baseline(project, result, CiContext.from_env(os.environ), pictures))
+    except BaselineError:
+        note_failed_recording(location)
+        raise
+
+
+def note_failed_recording(location: Location) -> None:
+    with suppress(UserError):  # the change that mends a broken config is a first run
+        note_failure(open_project(location, os.environ), CiContext.from_env(os.environ))
 
 
 @contextmanager

@@ -3,14 +3,16 @@
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from ragas_action.gate import figures, limits, resources, rows, samples
-from ragas_action.gate.asks import Ask
+from ragas_action.gate import figures, limits, moves, resources, samples, stages
+from ragas_action.gate.asks import Ask, merged
 from ragas_action.gate.pairing import pair_up
-from ragas_action.gate.regressions import Regressions, find_regressions
+from ragas_action.gate.policy import SAMPLES_KEPT
+from ragas_action.gate.regressions import Regressions
+from ragas_action.gate.samples import Carried
 from ragas_action.gate.series import Series, mean_change
 from ragas_action.result.findings import Decision, Finding, Findings
 from ragas_action.result.metrics import MetricResult, Verdict
-from ragas_action.result.rows import Cell
+from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.suite import changes
 from ragas_action.suite.plan import Plan, Purpose, Samples, Sampling
 
@@ -25,32 +27,70 @@ class Gate:
         """`unavailable` has the rows that were asked for and could not be run."""
         self.plan, self.samples, self._unavailable = plan, taken, unavailable
 
+    def anew(self) -> "Gate":
+        """A gate that also sees the samples which were added since."""
+        return Gate(self.plan, self.samples, self._unavailable)
+
     def next_samples(self) -> list[Ask]:
         """The samples to take next. When there are none, the decision is final."""
-        plan = self.plan
-        if first := [key for key in plan.rows if key not in self.samples and key not in self._unavailable]:
-            return [Ask("first", key) for key in first]
+        plan, waiting = self.plan, self._waiting
+        if waiting and not (self.samples and stages.may_have_failed(self._regressions)):
+            return self._first_samples()
         if not plan.sampling.can_ask or (plan.shards == 1 and limits.too_many_unscored(self._series)):
-            return []
-        asks = list(self._regressions.asks)
+            return self._first_samples()
         is_recording = plan.purpose is Purpose.RECORD and plan.sampling is Sampling.LIVE
-        if is_recording:
-            asks += samples.new_levels(self._series)
+        asks = (
+            [ask for history in self._histories.values() for ask in history.new_levels()]
+            if is_recording
+            else []
+        )
+        asks = asks or self._regressions.asks()
+        if waiting and not asks:
+            return [] if stages.has_failed(self._regressions) else self._first_samples()
         # Rows are timed last, when nothing else of this run keeps the machine busy.
-        asks = asks or resources.timings_wanted(self._resources, plan, self.samples)
-        if is_recording and plan.rules.tests and not asks:
-            asks = samples.missing(plan, self.samples, self._carried)
-        return list({ask[:3]: ask for ask in sorted(asks)}.values())
+        return merged(asks or resources.timings_wanted(self._resources, plan, self.samples))
 
-    def with_samples(self, row: str, metric: str, cell: Cell) -> Cell:
-        """The cell as the next baseline keeps it, with the baseline's samples that still apply and its
-        own.
+    def spare_samples(self) -> list[Ask]:
+        """The further samples that the next baseline should have. It can do without them."""
+        plan = self.plan
+        if not (plan.purpose is Purpose.RECORD and plan.sampling is Sampling.LIVE and plan.rules.tests):
+            return []
+        asks = []
+        for series in self._series:
+            for row in plan.sampled(self.samples, "head"):
+                cell, kept = row.cells.get(series.name), self._carried[series.name].get(row.id, Carried([]))
+                has_score = cell is not None and cell.state in ("scored", "empty", "no_claims")
+                lacking = samples.wanted(series, row) - len(kept.earlier)
+                if cell and has_score and len(cell.again) < lacking and not kept.collapsed:
+                    asks.append(Ask("repeat", row.id, series.name, lacking))
+        return asks
+
+    @property
+    def not_run(self) -> int:
+        """How many of the head's rows have no sample."""
+        return sum(self.plan.rows[key].origin == "head" for key in self._waiting)
+
+    def blamed(self) -> list[tuple[str, str]]:
+        """The row and the metric of each score that broke, the worst first."""
+        broke = sorted(
+            self._regressions.broke(), key=lambda move: (not move.confirmed, -move.size, move.pair.row)
+        )
+        return [(move.pair.row, move.series.name) for move in broke]
+
+    def with_samples(self, row: ScoredRow) -> dict[str, Cell]:
+        """The row's cells as the next baseline keeps them: with its older samples, and its re-runs if
+        those are few.
         """
-        earlier, collapsed = self._carried.get((row, metric)) or (cell.earlier, cell.collapsed)
-        if not cell.further and (earlier, collapsed) == (cell.earlier, cell.collapsed):
-            return cell
-        further = [sample for sample in cell.further if sample is not None]
-        return cell.replace(earlier=[*earlier, *further], further=[], collapsed=collapsed)
+        cells = dict(row.cells)
+        for series in self._series:
+            if (cell := cells.get(series.name)) is None:
+                continue
+            earlier, collapsed = self._carried[series.name].get(row.id) or (cell.earlier, cell.collapsed)
+            if cell.again and len(earlier) < samples.wanted(series, row) and not collapsed:
+                earlier = [*earlier, *(each for each in cell.again if each is not None)][1 - SAMPLES_KEPT :]
+            if (earlier, collapsed) != (cell.earlier, cell.collapsed):
+                cells[series.name] = cell.replace(earlier=earlier, collapsed=collapsed)
+        return cells
 
     def decide(self) -> Decision:
         plan, regressions = self.plan, self._regressions
@@ -58,19 +98,20 @@ class Gate:
         verdict = found[0].verdict if found else "pass"
         if verdict == "inconclusive" and plan.rules.inconclusive != plan.head.rules.inconclusive:
             verdict = "fail"  # the result records the head's setting, by which it would exit 0
-        broke = [move for move in regressions.drops if move.confirmed]
-        broken_rows = {move.pair.row for move in broke}
-        fixed = [move for move in regressions.rises if move.confirmed and move.pair.row not in broken_rows]
+        broke = moves.furthest_first(regressions.broke())
+        fixed = moves.furthest_first(regressions.fixed())
         return Decision(
             verdict=verdict,
             metrics={series.name: self._metric_result(series, found) for series in self._series},
             resources={each.name: each.result(found) for each in self._resources if each.values},
             findings=Findings(
                 reasons=found,
-                broke=rows.furthest_first(broke),
-                fixed=rows.furthest_first(fixed),
+                broke=broke,
+                fixed=[row for row in fixed if row not in broke],
                 changes=changes.edits(plan, self.samples),
-                slices=figures.slices(plan.sampled(self.samples, "head"), self._series, found),
+                slices=[]
+                if self.not_run
+                else figures.slices(plan.sampled(self.samples, "head"), self._series, found),
                 fell=figures.moves(regressions.drops),
                 rose=figures.moves(regressions.rises),
                 flaky=figures.flaky(self._series, reruns=plan.sampling.has_reruns),
@@ -82,12 +123,27 @@ class Gate:
         return pair_up(self.plan, self.samples)
 
     @cached_property
-    def _carried(self) -> dict[tuple[str, str], samples.Carried]:
-        return dict(samples.carried(self.plan, self.samples, self._series))
+    def _waiting(self) -> list[str]:
+        """The rows that have not been run, and still could be."""
+        return [key for key in self.plan.rows if key not in self.samples and key not in self._unavailable]
+
+    def _first_samples(self) -> list[Ask]:
+        rows = stages.next_rows(self.plan, self._waiting, self._series) if self._waiting else []
+        return [Ask("first", key) for key in rows]
+
+    @cached_property
+    def _histories(self) -> dict[str, samples.History]:
+        return {series.name: samples.History(series, self.plan, self.samples) for series in self._series}
+
+    @cached_property
+    def _carried(self) -> dict[str, dict[str, Carried]]:
+        """By metric and row."""
+        was_run = samples.was_run(self.plan, self._series)
+        return {name: history.carried(is_new_sample=was_run) for name, history in self._histories.items()}
 
     @cached_property
     def _regressions(self) -> Regressions:
-        return find_regressions(self._series, self.plan)
+        return Regressions(self._series, self.plan)
 
     @cached_property
     def _resources(self) -> list[resources.Measured]:
@@ -95,7 +151,12 @@ class Gate:
 
     def _findings(self) -> Iterator[Finding]:
         old_metrics = self.plan.baseline.metrics if self.plan.baseline else {}
-        yield from self._regressions.findings
+        yield from self._regressions.findings()
+        if slipped := self._regressions.slipped():
+            yield Finding(code="retrieval_slipped", verdict="pass", rows=slipped)
+        yield from changes.loosened_rules(self.plan)
+        if self.not_run:  # it stopped early, and a part's mean meets no limit
+            return
         yield from limits.check_unscored(self._series)
         for series in self._series:
             yield from limits.check_limits(series)
@@ -104,7 +165,6 @@ class Gate:
                 yield Finding(code="baseline_collapsed", verdict="inconclusive", metric=series.name)
         for resource in self._resources:
             yield from resource.findings()
-        yield from changes.loosened_rules(self.plan)
         yield from limits.check_coverage(self._series, self.plan, self.samples)
 
     def _gravest_first(self, found: Iterator[Finding]) -> list[Finding]:
@@ -115,6 +175,11 @@ class Gate:
     def _metric_result(self, series: Series, found: list[Finding]) -> MetricResult:
         """A finding on the rows as a whole belongs to each metric on which one of them broke."""
         broke_here = any(move.confirmed and move.series is series for move in self._regressions.drops)
-        own = (f for f in found if f.metric == series.name or (broke_here and f.rows and not f.metric))
+        own = (
+            f
+            for f in found
+            if f.metric == series.name
+            or (broke_here and f.rows and not f.metric and f.code != "retrieval_slipped")
+        )
         verdict: Verdict = next((finding.verdict for finding in own), "pass")
-        return figures.metric_result(series, self.plan, verdict, found)
+        return figures.metric_result(series, self.plan, verdict, found, is_whole=not self.not_run)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from math import ceil, sqrt
 from typing import NamedTuple
 
-from ragas_action.gate import policy, single_run, stats
+from ragas_action.gate import means, policy, single_run, stats
+from ragas_action.gate.moves import Move as FarMove
 from ragas_action.gate.policy import TOLERANCE, VISIBLE
-from ragas_action.gate.rows import FarMove
 from ragas_action.gate.series import Pair, Series, mean_change
 from ragas_action.result.findings import Finding, Move
 from ragas_action.result.metrics import MetricDefinition, MetricResult, SliceResult, Verdict
@@ -24,7 +24,13 @@ class _Precision(NamedTuple):
     rows_needed: int | None = None
 
 
-def metric_result(series: Series, plan: Plan, verdict: Verdict, findings: Sequence[Finding]) -> MetricResult:
+def metric_result(
+    series: Series, plan: Plan, verdict: Verdict, findings: Sequence[Finding], *, is_whole: bool
+) -> MetricResult:
+    """The metric's figures.
+
+    A run that stopped early has no `mean`, only those of the rows that it compared.
+    """
     old = plan.baseline.metrics.get(series.name) if plan.baseline else None
     pairs, scale = _shown(series.pairs), series.scale
     delta = _delta(pairs, series)
@@ -33,7 +39,7 @@ def metric_result(series: Series, plan: Plan, verdict: Verdict, findings: Sequen
     return MetricResult(
         **{name: getattr(series.metric, name) for name in MetricDefinition.model_fields},
         **_precision(series, pairs, plan)._asdict(),
-        mean=stats.mean(series.scores) if series.scores else None,
+        mean=stats.mean(series.scores) if series.scores and is_whole else None,
         scored=len(series.scores),
         not_applicable=series.not_applicable,
         unscored=len(series.unscored) + series.left_out,
@@ -70,11 +76,9 @@ def _precision(series: Series, pairs: Sequence[Pair], plan: Plan) -> _Precision:
     delta, margin = change * series.scale.span, stats.student_975(units - 1) * error * width
     risk = policy.RISK_MEANS if plan.sampling.has_reruns else policy.RISK_SINGLE_RUN
     errors = stats.z_for(_POWER) - stats.z_for(risk / len(plan.metrics))
-    if (
-        plan.sampling.has_reruns
-    ):  # more samples on both sides leave less noise than the one pair of runs shows
+    if plan.sampling.has_reruns:  # more samples leave less noise than this one pair of runs shows
         before = stats.mean([len(pair.before) for pair in pairs])
-        error *= sqrt((1 / before + 1 / len(policy.SUSPICIOUS)) / 2)
+        error *= sqrt((1 / before + 1 / len(means.SUSPICIOUS)) / 2)
     detectable = min(1.0, max(errors * error, plan.rules.min_effect))
     needed = (
         ceil(len(pairs) * (detectable / change) ** 2)
@@ -99,7 +103,7 @@ def remarks(series: Series, old: MetricResult | None) -> Iterator[Finding]:
     """The findings on a metric that only inform."""
     name, width = series.name, series.scale.width
     if series.metric.check:
-        if known := [pair.row for pair in series.pairs if pair.first < 1 and min(pair.before) < 1]:
+        if known := [pair.row for pair in series.pairs if pair.own < 1 and stats.mean(pair.before) <= 0.5]:
             yield Finding(code="check_known_to_fail", verdict="pass", metric=name, rows=known)
         return
     if old and series.metric.corrects(old):
@@ -108,6 +112,8 @@ def remarks(series: Series, old: MetricResult | None) -> Iterator[Finding]:
         yield Finding(code="outage_ignored", verdict="pass", metric=name)
     if series.judge_drift:
         yield Finding(code="judge_drifted", verdict="pass", metric=name, value=-series.judge_drift * width)
+    if series.model_drift:
+        yield Finding(code="model_drifted", verdict="pass", metric=name, value=-series.model_drift * width)
     if old and old.below_best and (drift := _below_best(series, old)) / width >= VISIBLE + _wander(series):
         yield Finding(code="drifted_from_best", verdict="pass", metric=name, value=drift)
 

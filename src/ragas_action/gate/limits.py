@@ -34,7 +34,7 @@ def check_limits(series: Series) -> list[Finding]:
 
 def _broken_limits(series: Series, unscored_as: float | None = None) -> list[Finding]:
     """One finding for each kind of limit that is broken. `unscored_as` is a share to suppose for the gaps."""
-    scores = list(series.scores)
+    scores = _held_scores(series)
     changes = [pair.change for pair in series.pairs if pair.both_scored]
     if unscored_as is not None:
         scores += [series.scale.score(unscored_as) for _ in series.unscored]
@@ -47,6 +47,20 @@ def _broken_limits(series: Series, unscored_as: float | None = None) -> list[Fin
         for mean in (stats.mean(scores), stats.mean(scores + removed)):
             found += _broken(series, base_limits, mean, drop)
     return list({finding.code: finding for finding in reversed(found)}.values())
+
+
+def _held_scores(series: Series) -> list[float]:
+    """The scores that limits apply to.
+
+    A row that may get worse keeps the baseline's score, if that is better.
+    """
+    excused = [
+        pair
+        for pair in series.pairs
+        if pair.is_excused and pair.both_scored and pair.planned.origin == "head"
+    ]
+    lost = sum(max(0.0, pair.latest - pair.own) for pair in excused) * series.scale.span
+    return [score + lost / len(series.scores) for score in series.scores] if lost else list(series.scores)
 
 
 def _broken(series: Series, limits: Limits, mean: float, drop: float) -> Iterator[Finding]:
@@ -109,6 +123,8 @@ def check_coverage(all_series: Sequence[Series], plan: Plan, samples: Samples) -
     """
     if plan.needs_target and not (plan.target and samples):
         yield Finding(code="not_compared", verdict="fail")
+    if plan.baseline_failed:
+        yield Finding(code="no_baseline", verdict="fail")
     by_name = {series.name: series for series in all_series}
     for guard in plan.guards:
         if finding := _uncovered(guard, by_name.get(guard.compared_as or ""), plan, samples):
@@ -119,17 +135,21 @@ def _uncovered(guard: Guard, series: Series | None, plan: Plan, samples: Samples
     assert plan.baseline
     scored = [old for old in plan.baseline.rows if old.scores.get(guard.name) is not None]
     seen = {*(pair.row for pair in series.pairs), *_unscored_ids(series)} if series else set()
-    if len(seen) >= COMPARED * len(scored):
+    # Unchanged answers have the baseline's scores, so the base's scorer may fail on just the changed ones.
+    has_failed = (
+        series is not None and series.planned.origin == "base" and series.left_out > _UNSCORED * len(scored)
+    )
+    if len(seen) >= COMPARED * len(scored) and not has_failed:
         return None
     # A row whose output is as it was cannot have become worse, whoever scores it.
     compared = sum(
         old.id in seen or (old.id in samples and has_same_output(samples[old.id], old)) for old in scored
     )
-    if compared >= (COMPARED * len(scored) if seen else len(scored)):
+    if compared >= (COMPARED * len(scored) if seen and not has_failed else len(scored)):
         return None
     return Finding(
         code="not_compared",
-        verdict="fail",
+        verdict="inconclusive" if guard.has_stand_in else "fail",
         metric=guard.name,
         setting="definition" if guard.is_redefined else "",
         value=compared,

@@ -4,18 +4,33 @@ The first sample only shows which means look suspicious. Those are re-run, and t
 that neither an unlucky draw nor a hiccup of the application blocks a change.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from math import sqrt
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, fsum, sqrt
+from typing import Literal, NamedTuple
 
-from ragas_action.gate import policy, stats
+from ragas_action.gate import stats
 from ragas_action.gate.asks import Ask
-from ragas_action.gate.policy import SAMPLES_WANTED, TOLERANCE, VISIBLE
-from ragas_action.gate.series import Pair, Series
+from ragas_action.gate.policy import FAR, LIKELY, RISK_MEANS, SAMPLES_WANTED, TOLERANCE, VISIBLE
+from ragas_action.gate.series import Pair, Series, shuffled
 from ragas_action.result.findings import Code, Finding
 from ragas_action.result.metrics import Verdict
-from ragas_action.suite.plan import Plan, Sampling
+from ragas_action.suite.plan import Plan
+
+SUSPICIOUS = (-1.4, -0.8, -1.4, -1.8)
+"""The z score below which a mean is re-run a first, second, third and fourth time.
+
+The first lets one harmless mean in twelve through, which sets the cost. The second is lenient because it
+reads a single fresh sample. The others close in on the bound, as more samples leave less to chance.
+"""
+_SUSPICIOUS_SLICE = -2.3
+"""Slices are many, so only one harmless slice in a hundred is re-run."""
+_RISK_SLICES = 0.02
+_MARGIN = 1.4
+"""A part of the rows is re-run first, if it is expected to give a z score of this many times the bound."""
+_SMALLEST_PART = 12
+"""Fewer rows cannot reach the bound even if all of them drop."""
 
 _FINDINGS: dict[str, tuple[Code, Verdict]] = {
     "dropped": ("mean_dropped", "fail"),
@@ -28,85 +43,132 @@ _FINDINGS: dict[str, tuple[Code, Verdict]] = {
 class MeanTest:
     series: Series
     tag: str | None
-    outcome: Literal["dropped", "doubtful", "rose", "unfinished"]
+    outcome: Literal["dropped", "doubtful", "rose"] | None
     change: float
     pairs: Sequence[Pair] = ()
     """The rows that the outcome rests on."""
-    reruns: int = 0
-    """How many re-runs of them an unfinished test wants."""
+    asks: Sequence[Ask] = ()
+    """The re-runs that are missing. Until they come, the first samples stand in for them."""
 
     def findings(self) -> list[Finding]:
-        if self.outcome == "unfinished":
+        if not self.outcome:
             return []
         code, verdict = _FINDINGS[self.outcome]
         size = abs(self.change) * self.series.scale.width
         return [Finding(code=code, verdict=verdict, metric=self.series.name, tag=self.tag, value=size)]
 
-    def asks(self, plan: Plan) -> Iterator[Ask]:
-        """More re-runs, or the baseline's answers judged again before any blame."""
-        name, judged = self.series.name, self.series.planned.may_drift
-        for pair in self.pairs:
-            if len(pair.reruns) < self.reruns:
-                yield Ask("rerun", pair.row, name, self.reruns)
-            blamed = self.outcome in ("dropped", "doubtful") and judged
-            if blamed and plan.can_rejudge and not pair.rejudged:
-                yield Ask("rejudge", pair.row, name, 1)
+
+class Evidence(NamedTuple):
+    z: float
+    change: float
+    worst: float
+    """The change less its standard error: the lowest that it may plausibly be."""
 
 
-def check_means(all_series: Sequence[Series], plan: Plan, min_effect: float) -> list[MeanTest]:
-    """A test for each mean that moved in a way that matters."""
+def check_means(all_series: Sequence[Series], plan: Plan) -> list[MeanTest]:
+    """A test for each mean that moved in a way that matters, or that is still in doubt."""
     moved = [series for series in all_series if series.moved]
     if not moved:
         return []
     slices = [(series, tag) for series in moved if series.gated for tag in series.slices]
-    bound = stats.z_for(policy.RISK_MEANS / max(1, sum(series.gated for series in all_series)))
-    slice_bound = stats.z_for(policy.RISK_SLICES / max(1, len(slices)))
-    tests = [_test(series, None, bound, plan, min_effect) for series in moved]
-    tests += [_test(series, tag, slice_bound, plan, min_effect) for series, tag in slices]
-    return [test for test in tests if test]
+    bound = stats.z_for(RISK_MEANS / max(1, sum(series.gated for series in all_series)))
+    slice_bound = stats.z_for(_RISK_SLICES / max(1, len(slices)))
+    tests = [_test(series, None, bound, plan) for series in moved]
+    tests += [_test(series, tag, slice_bound, plan) for series, tag in slices]
+    return [test for test in tests if test and (test.outcome or test.asks)]
 
 
-def _test(series: Series, tag: str | None, bound: float, plan: Plan, min_effect: float) -> MeanTest | None:
+def _test(series: Series, tag: str | None, bound: float, plan: Plan) -> MeanTest | None:
     pairs = series.pairs if tag is None else series.slices[tag]
-    varying = [pair for pair in pairs if not _is_settled(pair, series)]
-
-    def measure(reruns: int) -> tuple[float, float, float]:
-        """The z score, the change of the mean, and the worst that it may plausibly be."""
-        samples = [(pair, _samples(pair, reruns)) for pair in varying]
-        z = stats.z_score((pair.unit, stats.clipped_change(pair.before, after)) for pair, after in samples)
-        changes = [(pair.unit, stats.mean(after) - stats.mean(pair.before)) for pair, after in samples]
-        share = len(varying) / len(pairs)
-        change = share * stats.mean([change for _, change in changes])
-        # A shard sees a part of the evidence, and must sample whatever the whole run may need.
-        return z * sqrt(plan.shards), change, change - share * stats.standard_error(changes)
-
     if all(abs(pair.change) <= TOLERANCE for pair in pairs):
         return None
-    z, change, plausible = measure(0)
-    if tag is None and z >= -bound and change >= min_effect - TOLERANCE:
-        return MeanTest(series, tag, "rose", change, varying)
-    units = len({pair.unit for pair in varying}) * plan.shards
-    if not series.gated or (tag is not None and (z > policy.SUSPICIOUS_SLICE or sqrt(units) < -bound)):
+    varying = [pair for pair in pairs if not _is_unchanged(pair, series)]
+    least = plan.rules.min_effect - TOLERANCE
+
+    def measure(some: Sequence[Pair], reruns: int) -> Evidence:
+        z, change, worst = evidence(some, reruns)
+        share = len(varying) / len(pairs)
+        # A shard sees a part of the evidence, and must sample whatever the whole run may need.
+        return Evidence(z * sqrt(plan.shards), change * share, worst * share)
+
+    first = found = measure(varying, 0)
+    test = MeanTest(series, tag, None, first.change, varying)
+    if tag is None and first.z >= -bound and first.change >= least:
+        return replace(test, outcome="rose")
+    if not series.gated:
         return None
-    for reruns, suspicious in enumerate(policy.SUSPICIOUS, 1):
-        if z > suspicious or -plausible < min_effect - TOLERANCE or (reruns > 1 and not series.noisy):
+    if tag is not None and (first.z > _SUSPICIOUS_SLICE or sqrt(len(varying) * plan.shards) < -bound):
+        return None
+    part = _telling_part(varying, first.z, bound) if plan.shards == 1 else []
+    if part and -first.change >= least:
+        again = measure(part, 1)
+        if (asks := _missing(series, part, 1)) or (again.z <= bound and -again.change >= least):
+            return replace(test, outcome="dropped", asks=asks)
+    for reruns, suspicious in enumerate(SUSPICIOUS, 1):
+        nothing_to_learn = (
+            reruns > 1 and not series.noisy and len({pair.unit for pair in varying}) == len(varying)
+        )
+        # A few conversations give no low z score, however far they drop.
+        looks_fine = found.z > suspicious and -found.change < FAR
+        if looks_fine or -found.worst < least or nothing_to_learn:
             break
-        if plan.sampling is Sampling.LIVE and any(len(pair.reruns) < reruns for pair in varying):
-            return MeanTest(series, tag, "unfinished", change, varying, reruns)
-        z, change, plausible = measure(reruns)
-        if z <= bound and -change >= min_effect - TOLERANCE:
-            return MeanTest(series, tag, "dropped", change, varying)
-    doubtful = policy.SUSPICIOUS[0] if series.is_deterministic else policy.DOUBTFUL
-    if tag is None and z <= doubtful and -change >= max(VISIBLE, min_effect) - TOLERANCE:
-        return MeanTest(series, tag, "doubtful", change, varying)
-    return None
+        found = measure(varying, reruns)
+        test = replace(test, change=found.change, asks=test.asks or _missing(series, varying, reruns))
+        if found.z <= bound and -found.change >= least:
+            return replace(test, outcome="dropped")
+    likely = SUSPICIOUS[0] if series.is_deterministic else LIKELY
+    is_doubtful = tag is None and found.z <= likely and -found.change >= max(VISIBLE - TOLERANCE, least)
+    return replace(test, outcome="doubtful") if is_doubtful else test
 
 
-def _is_settled(pair: Pair, series: Series) -> bool:
+def _telling_part(pairs: Sequence[Pair], z: float, bound: float) -> list[Pair]:
+    """A random part of the rows that is enough to confirm a plain drop. Empty if that takes most of them."""
+    if z >= 0:
+        return []
+    needed = max(_SMALLEST_PART, ceil(len(pairs) * (_MARGIN * bound / z) ** 2))
+    return sorted(pairs, key=lambda pair: shuffled(pair.unit))[:needed] if needed <= len(pairs) / 2 else []
+
+
+def _missing(series: Series, pairs: Sequence[Pair], reruns: int) -> list[Ask]:
+    return [Ask("rerun", pair.row, series.name, reruns) for pair in pairs if len(pair.reruns) < reruns]
+
+
+def _is_unchanged(pair: Pair, series: Series) -> bool:
     """Whether a row's change is known to be zero. Amid noise, one equal sample does not show it."""
-    deterministic = len(pair.before) >= SAMPLES_WANTED and not series.noisy_baseline
-    return pair.same_output and (pair.replayed or not pair.same_test or deterministic)
+    is_steady = len(pair.before) >= SAMPLES_WANTED and not series.noisy_baseline
+    return pair.is_settled or (pair.same_output and (is_steady or not pair.same_test))
 
 
-def _samples(pair: Pair, reruns: int) -> list[float]:
-    return [sample for sample in pair.reruns[:reruns] if sample is not None] or [pair.first]
+def evidence(pairs: Sequence[Pair], reruns: int) -> Evidence:
+    """What this many re-runs say of the mean of these rows. With none, what the first samples say."""
+    units = defaultdict(list)
+    for pair in pairs:
+        after = [sample for sample in pair.reruns[:reruns] if sample is not None] or [pair.first]
+        units[pair.unit].append((pair.before, after))
+    sums, variances = zip(*map(_sum_and_variance, units.values()), strict=True)
+    changes = [
+        (unit, stats.mean(after) - stats.mean(before))
+        for unit, rows in units.items()
+        for before, after in rows
+    ]
+    change, spread = stats.mean([change for _, change in changes]), sqrt(fsum(variances))
+    z = fsum(sums) / spread if spread > stats.NO_SPREAD else 0.0
+    return Evidence(z, change, change - stats.standard_error(changes))
+
+
+def _sum_and_variance(rows: Sequence[tuple[Sequence[float], Sequence[float]]]) -> tuple[float, float]:
+    """The summed change of one group's rows, and its variance if nothing had changed.
+
+    The turns of a conversation may rise and fall together, which only separate runs can show. So the variance
+    is the larger of that between the group's questions and that between its runs.
+    """
+    changes = [stats.clipped_change(before, after) for before, after in rows]
+    between_questions = fsum(change * change for change in changes)
+    if len(rows) == 1:
+        return changes[0], between_questions
+    runs = min(len(side) for sides in rows for side in sides)
+    by_run = [
+        fsum(stats.clipped_change(before[::-1][run::runs], after[run::runs]) for before, after in rows) / runs
+        for run in range(runs)
+    ]
+    return fsum(by_run), max(between_questions, fsum(change * change for change in by_run))

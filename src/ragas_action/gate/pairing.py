@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from ragas_action.gate import stats
-from ragas_action.gate.policy import DOUBTFUL, FAR, TOLERANCE
+from ragas_action.gate import drift, stats
+from ragas_action.gate.policy import FAR
 from ragas_action.gate.series import Pair, Series
 from ragas_action.result.metrics import Scale
-from ragas_action.result.rows import Cell, ScoredRow, has_other_expectations, has_same_output
+from ragas_action.result.rows import Cell, ScoredRow, counts_as_worst, has_other_expectations, has_same_output
 from ragas_action.suite.plan import Plan, PlannedRow, Samples
 
 _NO_CELL = Cell.model_construct()
@@ -32,7 +32,7 @@ def _series(name: str, plan: Plan, rows: Sequence[tuple[PlannedRow, ScoredRow]])
             _count(series, row, old)
         _pair(series, planned, row, old)
     _see_past_outage(series)
-    _allow_for_rejudging(series)
+    drift.allow_for_drift(series)
     return series
 
 
@@ -41,10 +41,10 @@ def _scores(rows: Iterable[ScoredRow], name: str) -> list[float]:
 
 
 def _share(row: ScoredRow, series: Series) -> float | None:
-    """The row's score, from 0 to 1. A refusal has none, and would leave unseen, so it counts as 0."""
+    """The row's score, from 0 to 1."""
     if (score := row.scores.get(series.name)) is not None:
         return series.scale.share(score)
-    return 0.0 if row.cells.get(series.name, _NO_CELL).state == "no_claims" else None
+    return 0.0 if counts_as_worst(row.cells.get(series.name, _NO_CELL), series.metric) else None
 
 
 def _count(series: Series, row: ScoredRow, old: ScoredRow | None) -> None:
@@ -75,22 +75,30 @@ def _pair(series: Series, planned: PlannedRow, row: ScoredRow, old: ScoredRow | 
     if (first := _share(row, series)) is None:
         return
     cell = row.cells.get(name, _NO_CELL)
-    pair = Pair(
-        planned, first, first, _shares(cell.again, scale), _shares(cell.rejudged, scale), row.replayed
+    reruns, rejudged, resent = (
+        _shares(cell.again, scale),
+        _shares(cell.rejudged, scale),
+        _shares(cell.resent, scale),
     )
+    pair = Pair(planned, first, first, reruns, rejudged, resent, row.replayed)
+    if cell.alternative is not None:
+        pair.first = max(first, scale.share(cell.alternative))
     if not old or (latest := _share(old, series)) is None:
-        if series.metric.check or (planned.critical and not planned.compared_with):
+        if series.metric.check or (planned.critical and planned.is_added):
             series.new.append(pair)
         return
     old_cell = old.cells.get(name, _NO_CELL)
-    pair.before = [*scale.shares(old_cell.earlier), latest]
+    pair.before, pair.latest = [*scale.shares(old_cell.earlier), latest], latest
+    pair.same_answer = bool(row.response_digest) and row.response_digest == old.response_digest
+    if old_cell.again:
+        pair.was_a_slip = any(
+            each is not None and each >= latest + FAR for each in _shares(old_cell.again, scale)
+        )
     pair.collapsed = old_cell.collapsed
     pair.both_scored = row.scores.get(name) is not None and old.scores.get(name) is not None
     pair.same_output = bool(cell.fingerprint) and cell.fingerprint == old_cell.fingerprint
     if not pair.same_output and has_other_expectations(row, old, name):
         pair.same_test, pair.same_output = False, has_same_output(row, old)
-    if cell.alternative is not None:
-        pair.first = max(first, scale.share(cell.alternative))
     series.pairs.append(pair)
 
 
@@ -105,7 +113,7 @@ def _see_past_outage(series: Series) -> None:
     collapse was merged, and is not this change's doing.
     """
     collapsed = [pair for pair in series.pairs if pair.collapsed]
-    recovered = sum(pair.first - pair.before[-1] >= FAR for pair in collapsed)
+    recovered = sum(pair.own - pair.latest >= FAR for pair in collapsed)
     series.recovered = recovered > _RECOVERED * len(collapsed)
     series.still_collapsed = not series.recovered and len(collapsed) > len(series.pairs) / 2
     for pair in collapsed:
@@ -115,17 +123,3 @@ def _see_past_outage(series: Series) -> None:
             pair.before = pair.before[-1:]
     if series.recovered:
         series.baseline = series.scale.score(stats.mean([pair.before[-1] for pair in series.pairs]))
-
-
-def _allow_for_rejudging(series: Series) -> None:
-    """Lower the baseline's samples by what their answer loses under today's judge."""
-    shifts = [
-        (pair, max(again) - pair.before[-1], len(again))
-        for pair in series.pairs
-        if pair.rejudged and (again := [sample for sample in pair.rejudged if sample is not None])
-    ]
-    if stats.z_score((pair.unit, shift) for pair, shift, _ in shifts) <= DOUBTFUL:
-        series.judge_drift = stats.mean([shift for _, shift, _ in shifts])
-    for pair, shift, times in shifts:
-        if series.judge_drift or (times > 1 and shift <= TOLERANCE - FAR):
-            pair.before = [min(1.0, max(0.0, sample + shift)) for sample in pair.before]

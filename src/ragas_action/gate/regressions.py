@@ -1,112 +1,213 @@
-"""Runs the tests for regressions, and says what they found or which samples they still want."""
+"""Runs the test of rows and the test of means together, and says which samples would settle them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from ragas_action.gate import means, policy, rows, single_run, stats
+from ragas_action.gate import drift, means, moves, single_run
 from ragas_action.gate.asks import Ask
 from ragas_action.gate.means import MeanTest
-from ragas_action.gate.rows import DROP, RISE, FarMove
-from ragas_action.gate.series import Series
+from ragas_action.gate.moves import DROP, FEW_RERUNS, MOST_RERUNS, RISE, Direction, Move
+from ragas_action.gate.policy import TOLERANCE, VISIBLE
+from ragas_action.gate.questions import Questions, finding, strict_failures
+from ragas_action.gate.series import Pair, Series
 from ragas_action.result.findings import Finding
-from ragas_action.suite.plan import Plan
+from ragas_action.suite.plan import Plan, Purpose, Sampling
+
+_FIRST_FEW = 8
+"""This many questions are re-run first. If all of them stay broken, the verdict needs no others."""
+_WIDENING = 4
+"""For each question that is settled, this many are taken up."""
+_RERUN_PASSES, _RERUN_CALLS = 2, 500
+"""The rows in doubt may take this many passes of the application, or this many calls if that is more.
+
+A late turn costs all the turns before it, so this is what bounds the re-runs of long conversations.
+"""
 
 
-@dataclass
 class Regressions:
-    means: list[MeanTest] = field(default_factory=list)
-    drops: list[FarMove] = field(default_factory=list)
-    rises: list[FarMove] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    asks: list[Ask] = field(default_factory=list)
-    """While there are any, the findings are not final."""
+    def __init__(self, all_series: Sequence[Series], plan: Plan) -> None:
+        self._series, self._plan, self._questions = all_series, plan, Questions(all_series)
+        self.drops, self.rises = self._moves(DROP), self._moves(RISE)
+        tested = [series for series in all_series if plan.rules.tests and not series.metric.check]
+        self._hopeful: list[Move] = []
+        if plan.sampling.has_reruns:
+            for side in (self.drops, self.rises):
+                self._hopeful += moves.confirm(side, all_series, plan.shards)
+            self.means = [self._beside_rows(test) for test in means.check_means(tested, plan)]
+            self._of_rows = self._weigh([move for move in self.drops + self.rises if move.confirmed])
+        else:
+            self.means = single_run.check_means(tested, plan.rules.min_effect)
+            self._of_rows = single_run.check_rows(self.drops, self.rises, self.means, self._questions)
+
+    def findings(self) -> Iterator[Finding]:
+        broke = self.broke()
+        for found in self._of_rows:
+            is_about_all = found.code == "rows_broke" and found.verdict == "fail"
+            yield (
+                found.replace(rows=moves.furthest_first([m for m in broke if m.pair.before]))
+                if is_about_all
+                else found
+            )
+        for test in self.means:
+            yield from test.findings()
+        if lost := [move for move in self.drops if move.unscorable]:
+            yield finding("unscored_rows_matter", "error", lost, lost[0].series.name)
+        if not broke and (cut_short := [move for move in self.drops if self._was_cut_short(move)]):
+            yield finding("rows_may_have_broken", "inconclusive", cut_short)
+
+    def broke(self) -> list[Move]:
+        return _lasting(self.drops)
+
+    def fixed(self) -> list[Move]:
+        return _lasting(self.rises)
+
+    def slipped(self) -> list[str]:
+        """The rows whose retrieval got worse under an answer that is no worse."""
+        broke = {move.pair.row for move in self.broke()}
+        found = [
+            move
+            for series in self._series
+            if series.planned.role == "retrieval"
+            for move in moves.far_moves(series, DROP, has_reruns=False)
+            if not self._questions.counts(series, move.pair) and move.pair.row not in broke
+        ]
+        return moves.furthest_first(found)
+
+    def asks(self) -> list[Ask]:
+        """The samples that the verdict still hangs on, the cheapest way to settle it first."""
+        asks: list[Ask] = []
+        if self._plan.sampling is Sampling.LIVE and self._plan.purpose is not Purpose.RECORD:
+            of_rows, of_means = self._asks_of_rows(), [ask for test in self.means for ask in test.asks]
+            if self._has_failed():
+                asks = of_rows
+            elif self._plan.shards > 1 or not (of_rows and of_means):
+                asks = of_rows + of_means
+            else:
+                asks = min(of_rows, of_means, key=len)
+        return asks or (self._asks_about_drift() if self._plan.can_rejudge else [])
+
+    def _moves(self, direction: Direction) -> list[Move]:
+        """The moves that count, the largest first.
+
+        Checks apply like limits, even with the tests turned off.
+        """
+        plan = self._plan
+        found = [
+            move
+            for series in self._series
+            if series.gated and (plan.rules.tests or series.metric.check)
+            for move in moves.far_moves(series, direction, has_reruns=plan.sampling.has_reruns)
+            if self._questions.counts(series, move.pair) and (direction == DROP or move.pair.can_gain)
+        ]
+        return sorted(
+            found, key=lambda m: (not m.is_strict, -round(abs(m.pair.first - m.bar), 9), m.pair.row)
+        )
+
+    def _weigh(self, confirmed: Sequence[Move]) -> list[Finding]:
+        rose = [test.series for test in self.means if test.outcome == "rose" and test.series.gated]
+        return strict_failures(confirmed) + self._questions.weigh(confirmed, rose)
+
+    def _beside_rows(self, test: MeanTest) -> MeanTest:
+        """Settle a doubtful drop of a mean where the rows say enough.
+
+        If the rows that broke account for it, it is no further finding. If no score varies, it is no chance.
+        """
+        if test.outcome != "doubtful":
+            return test
+        broke = (move.size for move in self.drops if move.confirmed and move.series is test.series)
+        if -test.change - sum(broke) / len(test.series.pairs) < VISIBLE - TOLERANCE:
+            return replace(test, outcome=None)
+        return replace(test, outcome="dropped") if test.series.is_deterministic else test
+
+    def _has_failed(self) -> bool:
+        """Whether the run fails even if every rise that is still in doubt turns out to be real."""
+        if self._plan.shards > 1:
+            return False
+        if any(test.outcome == "dropped" and not test.asks for test in self.means):
+            return True
+        possible = [move for move in self.drops + self.rises if move.confirmed]
+        possible += [move for move in self._hopeful if move.direction == RISE]
+        return any(found.verdict == "fail" for found in self._weigh(possible))
+
+    def _asks_of_rows(self) -> list[Ask]:
+        has_failed = self._has_failed()
+        chosen = self._taken_up(self.drops, widen=not has_failed)
+        # Rises are re-run only where there will be something to weigh them against.
+        is_contested = any(
+            move.confirmed or (move.is_open and move.reruns >= 2 * FEW_RERUNS) for move in self.drops
+        )
+        if self._plan.shards > 1 or (is_contested and not has_failed):
+            chosen += self._taken_up(self.rises, widen=True)
+        asks, most = [], self._most_reruns(chosen)
+        for move in chosen:
+            # Once the run has failed, ordinary rows are re-run only to name those that broke.
+            enough = FEW_RERUNS if has_failed and not move.is_strict else most
+            if move.reruns < enough:
+                asks.append(Ask("rerun", move.pair.row, move.series.name, moves.next_reruns(move, enough)))
+        return asks if has_failed else asks + list(self._second_looks())
+
+    def _taken_up(self, side: Sequence[Move], *, widen: bool) -> list[Move]:
+        """The moves to re-run now: those of the first few questions, and of more as these are settled."""
+        hopeful = set(self._hopeful)
+        if self._plan.shards > 1:
+            return [move for move in side if move in hopeful]
+        settled = {move.pair.row for move in side if move not in hopeful} if widen else set()
+        rows = list(dict.fromkeys(move.pair.row for move in side))[
+            : max(_FIRST_FEW, _WIDENING * len(settled))
+        ]
+        taken = set(rows)
+        return [
+            move for move in side if move in hopeful and (move.pair.row in taken or (widen and move.reruns))
+        ]
+
+    def _most_reruns(self, chosen: Sequence[Move]) -> int:
+        last_turns: dict[str, int] = {}
+        for planned in (move.pair.planned for move in chosen):
+            conversation = planned.row.conversation_id or planned.id
+            last_turns[conversation] = max(planned.turn, last_turns.get(conversation, 0))
+        allowed = max(_RERUN_CALLS, _RERUN_PASSES * len(self._plan.rows))
+        return max(FEW_RERUNS, min(MOST_RERUNS, allowed // max(1, sum(last_turns.values()))))
+
+    def _was_cut_short(self, move: Move) -> bool:
+        """Whether a drop showed in every re-run, and the bound on re-runs left it unconfirmed."""
+        is_spotless = move in self._hopeful and move.reproduced == move.reruns >= FEW_RERUNS
+        return is_spotless and move.pair.planned.turn > 1 and self._plan.purpose is not Purpose.RECORD
+
+    def _second_looks(self) -> Iterator[Ask]:
+        """A check or a critical row that fails four times in five passes one first sample in five."""
+        for series in self._series:
+            if series.gated and (self._plan.rules.tests or series.metric.check):
+                for pair in series.pairs + series.new:
+                    is_open = not (pair.reruns or pair.is_settled) and self._questions.counts(series, pair)
+                    if is_open and series.is_strict(pair) and pair.first > 0:
+                        yield Ask("repeat", pair.row, series.name)
+
+    def _asks_about_drift(self) -> list[Ask]:
+        blamed = defaultdict[Series, list[Pair]](list)
+        for move in self.broke():
+            blamed[move.series].append(move.pair)
+        for test in self.means:
+            if test.outcome in ("dropped", "doubtful"):
+                blamed[test.series] += test.pairs
+        asks = [ask for series, pairs in blamed.items() for ask in drift.rejudgings_wanted(series, pairs)]
+        if asks or not self._plan.can_resend:
+            return asks
+        return [ask for series, pairs in blamed.items() for ask in drift.resendings_wanted(series, pairs)]
 
 
-def find_regressions(all_series: Sequence[Series], plan: Plan) -> Regressions:
-    """Checks apply like limits, so they hold even where the tests are turned off."""
-    rules, has_baseline = plan.rules, plan.baseline is not None
-    tested = [series for series in all_series if rules.tests and not series.metric.check]
-    gated = [series for series in all_series if series.gated and (rules.tests or series.metric.check)]
-    found = Regressions(
-        drops=rows.far_moves(gated, DROP, has_baseline=has_baseline),
-        rises=rows.far_moves(gated, RISE, has_baseline=has_baseline),
-    )
-    if plan.sampling.has_reruns:
-        found.means = means.check_means(tested, plan, rules.min_effect)
-        _with_reruns(found, all_series, plan)
-    else:
-        found.means = single_run.check_means(tested, rules.min_effect)
-        _without_reruns(found, all_series)
-    for test in found.means:
-        found.asks += test.asks(plan)
-        found.findings += test.findings()
-    if plan.can_rejudge and not found.asks:
-        found.asks += [ask for move in found.drops if move.confirmed for ask in move.asks_to_rejudge()]
-    return found
-
-
-def _with_reruns(found: Regressions, all_series: Sequence[Series], plan: Plan) -> None:
-    is_shard = plan.shards > 1
-    # Once a mean has failed the run, rows are re-run only to name those that broke.
-    decided = not is_shard and any(test.outcome == "dropped" for test in found.means)
-    most = policy.FEW_RERUNS if decided else policy.MOST_RERUNS
-    found.asks += rows.confirm(found.drops, all_series, plan, most=most)
-    drops = [move for move in found.drops if move.confirmed]
-    # Rises are re-run only where there will be something to weigh them against.
-    traded = (move for move in drops if move.is_weighed)
-    if is_shard or any(move.reruns >= min(most, 8) or not found.asks for move in traded):
-        found.asks += rows.confirm(found.rises, all_series, plan, most=most)
-    found.findings += rows.untraded(drops) + rows.weigh(drops, _gain(found))
-    found.means = [kept for test in found.means if (kept := _beside_rows(test, drops))]
-    if lost := [move for move in found.drops if move.unscorable]:
-        found.findings.append(rows.finding("unscored_rows_matter", "error", lost, lost[0].series.name))
-
-
-def _beside_rows(test: MeanTest, drops: Sequence[FarMove]) -> MeanTest | None:
-    """A doubtful drop is no news where the rows that broke explain it, and no chance where nothing is."""
-    if test.outcome != "doubtful":
-        return test
-    explained = sum(move.size for move in drops if move.series is test.series) / len(test.series.pairs)
-    if -test.change - explained < policy.VISIBLE - policy.TOLERANCE:
-        return None
-    return replace(test, outcome="dropped") if test.series.is_deterministic else test
-
-
-def _gain(found: Regressions) -> float:
-    """The confirmed rises; for a mean that rose by more than chance, all that its rows gained."""
-    rises = (move for move in found.rises if move.confirmed and not move.series.metric.check)
-    gains = stats.by_unit((move.series.name, move.size) for move in rises)
-    for test in found.means:
-        if test.outcome == "rose" and test.series.gated:
-            broke = {move.pair.row for move in found.drops if move.confirmed and move.series is test.series}
-            pairs = (pair for pair in test.pairs if not (pair.row in broke or not pair.can_gain))
-            gained = sum(pair.first - stats.mean(pair.before) for pair in pairs)
-            gains[test.series.name] = max(gains.get(test.series.name, 0.0), gained)
-    return sum(gains.values())
-
-
-def _without_reruns(found: Regressions, all_series: Sequence[Series]) -> None:
-    """One sample cannot tell a broken row from noise, unless the other rows stood still."""
-    drops = [move for move in found.drops if not single_run.is_flaky(move.pair)]
-
-    def stand_alone(moves: Sequence[FarMove]) -> bool:
-        return single_run.is_deterministic(all_series, apart_from={move.pair.row for move in moves})
-
-    traded = [move for move in drops if move.is_weighed]
-    critical = [move for move in traded if move.pair.planned.critical]
-    doubted = set() if stand_alone(critical) else set(critical)
-    for move in drops:
-        move.confirmed = move.is_never_traded and move not in doubted
-    found.findings += rows.untraded([move for move in drops if move.confirmed])
-    if doubted:
-        name = critical[0].series.name
-        found.findings.append(rows.finding("critical_row_may_have_broken", "inconclusive", critical, name))
-    loss = sum(move.size for move in traded) - sum(move.size for move in found.rises)
-    if loss < policy.LOSS - policy.TOLERANCE:
-        return
-    if any(test.outcome == "dropped" for test in found.means) and stand_alone(traded + found.rises):
-        for move in traded + found.rises:
-            move.confirmed = True
-        found.findings.append(rows.finding("rows_broke", "fail", traded))
-    elif stand_alone([]):
-        found.findings.append(rows.finding("rows_may_have_broken", "inconclusive", traded))
+def _lasting(side: Sequence[Move]) -> list[Move]:
+    """The confirmed moves, and those that were spared their re-runs since most others on the metric
+    lasted.
+    """
+    settled = defaultdict(list)
+    for move in side:
+        if not move.is_open:
+            settled[move.series].append(move.confirmed)
+    vouched_for = {series for series, outcomes in settled.items() if sum(outcomes) > len(outcomes) / 2}
+    return [
+        move
+        for move in side
+        if move.confirmed
+        or (move.is_open and move.reruns < moves.LEAST_RERUNS and move.series in vouched_for)
+    ]

@@ -1,27 +1,26 @@
 """The samples that make a result fit to be the next baseline. A sample is one run of the application."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ragas_action.gate import stats
+from ragas_action.gate import means, moves, stats
 from ragas_action.gate.asks import Ask
-from ragas_action.gate.policy import DOUBTFUL, FAR, SAMPLES_KEPT, SAMPLES_WANTED, TOLERANCE
+from ragas_action.gate.moves import DROP, FEW_RERUNS, RISE, Move
+from ragas_action.gate.policy import FAR, LOSS, SAMPLES_KEPT, SAMPLES_WANTED, VISIBLE
 from ragas_action.gate.series import Pair, Series
 from ragas_action.result.rows import ScoredRow
 from ragas_action.suite.plan import Plan, Samples, Sampling
 
+_SHIFTED_DOWN, _SHIFTED_UP = -2.33, 3.0
+"""The z scores at which a merge has given a mean a new level, which costs three passes to sample.
+
+A drop that is missed would be pinned on the next change. A rise that is missed only lowers the bar a little.
+"""
 _COLLAPSED = 0.2
 """A mean that keeps no more than this part of its level has collapsed, as if a backend were down."""
-_WENT_EMPTY = 0.2
-"""So have the rows that newly got no answer or no passage, if they are this share of all."""
-
-
-def new_levels(all_series: Sequence[Series]) -> Iterator[Ask]:
-    """After a merge, a score outside its past range is re-run until it comes back or has a new level."""
-    for series in all_series:
-        for pair in series.moved:
-            if _left_its_range(pair) and len(pair.reruns) < SAMPLES_WANTED - 1:
-                yield Ask("rerun", pair.row, series.name, len(pair.reruns) + 1)
+_WENT_BLANK = 0.2
+"""So have the rows that newly got no answer or passage, or all the same answer, if they are this share."""
 
 
 class Carried(NamedTuple):
@@ -29,91 +28,100 @@ class Carried(NamedTuple):
     collapsed: bool = False
 
 
-def carried(
-    plan: Plan, samples: Samples, all_series: Sequence[Series]
-) -> Iterator[tuple[tuple[str, str], Carried]]:
-    """Each cell's `earlier` samples: the baseline's where they still apply, else its own re-runs."""
-    # A file of answers in which none changed was only read again, and is no new sample.
-    ran = plan.target is not None and plan.sampling is not Sampling.REUSED
-    if plan.target == "file":
-        ran = ran and any(not pair.same_output for series in all_series for pair in series.pairs)
-    for series in all_series:
-        name, pairs = series.name, [pair for pair in series.pairs if pair.planned.origin == "head"]
-        shifted, collapsed = _has_shifted(series), _collapsed(series, pairs, samples)
+class History:
+    """Decides which of the baseline's samples of one metric still apply to this run's rows."""
+
+    def __init__(self, series: Series, plan: Plan, samples: Samples) -> None:
+        self._series, self._plan, self._samples = series, plan, samples
+        self._pairs = [pair for pair in series.pairs if pair.planned.origin == "head"]
+        self._outage = self._rows_in_outage()
+        self._has_shifted = self._mean_has_shifted()
+        # Where no score varies, even a small move is a new level.
+        far = FAR if series.noisy_baseline else VISIBLE
+        self._moves: dict[str, Move] = {
+            move.pair.row: move
+            for direction in (DROP, RISE)
+            for move in moves.far_moves(series, direction, has_reruns=plan.sampling.has_reruns, far=far)
+        }
+
+    def carried(self, *, is_new_sample: bool) -> dict[str, Carried]:
+        """For each row, its earlier samples. `is_new_sample` says that the application was run."""
+        series, found = self._series, {}
+        for pair in self._pairs:
+            found[pair.row] = self._carry(pair, is_new_sample and not pair.replayed)
         for row, _ in series.unscored:  # a row that the judge failed on keeps its past
-            old = plan.rows[row.id].compared_with
-            if old and series.baseline is not None and name in old.cells:
-                latest = [score] if (score := old.scores.get(name)) is not None else []
-                yield (row.id, name), Carried([*old.cells[name].earlier, *latest][1 - SAMPLES_KEPT :])
-        for pair in pairs:
-            assert pair.planned.compared_with
-            was_collapsed = pair.collapsed and not series.recovered and pair.change < FAR
-            if was_collapsed:
-                earlier = pair.planned.compared_with.cells[name].earlier
-            elif pair.row in collapsed:
-                earlier = _scores(series, pair.before)
-            elif not pair.same_test or (not pair.same_output and _starts_afresh(pair, shifted, plan)):
-                earlier = _scores(series, pair.after[1:])
-            else:
-                earlier = _scores(series, pair.before if ran and not pair.replayed else pair.before[:-1])
-            yield (
-                (pair.row, name),
-                Carried(earlier[1 - SAMPLES_KEPT :], was_collapsed or pair.row in collapsed),
-            )
+            old = self._plan.rows[row.id].compared_with
+            if old and series.planned.compared_with and series.name in old.cells:
+                latest = [score] if (score := old.scores.get(series.name)) is not None else []
+                found[row.id] = Carried([*old.cells[series.name].earlier, *latest][1 - SAMPLES_KEPT :])
+        return found
+
+    def new_levels(self) -> Iterator[Ask]:
+        """After a merge, a score that moved far is sampled again until it comes back or has a new level."""
+        for row, move in self._moves.items():
+            if move.is_open and move.reruns < FEW_RERUNS and row not in self._outage:
+                yield Ask("repeat", row, self._series.name, moves.next_reruns(move, FEW_RERUNS))
+
+    def _carry(self, pair: Pair, is_new_sample: bool) -> Carried:
+        old = pair.planned.compared_with
+        if old and pair.collapsed and not self._series.recovered and pair.change < FAR:
+            return Carried(old.cells[self._series.name].earlier, collapsed=True)
+        if pair.row in self._outage:
+            kept = pair.before
+        elif self._has_new_level(pair):
+            kept = []
+        else:
+            kept = pair.before if is_new_sample else pair.before[:-1]
+        scale = self._series.scale
+        return Carried(scale.scores(kept[1 - SAMPLES_KEPT :]), collapsed=pair.row in self._outage)
+
+    def _has_new_level(self, pair: Pair) -> bool:
+        """Samples from before a change that was merged would pin it on the next one."""
+        if not pair.same_test:
+            return True
+        if not pair.same_output and (self._has_shifted or self._plan.target is None):
+            return True
+        move = self._moves.get(pair.row)
+        if not move or move.came_back or self._plan.target == "file":
+            return False
+        return move.reruns > 0 or move.size >= LOSS
+
+    def _mean_has_shifted(self) -> bool:
+        """Only first samples count, since the rows that were re-run were chosen for having moved."""
+        pairs = [pair for pair in self._pairs if not pair.is_settled and pair.same_test]
+        if not (self._series.moved and pairs):
+            return False
+        step = stats.mean([stats.clipped_change(pair.before, [pair.first]) for pair in pairs])
+        is_large = abs(step) >= self._plan.rules.min_effect / 2
+        return is_large and not _SHIFTED_DOWN < means.evidence(pairs, 0).z < _SHIFTED_UP
+
+    def _rows_in_outage(self) -> set[str]:
+        """The rows whose drop looks like an outage. The next run shows whether it was: see `pairing`."""
+        pairs = self._pairs
+        if not self._series.moved:
+            return set()
+        dropped = [pair for pair in pairs if pair.first <= stats.mean(pair.before) - FAR and pair.same_test]
+        level = sum(stats.mean(pair.before) for pair in pairs)
+        if sum(pair.first for pair in pairs) <= _COLLAPSED * level and not self._series.metric.check:
+            return {pair.row for pair in dropped}
+        answers = Counter(row.response_digest for row in self._samples.values() if row.response)
+        enough = max(2, _WENT_BLANK * len(self._samples))
+
+        def is_blank(row: ScoredRow) -> bool:
+            cell = row.cells.get(self._series.name)
+            return (cell is not None and cell.state == "empty") or answers[row.response_digest] >= enough
+
+        blank = {pair.row for pair in dropped if is_blank(self._samples[pair.row])}
+        return blank if self._series.metric.check or len(blank) >= _WENT_BLANK * len(pairs) else set()
 
 
-def missing(plan: Plan, samples: Samples, kept: Mapping[tuple[str, str], Carried]) -> list[Ask]:
-    """The further samples that a new baseline needs, beside those that it keeps from the last."""
-    asks = []
-    for row in plan.sampled(samples, "head"):
-        for name, cell in row.cells.items():
-            earlier, collapsed = kept.get((row.id, name), Carried([]))
-            wanted = SAMPLES_WANTED - 1 - len(earlier)
-            if (
-                cell.state in ("scored", "empty", "no_claims")
-                and len(cell.further) < wanted
-                and not collapsed
-            ):
-                asks.append(Ask("baseline", row.id, name, wanted))
-    return asks
+def was_run(plan: Plan, all_series: Sequence[Series]) -> bool:
+    """Whether the run is a new sample. A file of answers in which none changed was only read again."""
+    if plan.target == "file":
+        return any(not pair.same_output for series in all_series for pair in series.pairs)
+    return plan.target is not None and plan.sampling is not Sampling.REUSED
 
 
-def _scores(series: Series, shares: Sequence[float]) -> list[float]:
-    return [round(series.scale.score(share), 9) for share in shares]
-
-
-def _left_its_range(pair: Pair) -> bool:
-    after = pair.after
-    return max(after) < min(pair.before) - TOLERANCE or min(after) > max(pair.before) + TOLERANCE
-
-
-def _starts_afresh(pair: Pair, shifted: bool, plan: Plan) -> bool:
-    """Samples from before a change that was merged would pin it on the next one."""
-    if shifted or plan.target is None:
-        return True
-    is_sure = len(pair.after) >= SAMPLES_WANTED or abs(pair.first - stats.mean(pair.before)) >= 2 * FAR
-    return plan.target != "file" and is_sure and _left_its_range(pair)
-
-
-def _has_shifted(series: Series) -> bool:
-    changed = ((pair.unit, stats.clipped_change(pair.before, pair.after[:5])) for pair in series.pairs)
-    return bool(series.moved) and abs(stats.z_score(changed)) >= -DOUBTFUL
-
-
-def _collapsed(series: Series, pairs: Sequence[Pair], samples: Samples) -> set[str]:
-    """The rows whose drop looks like an outage. The next run shows whether it was: see `pairing`."""
-    if not series.moved or series.metric.check:
-        return set()
-    dropped = {pair.row for pair in pairs if pair.first <= stats.mean(pair.before) - FAR}
-    if sum(pair.first for pair in pairs) <= _COLLAPSED * sum(stats.mean(pair.before) for pair in pairs):
-        return dropped
-
-    def is_empty(row: ScoredRow | None) -> bool:
-        return row is not None and series.name in row.cells and row.cells[series.name].state == "empty"
-
-    emptied = {
-        pair.row
-        for pair in pairs
-        if pair.row in dropped and is_empty(samples[pair.row]) and not is_empty(pair.planned.compared_with)
-    }
-    return emptied if len(emptied) >= _WENT_EMPTY * len(pairs) else set()
+def wanted(series: Series, row: ScoredRow) -> int:
+    """How many samples a baseline should have of this row, beside its latest."""
+    return (SAMPLES_KEPT if series.metric.check or row.critical else SAMPLES_WANTED) - 1

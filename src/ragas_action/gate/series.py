@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ragas_action.digest import digest
 from ragas_action.gate import stats
-from ragas_action.gate.policy import CLIP, SAMPLES_WANTED, TOLERANCE
+from ragas_action.gate.policy import FAR, SAMPLES_WANTED, TOLERANCE, VISIBLE
 from ragas_action.result.metrics import MetricDefinition, Scale
 from ragas_action.result.rows import ScoredRow
 from ragas_action.suite.plan import PlannedMetric, PlannedRow
 
+_SELDOM = 0.12
+"""Of real faithfulness scores, about one row in twenty flips. Of hit-or-miss scores, a third or more do."""
 
-@dataclass(slots=True)
+
+@dataclass(slots=True, eq=False)
 class Pair:
     """One row's samples on one metric."""
 
@@ -25,14 +29,22 @@ class Pair:
     """None where the judge gave no score."""
     rejudged: list[float | None]
     """The baseline's latest answer, scored again now."""
+    resent: list[float | None]
+    """The score of today's reply to the baseline's request."""
     replayed: bool
     before: Sequence[float] = ()
     """The baseline's samples, the latest last. Empty for a score that the baseline lacks."""
+    latest: float = 0.0
+    """The score of the answer that the baseline holds."""
     same_output: bool = False
+    """The metric read the same of the application on both sides."""
+    same_answer: bool = False
     same_test: bool = True
     """Both sides were scored against the same golden fields."""
     both_scored: bool = False
     """Neither side is a refusal, which has no score and counts as the worst here."""
+    was_a_slip: bool = False
+    """The baseline's answer scored far below a re-run that was made at the time."""
     collapsed: bool = False
     """The baseline's latest sample fell together with many others, as in an outage."""
 
@@ -50,9 +62,18 @@ class Pair:
         return self.same_test and self.planned.origin == "head"
 
     @property
+    def is_excused(self) -> bool:
+        return self.planned.excused
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no further sample could show a change: the baseline's own answer was replayed."""
+        return self.is_excused or (self.replayed and self.same_output)
+
+    @property
     def change(self) -> float:
         """From the baseline's latest sample to this run's first."""
-        return 0.0 if self.same_output else self.first - self.before[-1]
+        return 0.0 if self.same_output or self.planned.excused else self.first - self.before[-1]
 
     @property
     def after(self) -> list[float]:
@@ -79,6 +100,8 @@ class Series:
     """The critical rows, or for a check all rows, that the baseline has no score for."""
     judge_drift: float = 0.0
     """How much more the judge now gives the baseline's answers, where that is significant."""
+    model_drift: float = 0.0
+    """How much more the replies to the baseline's own requests score today, where that is significant."""
     recovered: bool = False
     still_collapsed: bool = False
     """Whether scores that collapsed in the baseline are back, or most scores are among those that are not."""
@@ -90,6 +113,10 @@ class Series:
     @property
     def gated(self) -> bool:
         return self.planned.gated
+
+    def is_strict(self, pair: Pair) -> bool:
+        """Whether a lasting drop of this score blocks alone."""
+        return self.planned.definition.check or pair.planned.critical
 
     @cached_property
     def moved(self) -> list[Pair]:
@@ -108,6 +135,12 @@ class Series:
         return any(varies(pair.before) for pair in self.pairs)
 
     @cached_property
+    def seldom_flips(self) -> bool:
+        """Whether few rows have baseline samples that lie most of the scale apart."""
+        flipping = sum(max(pair.before) - min(pair.before) > 1 - FAR for pair in self.pairs)
+        return flipping <= max(2, _SELDOM * len(self.pairs))
+
+    @cached_property
     def noisy(self) -> bool:
         return self.noisy_baseline or any(varies(pair.after) for pair in self.pairs + self.new if pair.reruns)
 
@@ -118,7 +151,14 @@ class Series:
 
 
 def varies(samples: Sequence[float]) -> bool:
-    return max(samples) - min(samples) > CLIP / 2
+    return max(samples) - min(samples) > VISIBLE
+
+
+def shuffled(unit: str) -> str:
+    """A key that sorts rows into a random order, which is the same on every run and keeps a group
+    together.
+    """
+    return digest(unit, size=4)
 
 
 def mean_change(pairs: Sequence[Pair]) -> float:

@@ -2,55 +2,103 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ragas_action.gate import policy, stats
+from ragas_action.gate import stats
 from ragas_action.gate.means import MeanTest
-from ragas_action.gate.policy import SAMPLES_WANTED, TOLERANCE, VISIBLE
+from ragas_action.gate.moves import Move
+from ragas_action.gate.policy import LOSS, RISK_SINGLE_RUN, SAMPLES_WANTED, TOLERANCE, VISIBLE
+from ragas_action.gate.questions import Questions, finding, strict_failures
 from ragas_action.gate.series import Pair, Series, mean_change
+from ragas_action.result.findings import Finding
 
 Mean = tuple[Series, str | None]
 """A metric over all rows, or over those with a tag."""
 
 
+_RISK_SLICES, _RISK_SMALL_STEPS = 0.007, 0.002
+"""Beside RISK_SINGLE_RUN: for all slices, and for a second look at every mean with each change clipped."""
+_RISK_DOUBT = 0.13
+"""With no re-run to clear it, a visible drop that chance gives this seldom is inconclusive."""
+_DETERMINISTIC = 0.9
+"""Where this share of the rows is identical on every metric, a visible drop needs no test."""
+_COLLAPSE = 0.4
+"""A drop of a mean that never needs a test."""
+_EMPHASIS = 3
+"""Cubing a new low makes one broken row (1) outweigh eight that slipped by half (1/8 each), as noise does."""
+
+
 def check_means(all_series: Sequence[Series], min_effect: float) -> list[MeanTest]:
+    """A test for each mean that moved in a way that matters."""
     whole: list[Mean] = [(series, None) for series in all_series if series.moved]
     gated = [mean for mean in whole if mean[0].gated]
     slices: list[Mean] = [(series, tag) for series, _ in gated for tag in series.slices]
     chance = _chances(gated, _changes, _new_lows)
-    significant = {mean for mean in gated if chance[mean] <= policy.RISK_SINGLE_RUN}
-    for means, views, risk in (
-        (slices, (_changes, _new_lows), policy.RISK_SINGLE_RUN_SLICES),
-        (gated + slices, (_small_steps,), policy.RISK_SMALL_STEPS),
-    ):
-        significant |= {mean for mean, p in _chances(means, *views).items() if p <= risk}
-    rose = {mean for mean, p in _chances(whole, _rises).items() if p <= policy.RISK_SINGLE_RUN}
-    plain = (VISIBLE if is_deterministic(all_series) else policy.COLLAPSE) - TOLERANCE
+    dropped = _rare(chance, RISK_SINGLE_RUN)
+    dropped |= _rare(_chances(slices, _changes, _new_lows), _RISK_SLICES)
+    dropped |= _rare(_chances(gated + slices, _small_steps), _RISK_SMALL_STEPS)
+    rose = _rare(_chances(whole, _rises), RISK_SINGLE_RUN)
+    needs_no_test = (VISIBLE if _is_deterministic(all_series) else _COLLAPSE) - TOLERANCE
     tests = []
     for mean in whole + slices:
         (series, tag), pairs = mean, _pairs(mean)
         change, changed = mean_change(pairs), [pair for pair in pairs if not pair.same_output]
-        lasting = sum(pair.change for pair in pairs if not is_flaky(pair)) / len(pairs) if tag is None else 0
         if abs(change) < max(min_effect - TOLERANCE, TOLERANCE):
             continue
-        if change > 0 and (mean in rose or lasting >= plain):
+        steady = sum(pair.change for pair in pairs if not is_flaky(pair)) / len(pairs) if tag is None else 0
+        if change > 0 and (mean in rose or steady >= needs_no_test):
             tests.append(MeanTest(series, tag, "rose", change, changed))
-        elif change < 0 and series.gated and (mean in significant or -lasting >= plain):
+        elif change < 0 and series.gated and (mean in dropped or -steady >= needs_no_test):
             tests.append(MeanTest(series, tag, "dropped", change, changed))
-        elif -change >= VISIBLE - TOLERANCE and chance.get(mean, 1) <= policy.RISK_DOUBT:
+        elif -change >= VISIBLE - TOLERANCE and chance.get(mean, 1) <= _RISK_DOUBT:
             tests.append(MeanTest(series, tag, "doubtful", change, changed))
     return tests
 
 
-def is_deterministic(all_series: Sequence[Series], apart_from: Iterable[str] = ()) -> bool:
+def check_rows(
+    drops: Sequence[Move], rises: Sequence[Move], tests: Sequence[MeanTest], questions: Questions
+) -> list[Finding]:
+    """The findings on single rows, whose moves it also confirms.
+
+    One sample cannot tell a broken row from noise, unless the other rows stood still.
+    """
+
+    def stand_alone(moves: Sequence[Move]) -> bool:
+        return _is_deterministic(questions.all_series, apart_from={move.pair.row for move in moves})
+
+    drops = [move for move in drops if not is_flaky(move.pair)]
+    compared = [move for move in drops if move.pair.before and not move.series.metric.check]
+    critical = [move for move in compared if move.is_strict]
+    doubted = [] if stand_alone(critical) else critical
+    for move in drops:
+        move.confirmed = move.is_strict and move not in doubted
+    found = strict_failures([move for move in drops if move.confirmed])
+    if doubted:
+        found.append(finding("critical_row_may_have_broken", "inconclusive", doubted, doubted[0].series.name))
+    if not any(each.verdict == "fail" for each in questions.weigh([*compared, *rises])):
+        return found
+    if any(test.outcome == "dropped" for test in tests) and stand_alone([*compared, *rises]):
+        for move in [*compared, *rises]:
+            move.confirmed = True
+        found.append(finding("rows_broke", "fail", compared))
+    elif stand_alone([]):
+        found.append(finding("rows_may_have_broken", "inconclusive", compared))
+    return found
+
+
+def _rare(chances: dict[Mean, float], risk: float) -> set[Mean]:
+    return {mean for mean, chance in chances.items() if chance <= risk}
+
+
+def _is_deterministic(all_series: Sequence[Series], apart_from: Iterable[str] = ()) -> bool:
     """Whether nearly all rows are identical on every metric."""
     rows = {pair.row for series in all_series for pair in series.pairs}.difference(apart_from)
     moved = rows & {pair.row for series in all_series for pair in series.moved}
-    return len(rows) - len(moved) >= policy.DETERMINISTIC * len(rows) - TOLERANCE
+    return len(rows) - len(moved) >= _DETERMINISTIC * len(rows) - TOLERANCE
 
 
 def is_flaky(pair: Pair) -> bool:
     """Whether the baseline's samples go back and forth. One step may be a change that was merged."""
     steps = (abs(later - earlier) for earlier, later in zip(pair.before, pair.before[1:], strict=False))
-    return sum(step >= policy.LOSS - TOLERANCE for step in steps) >= 2
+    return sum(step >= LOSS - TOLERANCE for step in steps) >= 2
 
 
 def _pairs(mean: Mean) -> Sequence[Pair]:
@@ -88,13 +136,18 @@ def _small_steps(pairs: Sequence[Pair]) -> stats.Alternatives:
 
 
 def _new_lows(pairs: Sequence[Pair]) -> stats.Alternatives:
-    """By how much each sample lies below all the others. A drop that was merged is among those others."""
+    """For each row, how far each of its samples lies below all the others, or 0 where it does not.
+
+    If nothing changed, this run's sample is no likelier than another to be the lowest. A drop that was
+    merged is among the others, so it is not counted again.
+    """
     units: stats.Alternatives = {}
     for pair in pairs:
         if len(pair.before) >= SAMPLES_WANTED:
             samples = [*pair.before, pair.before[-1] + pair.change]
             lowest, next_lowest = sorted(samples)[:2]
-            gaps = [-((next_lowest - lowest) ** 3) * (sample == lowest) for sample in samples]
+            gap = (next_lowest - lowest) ** _EMPHASIS
+            gaps = [-gap if sample == lowest else 0.0 for sample in samples]
             if any(gaps):
                 others = units.get(pair.unit, [0.0] * len(gaps))
                 units[pair.unit] = [a + b for a, b in zip(others[::-1], gaps[::-1], strict=False)][::-1]

@@ -1,10 +1,15 @@
 """The statistics behind the tests. Rows come in units: those of one group count once."""
 
 from collections.abc import Iterable, Sequence
-from math import exp, fsum, sqrt
+from functools import cache
+from math import comb, exp, fsum, lgamma, log, log1p, sqrt
 
 from ragas_action.gate.policy import CLIP
 
+NO_SPREAD = 1e-5
+"""Changes with a smaller standard deviation are only rounding."""
+_NO_SIGN = -1.1
+"""A z score above this is nowhere near any bound, so the permutations, and numpy, are spared."""
 _DRAWS_BITS = 13
 _SEED = 20_240_611
 _T_975 = (12.706, 4.303, 3.182, 2.776, 2.571)
@@ -34,7 +39,7 @@ def z_score(changes: Iterable[tuple[str, float]]) -> float:
     """The summed change in standard deviations, were each unit as likely to have moved the other way."""
     sums = by_unit(changes).values()
     spread = sqrt(fsum(value * value for value in sums))
-    return fsum(sums) / spread if spread > 1e-5 else 0.0
+    return fsum(sums) / spread if spread > NO_SPREAD else 0.0
 
 
 def z_for(risk: float) -> float:
@@ -59,28 +64,33 @@ def student_975(freedom: int) -> float:
     return 1.95996 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3
 
 
-def chance_to_last(samples: int, reruns: int) -> float:
-    """How often a score that by chance fell below all its baseline samples stays there in every re-run.
+@cache
+def chance_to_reproduce(samples: int, shown_before: int, reruns: int, reproduced: int) -> float:
+    """How often an unchanged row that showed a move once shows it in this many re-runs, or more.
 
-    The row's chance of a good score is unknown. It is taken to be Beta(1/2, 1), which leans low.
+    The baseline has `samples` of the row, of which `shown_before` show the move. The row's rate of showing it
+    is unknown. It is taken to be Beta(1, 1/2) before any sample, which leans high and so is cautious.
     """
-    chance = 1.0
-    for rerun in range(reruns):
-        chance *= (2 + rerun) / (samples + 2.5 + rerun)
-    return chance
+    shows, misses = 2 + shown_before, 0.5 + samples - shown_before
+    return fsum(
+        comb(reruns, count)
+        * exp(_log_beta(shows + count, misses + reruns - count) - _log_beta(shows, misses))
+        for count in range(reproduced, reruns + 1)
+    )
 
 
-def most_by_chance(expected: float, risk: float) -> int:
-    """The count of rare events that chance passes no more often than `risk`."""
-    if expected > 100:
-        return int(expected - z_for(risk) * sqrt(expected))
-    count, term = 0, exp(-expected)
-    rest = 1 - term
-    while rest > risk:
-        count += 1
-        term *= expected / count
-        rest -= term
-    return count
+def _log_beta(a: float, b: float) -> float:
+    return lgamma(a) + lgamma(b) - lgamma(a + b)
+
+
+def chance_of_at_least(count: int, trials: int, chance: float) -> float:
+    """How often at least `count` of so many independent trials succeed."""
+    if count <= trials * chance or chance >= 1:
+        return 1.0  # about a half or more, which is all that a test needs to know
+    return fsum(
+        exp(hits * log(chance) + (trials - hits) * log1p(-chance) - _log_beta(hits + 1, trials - hits + 1))
+        for hits in range(count, trials + 1)
+    ) / (trials + 1)
 
 
 def p_values(families: Sequence[Alternatives]) -> list[float]:
@@ -89,7 +99,7 @@ def p_values(families: Sequence[Alternatives]) -> list[float]:
     A unit takes the same place among its alternatives in every family, which keeps their correlation.
     """
     real = [_standing(family) for family in families]
-    if min((z for z, _ in real), default=0) > -1.1:
+    if min((z for z, _ in real), default=0) > _NO_SIGN:
         return [1.0] * len(families)
     import numpy as np
 
@@ -114,5 +124,5 @@ def _standing(family: Alternatives) -> tuple[float, float]:
         centre = mean(values)
         distance += values[-1] - centre
         variance += mean([(value - centre) ** 2 for value in values])
-    spread = max(sqrt(variance), 1e-5)
+    spread = max(sqrt(variance), NO_SPREAD)
     return distance / spread, spread

@@ -32,6 +32,7 @@ class Measurement:
     problem: Problem | None
     usage: Usage
     application: target.Application | None
+    notes: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ def result_of(run: PreparedRun, measured: Measurement, started: float) -> Result
         text="withheld" if is_reused and old and old.run.text == "withheld" else "kept",
         reused=is_reused,
         shard=run.shard,
+        baseline_failed=plan.baseline_failed,
+        not_run=0 if measured.problem else measured.gate.not_run,
         part=plan.purpose is Purpose.INSPECT,
         uncommitted=uncommitted(setup.project, run.ci),
         seconds=round(time.monotonic() - started, 2),
@@ -69,7 +72,12 @@ def result_of(run: PreparedRun, measured: Measurement, started: float) -> Result
         run=info,
         baseline=run.found.info.replace(rejudged=rejudged) if run.found else None,
         usage=measured.usage,
-        notes=[*run.notes, *(application.notes() if application else []), *_replay_hint(run, measured.gate)],
+        notes=[
+            *run.notes,
+            *measured.notes,
+            *(application.notes() if application else []),
+            *_replay_hint(run, measured.gate),
+        ],
         replay=application.replay_info() if application else _recordings_of(old if is_reused else None),
         problem=measured.problem,
     )
@@ -188,7 +196,7 @@ def _rows(gate: Gate, origin: Side, decision: Decision, *, is_whole: bool) -> li
     return [
         row.replace(
             before=_before(row, old, shared, outages) if (old := plan.rows[row.id].compared_with) else None,
-            cells={name: gate.with_samples(row.id, name, cell) for name, cell in row.cells.items()},
+            cells=gate.with_samples(row),
         )
         for row in rows
     ]

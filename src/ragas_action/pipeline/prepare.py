@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ragas_action.baseline import Found, check_recordable, find_baseline, given_baseline, is_untouched
+from ragas_action.baseline import (
+    Found,
+    check_recordable,
+    find_baseline,
+    given_baseline,
+    is_untouched,
+    recording_failed,
+)
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.trust import refuse_untrusted
 from ragas_action.dataset import Dataset, dataset_from, load_dataset
@@ -39,16 +46,18 @@ class RunOptions:
     selection: Selection | None = None
     recording: bool = False
     """The change is merged, and its result will be the next baseline."""
+    finish: bool = False
+    """Score every row, even where the verdict is certain sooner."""
     progress: Callable[[str, int, int], None] | None = None
     """Told the step, the rows that are done, and the rows in all."""
     command: str = ""
     """What reproduces the run."""
 
-    @property
-    def purpose(self) -> Purpose:
+    def purpose(self, ci: CiContext) -> Purpose:
+        """The shards of a push record nothing themselves, but are merged into the next baseline."""
         if self.selection:
             return Purpose.INSPECT
-        return Purpose.RECORD if self.recording else Purpose.CHECK
+        return Purpose.RECORD if self.recording or (self.shard and ci.is_merged_change) else Purpose.CHECK
 
 
 @dataclass(frozen=True)
@@ -146,7 +155,7 @@ def _reusing(setup: Setup, ci: CiContext, options: RunOptions, found: Found | No
         return None
     if not is_untouched(project, ci, found, [dataset, *own_files(project)]):
         return None
-    plan = make_plan(_suite(setup, baseline.rows), baseline, options.purpose, Sampling.REUSED)
+    plan = make_plan(_suite(setup, baseline.rows), baseline, options.purpose(ci), Sampling.REUSED)
     return PreparedRun(plan, {"head": setup}, ci, options, found, dataset, found.notes)
 
 
@@ -160,13 +169,22 @@ def _asking(
     setups: dict[Side, Setup] = {"head": setup}
     baseline = align.with_head_names(found.result, setup.definitions) if found else None
     restored = None
-    if baseline and options.purpose is Purpose.CHECK:
+    if baseline and options.purpose(ci) is Purpose.CHECK:
         setups["head"] = base.with_base_tags(setup, baseline)
         if found_base := base.restore(setup, baseline, ci, scratch):
             restored, setups["base"] = found_base.suite, found_base.setup
     target = (restored and restored.target) or head.target
     sampling = Sampling.ONCE if target in (None, "file") else Sampling.LIVE
-    plan = make_plan(head, baseline, options.purpose, sampling, restored)
+    plan = make_plan(head, baseline, options.purpose(ci), sampling, restored)
+    if options.purpose(ci) is Purpose.CHECK:
+        is_paid = sampling is Sampling.LIVE or any(
+            metric.kind.backend != "functions" for metric in setup.metrics.values()
+        )
+        plan = replace(
+            plan,
+            may_stop_early=is_paid and found is not None and not (options.finish or options.shard),
+            baseline_failed=options.baseline is True and not found and recording_failed(setup.project, ci),
+        )
     notes = [*(found.notes if found else ()), *dataset.notes]
     return PreparedRun(plan, setups, ci, options, found, dataset.path, notes)
 

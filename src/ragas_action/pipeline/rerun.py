@@ -6,11 +6,10 @@ from typing import NamedTuple, Protocol
 from ragas_action.digest import digest
 from ragas_action.gate import Ask, Gate
 from ragas_action.result.rows import ScoredRow
-from ragas_action.suite.plan import Plan
+from ragas_action.suite.plan import Plan, Samples
 
-_STEPS = {"rerun": "Re-running", "time": "Measuring latency again", "baseline": "Adding samples"}
-_KEPT_IN = {"rerun": "again", "rejudge": "rejudged", "baseline": "further"}
-"""The field of a cell that holds each kind of sample."""
+_KEPT_IN = {("rerun", "repeat"): "again", ("rejudge",): "rejudged", ("resend",): "resent", ("time",): None}
+"""The field of a cell that holds each kind of sample. Kinds that share a field share their answers too."""
 _FIRST_REJUDGING = 1000
 """Draws of the baseline's answers are numbered past those of any re-run."""
 
@@ -35,11 +34,11 @@ class SampleSource(Protocol):
     async def first(self, ids: Sequence[str]) -> list[ScoredRow]:
         """These rows, answered and scored on every metric. One that cannot be run is left out."""
 
-    async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:
-        """A fresh answer for each entry, scored."""
+    async def take(self, kind: str, wanted: Sequence[Wanted]) -> list[Sample]:
+        """A sample for each entry, of a kind that `Ask` names.
 
-    async def rejudge(self, wanted: Sequence[Wanted]) -> list[Sample]:
-        """What today's judge makes of the baseline's answer for each entry."""
+        Once the source has stopped, they may be empty.
+        """
 
 
 async def take_samples(plan: Plan, source: SampleSource) -> Gate:
@@ -48,32 +47,41 @@ async def take_samples(plan: Plan, source: SampleSource) -> Gate:
     unavailable: set[str] = set()
     gate = Gate(plan, samples)
     while not source.has_stopped and (asks := gate.next_samples()):
-        for kind in sorted({ask.kind for ask in asks}):
-            of_kind = [ask for ask in asks if ask.kind == kind]
-            if kind == "first":
-                ids = [ask.row for ask in of_kind]
-                samples |= {row.id: row for row in await source.first(ids)}
-                unavailable.update(key for key in ids if key not in samples)
-            else:
-                await _take_more(kind, _wanted(of_kind, samples), samples, source)
+        if asks[0].kind == "first":
+            ids = [ask.row for ask in asks]
+            samples |= {row.id: row for row in await source.first(ids)}
+            unavailable.update(key for key in ids if key not in samples)
+        else:
+            await take_more(asks, samples, source)
         gate = Gate(plan, samples, unavailable)
     return gate
 
 
-async def _take_more(
-    kind: str, wanted: Sequence[Wanted], samples: dict[str, ScoredRow], source: SampleSource
-) -> None:
-    taken = await (source.rejudge(wanted) if kind == "rejudge" else source.rerun(_STEPS[kind], wanted))
-    for (row_id, _), sample in zip(wanted, taken, strict=False):
-        row = samples[row_id]
-        if kind == "time":
-            row.seconds_again.append(sample.seconds)
-        for name, value in sample.scores.items():
-            cell, field = row.cells[name], _KEPT_IN[kind]
-            row.cells[name] = cell.replace(**{field: [*getattr(cell, field), value]})
+async def take_spare_samples(gate: Gate, source: SampleSource) -> Gate:
+    """Take the further samples that the next baseline should have, and give the gate that saw them."""
+    while not source.has_stopped and (asks := gate.spare_samples()):
+        await take_more(asks, gate.samples, source)
+        gate = gate.anew()
+    return gate
 
 
-def _wanted(asks: Sequence[Ask], samples: dict[str, ScoredRow]) -> list[Wanted]:
+async def take_more(asks: Sequence[Ask], samples: Samples, source: SampleSource) -> None:
+    """Add what is asked for to the rows' cells."""
+    for kinds, field in _KEPT_IN.items():
+        if not (wanted := _wanted([ask for ask in asks if ask.kind in kinds], samples)):
+            continue
+        for (key, _), sample in zip(wanted, await source.take(kinds[0], wanted), strict=True):
+            row = samples[key]
+            if field is None:
+                row.seconds_again.append(sample.seconds)
+            for name, value in sample.scores.items():
+                assert field
+                row.cells[name] = row.cells[name].replace(
+                    **{field: [*getattr(row.cells[name], field), value]}
+                )
+
+
+def _wanted(asks: Sequence[Ask], samples: Samples) -> list[Wanted]:
     """The answers to get.
 
     One serves all the metrics of a row, and each row's first comes before any second.
@@ -94,8 +102,10 @@ def _draws(ask: Ask, row: ScoredRow) -> Sequence[int]:
     cell = row.cells[ask.metric]
     if ask.kind == "rerun":
         return range(len(cell.again) + 1, ask.samples + 1)
-    if ask.kind == "rejudge":
-        # Tied to the new answer, so that both sides are cached from the same day's judge.
-        start = _FIRST_REJUDGING + int(digest(cell.fingerprint, size=4), 16)
-        return range(start + len(cell.rejudged), start + ask.samples)
-    return [0] * (ask.samples - len(cell.further))
+    if ask.kind == "resend":
+        return [0]
+    if ask.kind == "repeat":
+        return [0] * (ask.samples - len(cell.again))
+    # Tied to the new answer, so that both sides are cached from the same day's judge.
+    start = _FIRST_REJUDGING + int(digest(cell.fingerprint, size=4), 16)
+    return range(start + len(cell.rejudged), start + ask.samples)

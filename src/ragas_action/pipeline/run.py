@@ -4,18 +4,28 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 
-from ragas_action.errors import UserError
+from ragas_action.errors import BudgetError, UserError
 from ragas_action.pipeline import estimate
 from ragas_action.pipeline.assemble import Measurement, result_of
 from ragas_action.pipeline.boundary import Reports, conclude
 from ragas_action.pipeline.event_loop import complete
 from ragas_action.pipeline.prepare import PreparedRun, RunOptions, open_scorers, prepared
-from ragas_action.pipeline.rerun import take_samples
+from ragas_action.pipeline.rerun import take_samples, take_spare_samples
 from ragas_action.pipeline.sampling import Sampler
 from ragas_action.project import Project
 from ragas_action.result.models import Result
-from ragas_action.suite.plan import Sampling
+from ragas_action.suite.plan import Purpose, Sampling
 from ragas_action.target import open_application
+from ragas_action.text import listing
+
+_FEWER_SAMPLES = (
+    "This baseline has fewer samples than it should, so a single broken row may go unseen until later "
+    "pushes add them."
+)
+_SECRET_HIDDEN = (
+    "The judge saw *** in place of the value of a secret variable in the answer to {}, which may affect its "
+    "score. Checks saw the answer as it was."
+)
 
 
 def run_and_report(
@@ -56,5 +66,18 @@ async def _measure(run: PreparedRun) -> Measurement:
             sampler.stop(error)
         if not sampler.has_stopped:
             await sampler.rescore_baseline()
-        gate = await take_samples(sampler.plan, sampler)
-    return Measurement(gate, sampler.problem, scorers["head"].meter.usage(), application)
+        gate = await take_spare_samples(await take_samples(sampler.plan, sampler), sampler)
+        problem = sampler.problem
+        await sampler.explain(gate)
+    notes = []
+    if (
+        plan.purpose is Purpose.RECORD
+        and sampler.has_first_samples
+        and problem
+        and problem.stage == BudgetError.stage
+    ):
+        notes.append(f"{problem.what} {_FEWER_SAMPLES}")
+        problem = None
+    if sampler.hid_a_secret:
+        notes.append(_SECRET_HIDDEN.format(listing(sorted(sampler.hid_a_secret))))
+    return Measurement(gate, problem, scorers["head"].meter.usage(), application, notes)

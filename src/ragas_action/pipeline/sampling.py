@@ -7,11 +7,12 @@ from contextlib import aclosing
 from ragas_action import target
 from ragas_action.digest import digest
 from ragas_action.errors import BudgetError, MissingKeyError, UserError
+from ragas_action.gate import Gate
 from ragas_action.pipeline.answers import Answered, Answers
 from ragas_action.pipeline.prepare import PreparedRun
 from ragas_action.pipeline.rerun import Sample, Wanted
 from ragas_action.result.metrics import Scale
-from ragas_action.result.rows import Cell, ScoredRow
+from ragas_action.result.rows import Cell, ScoredRow, counts_as_worst
 from ragas_action.result.run import Problem
 from ragas_action.rows import Answer, Row
 from ragas_action.scoring.backend import Outcome
@@ -22,6 +23,8 @@ from ragas_action.suite.plan import Plan, PlannedRow, Purpose, Sampling, Side
 
 Outcomes = dict[str, Outcome]
 
+_EXPLAINED = 5
+"""As many answers as a comment shows."""
 _FOR_FORKS = (
     "GitHub gives no secrets to forks, and the changed rows need the judge. A maintainer can push the change "
     "to a branch of this repository, or accept it with the accept label."
@@ -40,7 +43,12 @@ class Sampler:
     ) -> None:
         self.plan: Plan = run.plan
         self._run, self._scorers, self._answers = run, scorers, Answers(run.plan, application)
+        self._application = application
+        self.hid_a_secret: set[str] = set()
+        """The rows whose answers a judge saw without a credential that they held."""
+        self.has_first_samples = False
         self._held: dict[str, Answered] = {}
+        self._answered: list[ScoredRow] = []
         self._error: UserError | None = None
 
     @property
@@ -94,8 +102,10 @@ class Sampler:
         scored = await self._sample("Scoring", wanted, rerun=False)
         rows = [_scored_row(ids[place], *scored[place]) for place in sorted(scored)]
         if plan.target and plan.target_origin == "head" and plan.purpose is not Purpose.INSPECT:
-            own = [row for row in rows if plan.rows[row.id].origin == "head"]
-            self._error = self._error or unanswered_field(self._run.setup, own)
+            self._answered += [row for row in rows if plan.rows[row.id].origin == "head"]
+            if len(self._answered) == len(self._run.rows):
+                self._error = self._error or unanswered_field(self._run.setup, self._answered)
+        self.has_first_samples = not self.has_stopped
         return [row for row in rows if not row.failure or self._must_answer(plan.rows[row.id])]
 
     def _must_answer(self, planned: PlannedRow) -> bool:
@@ -103,33 +113,69 @@ class Sampler:
         is_gone_from_file = self.plan.target == "file" and planned.origin == "base"
         return self.plan.target_origin == "head" and not is_gone_from_file
 
-    async def rerun(self, step: str, wanted: Sequence[Wanted]) -> list[Sample]:
+    async def take(self, kind: str, wanted: Sequence[Wanted]) -> list[Sample]:
+        if kind in ("rejudge", "resend"):
+            return await self._score_baseline(wanted, resend=kind == "resend")
+        is_recording = self.plan.purpose is Purpose.RECORD
+        step = (
+            "Measuring latency again"
+            if kind == "time"
+            else "Adding samples"
+            if is_recording
+            else "Re-running"
+        )
         scored = await self._sample(step, wanted, rerun=True)
-        if self.has_stopped:
-            return []
-        samples = [Sample(dict.fromkeys(draws)) for _, draws in wanted]
+        has_stopped = self.has_stopped
+        samples = [Sample({} if has_stopped else dict.fromkeys(draws)) for _, draws in wanted]
         for place, (answered, outcomes) in scored.items():
-            samples[place] = Sample(
-                self._values(outcomes), answered.reply.seconds if answered.reply else None
-            )
+            if not (has_stopped and any(cell.state == "failed" for _, cell in outcomes.values())):
+                samples[place] = Sample(
+                    self._values(outcomes), answered.reply.seconds if answered.reply else None
+                )
         return samples
 
-    async def rejudge(self, wanted: Sequence[Wanted]) -> list[Sample]:
-        async def again(row_id: str, draws: Mapping[str, int]) -> Sample:
-            old = self.plan.rows[row_id].compared_with
-            assert old
-            return Sample(self._values(await self._score(old, draws)))
+    async def explain(self, gate: Gate) -> None:
+        """Have the judge say what is wrong with the few worst answers, where their metric gives no reason."""
+        if self.has_stopped or self.plan.purpose is Purpose.RECORD:
+            return
+        shown = list(dict.fromkeys(row for row, _ in gate.blamed()))[:_EXPLAINED]
+
+        async def add_reason(row: ScoredRow, name: str) -> None:
+            if found := await self._scorers[self.plan.metrics[name].origin].explain(row, name):
+                row.cells[name] = row.cells[name].replace(evidence=[*found, *row.cells[name].evidence])
+
+        await asyncio.gather(
+            *(add_reason(gate.samples[row], name) for row, name in gate.blamed() if row in shown)
+        )
+
+    async def _score_baseline(self, wanted: Sequence[Wanted], *, resend: bool) -> list[Sample]:
+        """Score the baseline's answers again: as they are, or with `resend` as its model words them today."""
+        rows = {key: old for key, _ in wanted if (old := self.plan.rows[key].compared_with)}
+        if resend:
+            today = (
+                await self._application.baseline_answers_today(list(rows.values()))
+                if self._application
+                else {}
+            )
+            redact = self._run.setup.redact.in_answer
+            rows = {key: rows[key].replace(response=redact(response)) for key, response in today.items()}
+
+        async def again(key: str, draws: Mapping[str, int]) -> Sample:
+            return Sample(
+                self._values(await self._score(rows[key], draws)) if key in rows else dict.fromkeys(draws)
+            )
 
         return await asyncio.gather(*(again(*each) for each in wanted))
 
     def _values(self, outcomes: Outcomes) -> dict[str, float | None]:
-        """The scores as the gate compares them: a refusal as the worst, and of two accepted ones the
-        better.
+        """The scores as the gate compares them: a refusal as the worst, and the better of two that are
+        accepted.
         """
         values = {}
         for name, (value, cell) in outcomes.items():
-            scale = Scale.of(self.plan.metrics[name].scaled_as)
-            accepted = [scale.worst if cell.state == "no_claims" else value, cell.alternative]
+            metric = self.plan.metrics[name].scaled_as
+            scale = Scale.of(metric)
+            accepted = [scale.worst if counts_as_worst(cell, metric) else value, cell.alternative]
             values[name] = max((each for each in accepted if each is not None), key=scale.share, default=None)
         return values
 
@@ -164,32 +210,52 @@ class Sampler:
         self, planned: PlannedRow, answered: Answered, draws: Mapping[str, int]
     ) -> tuple[Answered, Outcomes]:
         """The answer as it may be kept, and its scores against each set of expectations that it may meet."""
-        row, reply = answered.row, answered.reply
-        if reply and reply.answer:
-            row = row.answered(self._redacted(reply.answer))
+        given, reply = answered.row, answered.reply
+        kept = given
+        if reply and reply.answer and (clean := self._redacted(reply.answer)) is not reply.answer:
+            kept = given.answered(clean)
         has_failed = bool(reply and reply.failure)
-        outcomes = await self._score(row, draws, has_failed=has_failed)
+
+        async def score(golden: Row, draws: Mapping[str, int]) -> Outcomes:
+            """A credential is hidden from every model, and a check still sees the answer as it was given."""
+            row = given if golden is given else golden.answered(given)
+            if kept is given:
+                return await self._score(row, draws, has_failed=has_failed)
+            plain = {name: draw for name, draw in draws.items() if not self._is_scored_by_a_model(name)}
+            hidden = {name: draw for name, draw in draws.items() if name not in plain}
+            if hidden:
+                self.hid_a_secret.add(planned.id)
+            redact = self._run.setup.redact.in_record
+            seen = await self._score(row, plain, has_failed=has_failed)
+            outcomes = {name: Outcome(value, redact(cell)) for name, (value, cell) in seen.items()}
+            outcomes |= await self._score(golden.answered(kept), hidden, has_failed=has_failed)
+            return {name: outcomes[name] for name in draws}
+
+        outcomes = await score(given, draws)
         if (other := planned.also_accepted) and (old := planned.compared_with):
-            other = other.answered(row)
-            if isinstance(row.user_input, list):  # a recorded conversation holds the agent's own turns
-                other = other.replace(user_input=row.user_input)
+            if isinstance(given.user_input, list):  # a recorded conversation holds the agent's own turns
+                other = other.replace(user_input=given.user_input)
             differing = {
                 name: draws[name]
                 for name, (_, cell) in outcomes.items()
-                if name in old.cells and cell.basis != old.cells[name].basis
+                if name in planned.new_checks or (name in old.cells and cell.basis != old.cells[name].basis)
             }
-            for name, (alternative, _) in (
-                await self._score(other, differing, has_failed=has_failed)
-            ).items():
-                value, cell = outcomes[name]
-                outcomes[name] = Outcome(value, cell.replace(alternative=alternative))
-        return answered._replace(row=row), outcomes
+            for name, (alternative, _) in (await score(other, differing)).items():
+                outcomes[name] = Outcome(
+                    outcomes[name].value, outcomes[name].cell.replace(alternative=alternative)
+                )
+        return answered._replace(row=kept), outcomes
 
     def _redacted(self, answer: Answer) -> Answer:
         """The answer without any credential that it repeats."""
         written = answer.model_dump_json()
         clean = self._run.setup.redact.in_answer(written)
         return answer if clean == written else Answer.model_validate_json(clean)
+
+    def _is_scored_by_a_model(self, name: str) -> bool:
+        planned = self.plan.metrics[name]
+        metric = self._scorers[planned.origin].setup.metrics[name]
+        return planned.definition.judged or metric.kind.backend not in ("functions", "python")
 
     async def _score(self, row: Row, draws: Mapping[str, int], *, has_failed: bool = False) -> Outcomes:
         """Each metric's outcome, from its own scorer."""
@@ -243,6 +309,8 @@ def _as_stored(planned: PlannedRow, plan: Plan) -> ScoredRow:
     row = planned.compared_with
     assert row
     cells = {
-        name: row.cells[name].replace(again=[], rejudged=[]) for name in plan.metrics if name in row.cells
+        name: row.cells[name].replace(again=[], rejudged=[], resent=[])
+        for name in plan.metrics
+        if name in row.cells
     }
     return row.replace(scores={name: row.scores.get(name) for name in plan.metrics}, cells=cells)

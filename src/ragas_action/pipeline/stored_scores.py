@@ -50,28 +50,29 @@ def merge(parts: shards.Parts, ci: CiContext, text: TextSetting, baseline: Path 
         found = given_baseline(read_result(baseline), baseline.name)
         head = _gated(head, found.result, found.info)
     elif not head.error:
-        head = _gated(head, before, head.baseline, is_its_own=True)
+        head = _gated(head, before, head.baseline, Purpose.RECORD if ci.is_merged_change else Purpose.CHECK)
     return apply_text_policy(head, text, public=ci.may_be_public)
 
 
 def _gated(
-    head: Result, baseline: Result | None, info: BaselineInfo | None, *, is_its_own: bool = False
+    head: Result, baseline: Result | None, info: BaselineInfo | None, own_purpose: Purpose | None = None
 ) -> Result:
     """The verdict on finished scores.
 
-    `is_its_own` says that their re-runs were made against this baseline.
+    `own_purpose` is given where they were sampled against this very baseline.
     """
     suite, restored = stored_suites(head)
     baseline = baseline and align.with_head_names(baseline, head.metrics)
-    purpose = Purpose.INSPECT if head.run.part else Purpose.CHECK
+    purpose = Purpose.INSPECT if head.run.part else own_purpose or Purpose.CHECK
     plan = make_plan(suite, baseline, purpose, Sampling.STORED_ONCE, restored)
     if head.run.part and plan.baseline:
         old_rows = [row for row in plan.baseline.rows if row.id in plan.rows]
         plan = replace(plan, baseline=plan.baseline.replace(rows=old_rows))
+    plan = replace(plan, baseline_failed=head.run.baseline_failed and not baseline)
     samples = {row.id: row for row in [*head.rows, *head.removed_rows] if row.id in plan.rows}
     if head.run.reused:
         plan = replace(plan, sampling=Sampling.REUSED)
-    elif head.run.can_rerun and plan.rules.ask_again and (is_its_own or _has_its_reruns(plan, samples)):
+    elif head.run.can_rerun and plan.rules.ask_again and (own_purpose or _has_its_reruns(plan, samples)):
         plan = replace(plan, sampling=Sampling.STORED_LIVE)
     stopped = head.error if not head.findings.reasons else None
     return assemble(
@@ -82,7 +83,7 @@ def _gated(
 def _has_its_reruns(plan: Plan, samples: Samples) -> bool:
     """Whether the re-runs that were made against another baseline are all that this comparison needs."""
     asks = Gate(replace(plan, sampling=Sampling.LIVE), samples, unavailable=plan.rows).next_samples()
-    return all(ask.kind == "rejudge" for ask in asks)
+    return not any(ask.kind in ("rerun", "time") for ask in asks)
 
 
 def _sides(base: object, head: object, options: ScoreOptions) -> tuple[Result, Result]:

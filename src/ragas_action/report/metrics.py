@@ -140,12 +140,12 @@ def _metric_line(result: Result, name: str, metric: MetricResult) -> MetricLine:
 
 def _compared_means(result: Result, name: str, metric: MetricResult) -> tuple[float | None, float | None]:
     """The baseline's mean and this run's, over the rows that both scored."""
-    if metric.delta is None or metric.mean is None:
+    if metric.delta is None or (metric.mean is None and metric.paired_mean is None):
         return metric.baseline, metric.mean
     after = metric.paired_mean
     if after is None:  # an earlier release did not store it
         paired = (row.scores.get(name) for row in result.rows if baseline_score(row, name) is not None)
-        after = fmean([value for value in paired if value is not None] or [metric.mean])
+        after = fmean([value for value in paired if value is not None] or [metric.mean or 0.0])
     return after - metric.delta, after
 
 
@@ -204,7 +204,7 @@ def _trend(metric: MetricResult, means: list[float]) -> str:
 
 def _remarks(result: Result, name: str, metric: MetricResult, shown: float | None, digits: int) -> list[str]:
     said = []
-    if metric.reason and (metric.mean is None or not _is_evident(result, name, metric)):
+    if metric.reason and (not metric.scored or not _is_evident(result, name, metric)):
         said.append(f"It {line(metric.reason, 300)}.")
     codes = {finding.code for finding in result.findings.reasons if finding.metric == name}
     unsure = "mean_may_have_dropped" in codes or not result.findings.reasons
@@ -215,7 +215,11 @@ def _remarks(result: Result, name: str, metric: MetricResult, shown: float | Non
         )
     if metric.unscored:
         said.append(f"Its mean leaves out {count(metric.unscored, 'row')} that could not be scored.")
-    if not metric.check and score(shown, digits) != (whole := score(metric.mean, digits)):
+    if (
+        metric.mean is not None
+        and not metric.check
+        and score(shown, digits) != (whole := score(metric.mean, digits))
+    ):
         compared = count(metric.paired, "row")
         said.append(f"The figures are of the {compared} compared. Over all rows, the mean is {whole}.")
     return said

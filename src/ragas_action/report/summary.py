@@ -57,6 +57,11 @@ def context(result: Result) -> list[Advice]:
         said.append("These are the dataset's own answers. To test the change itself, set a `target`.")
     if baseline is None and run.config and not (run.shard or run.part):
         said.append(RECORD_A_BASELINE)
+    if run.not_run:
+        ran = f"{len(result.rows):,} of {count(len(result.rows) + run.not_run, 'row')}"
+        said.append(
+            f"The failure was certain after {ran}, so all figures are of those. `run --all` scores every row."
+        )
     if run.reused:
         said.append("The change touches none of `paths`, so the application was not run.")
     if baseline and baseline.behind > 0:

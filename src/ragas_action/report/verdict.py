@@ -11,6 +11,7 @@ _ABOUT_ROWS: tuple[Code, ...] = ("rows_broke", "rows_may_have_broken", "trade_of
 _REMARKS: tuple[Code, ...] = (
     "drifted_from_best",
     "judge_drifted",
+    "model_drifted",
     "outage_ignored",
     "metric_corrected",
     "check_known_to_fail",
@@ -92,7 +93,7 @@ def reason(decision: Decision, *, has_baseline: bool) -> str:
         clauses += _first_few(others, decision)
     if not (clauses or causes):
         clauses = [_all_is_well(decision, has_baseline), *_test_changed(decision.findings.changes)]
-        drift = [finding for finding in findings if finding.code == "drifted_from_best"]
+        drift = [finding for finding in findings if finding.code in ("model_drifted", "drifted_from_best")]
         clauses += [_with_subject(finding, decision.metrics) for finding in drift[:1]]
     if causes and not has_baseline and any(cause.code in ("below_min", "above_max") for cause in causes):
         clauses[-1] += ", on a first run with no baseline"
@@ -150,6 +151,9 @@ def _test_changed(changes: Changes) -> list[str]:
     """A pass is worth less where the change has edited the test, so the first line says so."""
     rows = len(changes.edited) + len(changes.removed)
     clauses = [f"this change edits or removes {count(rows, 'golden row')}"] if rows else []
+    if added := len(changes.added_right + changes.added_wrong):
+        outcome = f"{len(changes.added_right):,} answered rightly and {len(changes.added_wrong):,} wrongly"
+        clauses.append(f"it adds {count(added, 'question')}, {outcome}")
     if changes.redefined:
         clauses.append(f"the judge or the code of {listing(changes.redefined, 2)} changed")
     if changes.incomparable:
@@ -219,6 +223,8 @@ def _with_subject(finding: Finding, metrics: dict[str, MetricResult]) -> str:
         return "No row has a score"
     if finding.code == "not_compared" and not finding.metric:
         return "the application was not run, since this change removes its `target`"
+    if finding.code == "no_baseline":
+        return "there is no baseline to compare with, since the default branch's job fails to record one"
     if finding.code == "baseline_collapsed":
         return f"{finding.metric} collapsed on the default branch, and is still as low"
     if finding.code == "limit_without_value" and finding.metric not in metrics:
@@ -259,6 +265,8 @@ def _predicate(finding: Finding, metric: MetricResult) -> str:
             return f"could be compared on only {value:,.0f} of the baseline's {count(int(limit), 'question')}"
         case "judge_drifted":
             return f"now rates the baseline's own answers {_number(value)} worse, which is allowed for"
+        case "model_drifted":
+            return f"is now {_number(value)} worse on the baseline's own requests, so the model has drifted"
         case "drifted_from_best":
             return f"has drifted {_number(value)} from its best level on the default branch"
         case "outage_ignored":

@@ -17,6 +17,7 @@ Code = Literal[
     "mean_rose",
     "rows_broke",
     "rows_may_have_broken",
+    "retrieval_slipped",
     "trade_off",
     "gain_with_cost",
     "critical_row_broke",
@@ -26,8 +27,10 @@ Code = Literal[
     "resource_over_limit",
     "resource_rose",
     "not_compared",
+    "no_baseline",
     "metric_corrected",
     "judge_drifted",
+    "model_drifted",
     "drifted_from_best",
     "baseline_collapsed",
     "outage_ignored",
@@ -75,6 +78,9 @@ class Changes(Record):
     """What the change did to the test itself."""
 
     added: list[str] = []
+    added_right: list[str] = []
+    added_wrong: list[str] = []
+    """The added rows that are answered rightly, and wrongly."""
     removed: list[str] = []
     edited: list[str] = []
     """Rows whose question or reference changed."""

@@ -128,6 +128,9 @@ class Scale:
     def score(self, share: float) -> float:
         return self.worst + share * self.span
 
+    def scores(self, shares: Iterable[float]) -> list[float]:
+        return [round(self.score(share), 9) for share in shares]
+
     def gain(self, change: float) -> float:
         """A change of score as a share of the scale, positive where it is for the better."""
         return change / self.span

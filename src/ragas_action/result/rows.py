@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ragas_action.model import Record
+from ragas_action.result.metrics import MetricDefinition
 from ragas_action.rows import EXPECTATIONS, Answer, Row
 
 State = Literal["scored", "empty", "not_applicable", "no_claims", "refused", "failed"]
@@ -51,10 +52,10 @@ class Cell(Record):
     """Other samples of this cell, oldest first. The row's score is the latest sample, and is not here."""
     again: list[float | None] = []
     """The scores of this run's re-runs of the row."""
-    further: list[float | None] = []
-    """Samples that were taken only for the next baseline, until they join `earlier`."""
     rejudged: list[float | None] = []
     """The scores that the baseline's answer got when this run judged it again."""
+    resent: list[float | None] = []
+    """The score of what the application's model replies today to the baseline's own request."""
     alternative: float | None = None
     """The score against other expectations that this run accepts too, such as a reference before its edit."""
     collapsed: bool = False
@@ -113,6 +114,15 @@ def has_other_expectations(row: ScoredRow, old: ScoredRow, metric: str) -> bool:
         return cell.basis != old_cell.basis
     sides = ((row.reference, old.reference), (question_of(row), question_of(old)))
     return any(now and before and now != before for now, before in sides)
+
+
+def counts_as_worst(cell: Cell, metric: MetricDefinition) -> bool:
+    """Whether the answer itself left a cell without a score: it is a refusal, or a user's function gave None.
+
+    Such an answer would leave the mean unseen, so the tests give it the worst score.
+    """
+    returned_none = metric.type == "python" and cell.state == "not_applicable" and bool(cell.fingerprint)
+    return returned_none or cell.state == "no_claims"
 
 
 def has_same_output(row: ScoredRow, old: ScoredRow) -> bool:

@@ -74,6 +74,13 @@ class RunInfo(Record):
     shard: Shard | None = None
     part: bool = False
     """Only some rows were run, as with `run --id`. Such a result is never a baseline."""
+    baseline_failed: bool = False
+    """There was nothing to compare with, because recording the baseline had failed."""
+    not_run: int = 0
+    """How many rows were left out, because the failure was certain without them.
+
+    Such a result is no baseline.
+    """
 
     @property
     def has_answers(self) -> bool:

@@ -1,16 +1,19 @@
 """Lines the baseline up with the head's test, so that renaming a metric or a row escapes no comparison."""
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import TypeVar
 from unicodedata import normalize
 
+from ragas_action.dataset import sendable_columns
+from ragas_action.digest import digest
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
-from ragas_action.result.rows import ScoredRow, question_of
+from ragas_action.result.rows import question_of
 from ragas_action.rows import EXPECTATIONS, Row
+from ragas_action.suite.plan import Suite
 
 T = TypeVar("T")
 
@@ -47,42 +50,66 @@ def with_metrics(baseline: Result, sources: Mapping[str, str]) -> Result:
     )
 
 
-def plan_ids(baseline: Result, rows: Sequence[Row], *, strict: bool) -> list[str]:
+def plan_ids(baseline: Result, head: Suite, *, can_ask: bool) -> list[str]:
     """For each row of the baseline, the id of the head's row that continues it, or else an unused id.
 
-    With `strict`, a row that now asks something else, or expects less, does not continue its former self.
-    That one then counts as removed, and so is asked once more as it was.
+    Where the application can be asked, a row does not continue its former self if the application is now sent
+    something else, or if it expects less. That one then counts as removed, and is asked once more as it was.
     """
-    by_id = {row.id: row for row in rows}
-    matches = _matches(baseline.rows, by_id, strict=strict)
+    by_id = {row.id: row for row in head.rows}
+    old_turns, turns = _earlier_turns(baseline.rows), _earlier_turns(head.rows)
     metric_tags = {tag for metric in baseline.metrics.values() for tag in metric.tags}
 
-    def plan_id(old: ScoredRow) -> str:
-        row = matches.get(old.id)
-        if row and not (strict and _expects_less(row, old, metric_tags)):
-            return row.id
-        return f"{old.id} (removed)" if old.id in by_id else old.id
+    def continues(old: Row, row: Row) -> bool:
+        if not can_ask:
+            return True
+        is_sent_the_same = old_turns.get(old.id) == turns.get(row.id) and _keeps_its_columns(old, row)
+        return is_sent_the_same and not _expects_less(row, old, metric_tags)
 
-    return [plan_id(old) for old in baseline.rows]
-
-
-def _matches(old_rows: Sequence[Row], by_id: Mapping[str, Row], *, strict: bool) -> dict[str, Row]:
-    """The head's row for each old id: found by id and question, then by question, then by id."""
-    same_id = [(old, by_id[old.id]) for old in old_rows if old.id in by_id]
-    matches = {old.id: row for old, row in same_id if _asks_the_same(old, row)}
-    unmatched = defaultdict[str, deque[Row]](deque)
-    for row in by_id.values():
-        if row.id not in matches and question_of(row):
-            unmatched[_bare_question(row)].append(row)
-    if unmatched:
-        for old in old_rows:
-            if old.id not in matches and (candidates := unmatched.get(_bare_question(old))):
-                matches[old.id] = candidates.popleft()
-    taken = {row.id for row in matches.values()}
+    same_id = [(old, by_id[old.id]) for old in baseline.rows if old.id in by_id]
+    ids = {
+        old.id: row.id
+        for old, row in same_id
+        if old_turns.get(old.id) == turns.get(row.id) and _asks_the_same(old, row) and continues(old, row)
+    }
+    unmatched = defaultdict[tuple[str | None, str], list[Row]](list)
+    for row in head.rows:
+        if row.id not in ids and question_of(row):
+            unmatched[turns.get(row.id), _bare_question(row)].append(row)
+    for old in (old for old in baseline.rows if unmatched and old.id not in ids):
+        candidates = unmatched.get((old_turns.get(old.id), _bare_question(old)), [])
+        if (
+            place := next((at for at, row in enumerate(candidates) if continues(old, row)), None)
+        ) is not None:
+            ids[old.id] = candidates.pop(place).id
+    taken = set(ids.values())
+    trusts_ids = not (can_ask or head.is_table)
     for old, row in same_id:
-        if old.id not in matches and row.id not in taken and (not strict or _is_reworded(old, row)):
-            matches[old.id] = row
-    return matches
+        is_free = old.id not in ids and row.id not in taken
+        if is_free and (trusts_ids or _is_reworded(old, row)) and continues(old, row):
+            ids[old.id] = row.id
+    return [
+        ids.get(old.id) or (f"{old.id} (removed)" if old.id in by_id else old.id) for old in baseline.rows
+    ]
+
+
+def _earlier_turns(rows: Sequence[Row]) -> dict[str, str]:
+    """For each row that follows others in a conversation, a digest of their questions."""
+    found: dict[str, str] = {}
+    so_far: dict[str, str] = {}
+    for row in rows:
+        if conversation := row.conversation_id:
+            if conversation in so_far:
+                found[row.id] = so_far[conversation]
+            so_far[conversation] = digest(so_far.get(conversation), _bare_question(row))
+    return found
+
+
+def _keeps_its_columns(old: Row, row: Row) -> bool:
+    """Whether the application is still sent all that it was, such as the locale. A column may be added."""
+    if old.history and old.history != row.history:
+        return False
+    return old.extra == row.extra or sendable_columns(old).items() <= sendable_columns(row).items()
 
 
 def _asks_the_same(old: Row, row: Row) -> bool:

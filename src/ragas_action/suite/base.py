@@ -54,7 +54,7 @@ def restore(head: Setup, baseline: Result, ci: CiContext, scratch: Path) -> Rest
     definitions: dict[str, MetricDefinition] = {}
     for name, old in lost.items():
         metric = base.metrics.get(name) if found or old.check else _by_type(name, old, head)
-        if not (metric and _is_needed(metric, head)):
+        if not metric:
             continue
         if found and metric.python:
             root = root or _export(head.project, ci, found, scratch)
@@ -76,11 +76,6 @@ def _is_lost(name: str, old: MetricResult, head: Setup) -> bool:
     """Whether the change drops the metric or gives it another scorer. A release's correction is no change."""
     new = head.definitions.get(name)
     return new is None or (new.scorer != old.scorer and not new.corrects(old))
-
-
-def _is_needed(metric: Metric, head: Setup) -> bool:
-    own = head.metrics.get(metric.name)
-    return not own or bool(metric.python) or (own.kind, own.options) != (metric.kind, metric.options)
 
 
 def _base_setup(head: Setup, baseline: Result, ci: CiContext) -> tuple[BaseConfig | None, Setup]:

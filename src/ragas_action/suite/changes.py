@@ -1,10 +1,12 @@
 """What a change did to the test itself, for the report. None of it blocks."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ragas_action.result.findings import Changes, Finding
+from ragas_action.result.metrics import Scale
 from ragas_action.result.models import Result
-from ragas_action.result.rows import has_other_expectations, is_edited
+from ragas_action.result.rows import ScoredRow, has_other_expectations, is_edited
 from ragas_action.suite.plan import Plan, Samples
 
 _EASIER = {"min": -1, "max": 1, "max_drop": 1, "max_increase": 1}
@@ -32,8 +34,12 @@ def edits(plan: Plan, samples: Samples) -> Changes:
         and is_edited(row.row, row.compared_with)
         and any(has_other_expectations(samples[key], row.compared_with, name) for name in compared)
     ]
+    added = sorted(key for key, row in own_rows.items() if row.is_added)
+    is_right = {key: _is_right(samples[key], plan) for key in added if key in samples}
     return Changes(
-        added=sorted(key for key, row in own_rows.items() if not row.compared_with),
+        added=added,
+        added_right=[key for key in is_right if is_right[key]],
+        added_wrong=[key for key in is_right if is_right[key] is False],
         removed=sorted(old.id for old in plan.baseline.rows if old.id not in own_rows),
         edited=sorted(edited),
         dropped_metrics=[name for name in old_metrics if name not in own and name not in copies],
@@ -42,6 +48,20 @@ def edits(plan: Plan, samples: Samples) -> Changes:
             name for name in own if name in held and (name not in compared or old_metrics[name].redefined)
         ],
     )
+
+
+def _is_right(row: ScoredRow, plan: Plan) -> bool | None:
+    """Whether the row gets over half marks from its checks, and from the metrics that say most about
+    its answer.
+    """
+    shares = defaultdict(list)
+    for name, metric in plan.metrics.items():
+        score, cell = row.scores.get(name), row.cells.get(name)
+        if metric.gated and (score is not None or (cell and cell.state == "no_claims")):
+            share = 0.0 if score is None else Scale.of(metric.definition, [score]).share(score)
+            shares["check" if metric.definition.check else metric.role].append(share)
+    deciding = shares["check"] + (shares["rightness"] or shares["answer"] or shares["retrieval"])
+    return min(deciding) > 0.5 if deciding else None
 
 
 def loosened_rules(plan: Plan) -> Iterator[Finding]:

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import get_args
 
 from ragas_action.config.gate import GateSettings, Limits, ResourceLimits, ResourceSettings
+from ragas_action.metrics.catalog import lookup
+from ragas_action.metrics.kind import REFERENCE
 from ragas_action.result.metrics import MetricDefinition, MetricResult, Resource
 from ragas_action.result.models import Result
-from ragas_action.result.rows import ScoredRow, is_edited
-from ragas_action.rows import Row
-from ragas_action.suite import align
-from ragas_action.suite.plan import Guard, Plan, PlannedMetric, PlannedRow, Purpose, Sampling, Suite
+from ragas_action.result.rows import ScoredRow
+from ragas_action.suite import align, expectations
+from ragas_action.suite.plan import Guard, Plan, PlannedMetric, PlannedRow, Purpose, Role, Sampling, Suite
 
 _WITHOUT_RERUNS = {Sampling.LIVE: Sampling.ONCE, Sampling.STORED_LIVE: Sampling.STORED_ONCE}
 
@@ -40,7 +41,11 @@ def make_plan(
         }
         own = {name: name for name in baseline.metrics}
         baseline = align.with_metrics(baseline, {**own, **copies, **own})
-        baseline = _with_plan_ids(baseline, head.rows, strict=head.is_table or target not in (None, "file"))
+        ids = align.plan_ids(baseline, head, can_ask=target not in (None, "file"))
+        named = zip(baseline.rows, ids, strict=True)
+        baseline = baseline.replace(
+            rows=[old if old.id == key else old.replace(id=key) for old, key in named]
+        )
     rows = _head_rows(head, baseline, purpose)
     if baseline and target and purpose is Purpose.CHECK:
         rows += _removed_rows(former_rows, baseline, head)
@@ -113,11 +118,6 @@ def _resource_limits(head: Suite, base: Result | None) -> dict[Resource, list[Re
     return in_force
 
 
-def _with_plan_ids(baseline: Result, rows: Sequence[Row], *, strict: bool) -> Result:
-    named = zip(baseline.rows, align.plan_ids(baseline, rows, strict=strict), strict=True)
-    return baseline.replace(rows=[old if old.id == key else old.replace(id=key) for old, key in named])
-
-
 def _head_rows(head: Suite, baseline: Result | None, purpose: Purpose) -> list[PlannedRow]:
     """Until the merge, a row keeps the group, the tags and the critical mark that it has in the baseline."""
     old_rows = {row.id: row for row in baseline.rows} if baseline else {}
@@ -129,7 +129,8 @@ def _head_rows(head: Suite, baseline: Result | None, purpose: Purpose) -> list[P
             planned.unit = _unit(row.id, old.group or (row.group if head.is_table else None))
             planned.tags = row.tags if row.tags == old.tags else sorted({*row.tags, *old.tags})
             planned.critical = row.critical or old.critical
-            planned.also_accepted = old if is_edited(row, old) else None
+            planned.also_accepted, planned.new_checks = expectations.leeway(row, old)
+        planned.is_added = baseline is not None and old is None
         rows.append(planned)
     return _with_turns_linked(rows)
 
@@ -157,7 +158,9 @@ def _with_turns_linked(rows: list[PlannedRow]) -> list[PlannedRow]:
     last_turns: dict[str, PlannedRow] = {}
     for planned in rows:
         if conversation := planned.row.conversation_id:
-            planned.previous_turn, last_turns[conversation] = last_turns.get(conversation), planned
+            if previous := last_turns.get(conversation):
+                planned.previous_turn, planned.turn = previous, previous.turn + 1
+            last_turns[conversation] = planned
     return rows
 
 
@@ -174,6 +177,7 @@ def _planned_metric(plan: Plan, name: str, metric: MetricDefinition) -> PlannedM
         definition=metric,
         origin="base" if metric.dropped else "head",
         compared_with=old if same_scorer else None,
+        role=_role(metric),
         gated=metric.gate,
         scaled_as=metric,
         limits=metric.limits,
@@ -186,6 +190,16 @@ def _planned_metric(plan: Plan, name: str, metric: MetricDefinition) -> PlannedM
     if same_scorer and old.scorer and old.type == metric.type:
         planned = replace(planned, scaled_as=old)
     return planned if plan.purpose is Purpose.INSPECT else _with_base_limits(plan, name, planned, old)
+
+
+def _role(metric: MetricDefinition) -> Role:
+    kind = lookup(metric.type)
+    if not kind or kind.check:
+        return "answer"
+    # One kind of context precision reads the answer, but only to tell which passages were of use.
+    if kind.reads == "retrieval" or kind.name.startswith("context_"):
+        return "retrieval"
+    return "rightness" if kind.reads == "generation" and REFERENCE in kind.needs else "answer"
 
 
 def _with_base_limits(plan: Plan, name: str, planned: PlannedMetric, old: MetricResult) -> PlannedMetric:
@@ -207,11 +221,14 @@ def _guards(plan: Plan, metrics: Mapping[str, PlannedMetric]) -> Iterator[Guard]
     by_scorer = {metric.definition.scorer: name for name, metric in metrics.items() if metric.compared_with}
     for name, old in plan.baseline.metrics.items():
         planned = metrics.get(name)
-        if not old.gate or (planned and planned.definition.redefined_as):
+        if not old.gate:
             continue
         if planned and planned.definition.corrects(old):
             continue
-        if planned and not planned.compared_with:
+        if planned and (own := metrics.get(planned.definition.redefined_as)):
+            if own.compared_with:
+                yield Guard(name, name, has_stand_in=True)
+        elif planned and not planned.compared_with:
             yield Guard(name, by_scorer.get(old.scorer), is_redefined=True)
         else:
             yield Guard(name, name if planned else None)

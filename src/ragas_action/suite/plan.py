@@ -13,6 +13,8 @@ from ragas_action.rows import Row
 
 Side = Literal["head", "base"]
 """The commit whose test something comes from. What comes from the base is used for this one run."""
+Role = Literal["rightness", "answer", "retrieval"]
+"""What a metric measures: whether the answer is right, anything else of the answer, or the passages alone."""
 Samples = Mapping[str, ScoredRow]
 """The rows that have been run, by their ids in the plan. A planned row that is missing was not run."""
 
@@ -78,7 +80,21 @@ class PlannedRow:
     critical: bool
     also_accepted: Row | None = None
     """Other expectations that the answer may meet instead, such as the reference before it was edited."""
+    new_checks: Collection[str] = ()
+    """The checks that must pass as on a new row, since they were edited or may fail only on a known text."""
+    is_added: bool = False
+    """There is a baseline, and it lacks this row."""
+    excused: bool = False
+    """The row may get worse: it is shown, and nothing is held against the change."""
     previous_turn: "PlannedRow | None" = field(default=None, repr=False)
+    turn: int = 1
+    """Its place in its conversation, and so the calls that one sample of it takes."""
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether it can block a change alone."""
+        row = self.row
+        return bool(self.critical or row.must_contain or row.must_not_contain or row.expect)
 
 
 @dataclass(frozen=True)
@@ -89,6 +105,7 @@ class PlannedMetric:
     """Also whose scorer gives its scores: that commit's judge, options and code."""
     compared_with: MetricResult | None
     """The baseline's metric, if the same scorer gave its scores."""
+    role: Role
     gated: bool
     scaled_as: MetricDefinition
     """Whose scale and direction hold."""
@@ -110,6 +127,8 @@ class Guard:
     compared_as: str | None
     """The planned metric that has its scorer."""
     is_redefined: bool = False
+    has_stand_in: bool = False
+    """The head's scorer has scored the baseline's answers, so the base's is only a check on that one."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +149,10 @@ class Plan:
     target_origin: Side = "head"
     needs_target: bool = False
     """The baseline ran the application, so a run that does not has compared nothing."""
+    baseline_failed: bool = False
+    """There is no baseline because recording one failed, so this is no first run."""
+    may_stop_early: bool = False
+    """The rest of the rows may be left out once a failure is certain."""
     shards: int = 1
     """Into how many runs the rows are split. A shard takes every sample that the whole may need."""
 
@@ -137,6 +160,16 @@ class Plan:
     def can_rejudge(self) -> bool:
         """Whether the baseline's answers can be scored again."""
         return self.sampling.can_ask and self.baseline is not None and self.baseline.run.has_answers
+
+    @property
+    def can_resend(self) -> bool:
+        """Whether the baseline's model calls were recorded, so that they can be made again."""
+        replay = self.baseline.replay if self.baseline else None
+        return (
+            self.purpose is Purpose.CHECK
+            and self.sampling is Sampling.LIVE
+            and bool(replay and replay.recordings)
+        )
 
     def scored_by(self, side: Side) -> list[str]:
         return [name for name, metric in self.metrics.items() if metric.origin == side]

@@ -1,0 +1,44 @@
+"""What an answer is held to while a change edits its row, or while one of the row's checks is known to
+fail.
+"""
+
+from collections.abc import Collection
+
+from ragas_action.result.rows import ScoredRow, is_edited
+from ragas_action.rows import Row
+
+_TEXT_CHECKS = ("must_contain", "must_not_contain")
+_CHECKS = (*_TEXT_CHECKS, "expect")
+
+
+def leeway(row: Row, old: ScoredRow) -> tuple[Row | None, Collection[str]]:
+    """Other expectations that the answer may meet, if any, and the checks that hold as on a new row.
+
+    An edited reference may be met in its old form, since the edit is no fault of the application's. An edited
+    check must pass as it now stands. A text on which a check is known to fail is left out of that check.
+    """
+    accepted: Row | None = old if is_edited(row, old) else None
+    if not (row.must_contain or row.must_not_contain or row.expect):
+        return accepted, ()
+    new_checks = {name for name in _CHECKS if getattr(old, name) not in (None, getattr(row, name))}
+    checks = {name: getattr(row, name) for name in _CHECKS}
+    for name in _TEXT_CHECKS:
+        known = _known_to_fail(name, row, old) if checks[name] else []
+        if known and (others := [text for text in checks[name] if text not in known]):
+            checks[name], accepted = others, accepted or row
+            new_checks.add(name)
+        elif known:
+            new_checks.discard(name)
+    return accepted and accepted.replace(**checks), new_checks
+
+
+def _known_to_fail(name: str, row: Row, old: ScoredRow) -> list[str]:
+    """The texts of a check that usually fails in the baseline. If it does not say on which, all of them."""
+    cell, latest = old.cells.get(name), old.scores.get(name)
+    if not cell or latest is None:
+        return []
+    samples = [*cell.earlier, latest]
+    if sum(samples) > len(samples) / 2 or cell.collapsed:
+        return []
+    texts: list[str] = getattr(old, name) or getattr(row, name)  # a public baseline may withhold them
+    return [text for place, text in enumerate(texts) if place in cell.failed or not cell.failed]

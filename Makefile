@@ -26,5 +26,5 @@ $(READY): pyproject.toml requirements/all.txt
 	$(PYTHON) -m venv .venv
 	"$(BIN)/python" -m pip install --quiet --require-hashes -r requirements/uv.txt
 	"$(BIN)/uv" pip install --quiet --python .venv --compile-bytecode --constraints requirements/all.txt \
-		--editable '.[evalhub]' --group dev
+		--editable '.[bedrock,evalhub,vertex]' --group dev
 	touch $@

@@ -20,6 +20,9 @@ group() {
 pin ../pyproject.toml --all-extras --output-file all.txt "$@"
 group core click jinja2 markdown-it-py numpy pathspec pydantic pyyaml regex requests tenacity
 group scoring ragas 'openai[aiohttp]' langchain-community genai-prices rich
+group anthropic anthropic
+group bedrock boto3
+group vertex anthropic 'google-auth[requests]' google-genai
 group overlap nltk rapidfuzz sacrebleu
 group embeddings onnxruntime tokenizers huggingface-hub
 group local-judge onnxruntime tokenizers huggingface-hub onnx safetensors py3langid

@@ -20,13 +20,14 @@ _MODELS = tempfile.TemporaryDirectory()
 os.environ["HF_HOME"] = _MODELS.name
 os.environ.pop("HF_HUB_CACHE", None)
 write_refusal_model(Path(_MODELS.name, "hub"))
+os.environ["NO_GCE_CHECK"] = "true"  # google-auth reads it on import
 # A background job or nohup ignores these, and the processes that tests send them to would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 NOWHERE = "http://127.0.0.1:9"
 _AMBIENT = ("GITHUB_", "ACTIONS_", "CI_", "GITLAB_", "JENKINS_", "CHANGE_", "BRANCH_")
-_AMBIENT += ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_")
+_AMBIENT += ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "AWS_", "GOOGLE_", "GCLOUD_", "CLOUD_ML_")
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +38,12 @@ def _sealed_environment(monkeypatch):
             monkeypatch.delenv(name)
     for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GITHUB_API_URL", "GITHUB_SERVER_URL"):
         monkeypatch.setenv(name, NOWHERE)
+    # The clouds' SDKs find no credentials of the machine's, and ask no metadata service.
+    for name in ("AWS_ENDPOINT_URL", "GOOGLE_VERTEX_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL"):
+        monkeypatch.setenv(name, NOWHERE)
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG", "CLOUDSDK_CONFIG"):
+        monkeypatch.setenv(name, os.devnull)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 @pytest.fixture

@@ -81,7 +81,7 @@ def test_a_module_requires_the_group_of_each_package_that_it_loads():
     providers, pinned = packages_distributions(), {group: dict(pins(group)).keys() for group in GROUPS}
 
     def holds(group, package):
-        return bool(pinned[group] & set(map(canonical, providers[package])))
+        return bool(pinned[group] & set(map(canonical, providers.get(package, [package]))))
 
     at_top = {module: set(imports_in(tree, deep=False)) for module, tree in trees.items()}
 

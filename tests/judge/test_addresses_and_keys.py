@@ -18,7 +18,6 @@ OPENAIS, ANTHROPICS = "sk-proj-madeUp0123456789", "sk-ant-api03-madeUp0123456789
         ({}, "/v1/", "/v1/chat/completions"),
         ({}, "/v1beta/openai/", "/v1beta/openai/chat/completions"),
         ({}, "/api/v1/chat/completions", "/api/v1/chat/completions"),
-        ({"provider": "anthropic"}, "", "/v1/chat/completions"),
         ({"provider": "azure"}, "", "/openai/v1/chat/completions"),
         (
             {"provider": "azure", "api_version": "2024-10-21"},

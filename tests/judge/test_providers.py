@@ -254,6 +254,56 @@ def test_only_a_loopback_address_is_left_out_of_the_portless_identity():
     assert identities("http://judge.test:1", "http://judge.test:2", "http://127.0.0.1.test") == (3, 3)
 
 
+@pytest.mark.parametrize(
+    ("settings", "env", "identity"),
+    [
+        ({}, {}, "4c4343e3a895c7e79e95eb51587bd36b"),
+        ({"temperature": 0, "extra_body": {"seed": 1}}, {}, "0a5c45fe539aa7a05cb70e63568723cf"),
+        ({"provider": "anthropic"}, {}, "619cc4c054d1373504d209819ad5af78"),
+        (
+            {"provider": "anthropic"},
+            {"ANTHROPIC_BASE_URL": "https://gw.test/claude"},
+            "f8ad1ac4e53f10ad475974c01ae47fb8",
+        ),
+        (
+            {"provider": "azure", "url": "https://a.test", "api_version": "1"},
+            {},
+            "456bf116cff9d12e864f88e395f58ad0",
+        ),
+    ],
+)
+def test_a_judge_has_the_identity_that_stored_baselines_hold(settings, env, identity):
+    assert judge_endpoint(JudgeSettings(model="m", **settings), env).identity == identity
+
+
+def test_the_flex_tier_is_the_same_judge_with_a_longer_deadline(project, judge):
+    flex = {"extra_body": {"service_tier": "flex"}}
+    project.write(judge, judge_settings=flex, **ONE_CALL).run()
+    assert judge.chat_requests[0]["service_tier"] == "flex"
+
+    assert (project.write(judge, **ONE_CALL).run().usage.calls, judge.requests) == (0, 1)
+    deadlines = [JudgeSettings(model="m", **each).deadline for each in ({}, flex, flex | {"timeout": 120})]
+    assert deadlines == [120, 900, 120]
+
+
+@pytest.mark.parametrize("is_taken", [True, False])
+def test_a_cache_that_is_paid_for_and_never_read_is_turned_off(project, judge, is_taken):
+    def serve(body):
+        if "prompt_cache_options" in body:
+            return None if is_taken else error(400, "Unknown field.")
+        return changed(
+            body, usage={"prompt_tokens": 900, "prompt_tokens_details": {"cache_write_tokens": 900}}
+        )
+
+    judge.on_chat = serve
+
+    result = project.write(judge, judge_settings={"concurrency": 1}, **RECALL).run()
+
+    assert scores(result, "context_recall") == [1] * 4
+    sent = [body.get("prompt_cache_options") for body in judge.chat_requests]
+    assert sent.count({"mode": "explicit"}) == (3 if is_taken else 1)
+
+
 def test_a_proxy_is_used_with_its_login_unless_no_proxy_names_the_host(project, judge):
     with Judge() as proxy:
         env = {"http_proxy": proxy.host.replace("//", "//me:pw@"), "no_proxy": "", "NO_PROXY": ""}

@@ -39,7 +39,7 @@ def _lines(run: PreparedRun, expected: Forecast) -> Iterator[str]:
     yield f"Rows:        {len(run.rows)}"
     yield f"Metrics:     {', '.join(setup.metrics)}"
     for endpoint in endpoints:
-        yield f"{endpoint.section.capitalize() + ':':12} {endpoint.model} at {endpoint.url or 'this machine'}"
+        yield f"{endpoint.section.capitalize() + ':':12} {endpoint.model} at {endpoint.place}"
     yield f"Baseline:    {run.found.info.source if run.found else 'none yet'}"
     yield f"Judge calls: {usage.calls} ({usage.scores_reused} scores are already known)"
     embedded = f", {usage.embedding_tokens} embedded" if usage.embedding_tokens else ""

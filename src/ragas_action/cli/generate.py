@@ -61,7 +61,9 @@ def command(
     generator = Generator(project, os.environ, judge, spread_passages(documents), known_questions(project))
 
     needed = asyncio.run(generator.forecast(count))
-    console.say(f"Read {text.count(len(documents), 'document')}. The model is {judge.model} at {judge.url}.")
+    console.say(
+        f"Read {text.count(len(documents), 'document')}. The model is {judge.model} at {judge.place}."
+    )
     console.say(f"Expected: about {_spending(needed)}.")
     generator.meter().refuse_if_over(needed)
     if dry_run:

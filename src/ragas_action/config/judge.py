@@ -16,29 +16,62 @@ class ProviderFacts:
     key_env: str = ""
     key_pattern: str = ""
     """Matches the start of a key that it issued. Users put other servers' keys in `key_env` too."""
-    has_embeddings: bool = True
+    embeddings: str | None = None
+    """Its usual embedding model, if it has any."""
     unsupported: frozenset[str] = frozenset()
-    """Request parameters that it is known to refuse or ignore. Others are learnt from its errors."""
+    """Request parameters and types of `response_format` that it is never sent. Others are learnt."""
+    cloud: str = ""
+    """The name of a cloud whose SDK finds its own address and credentials."""
+    sign_in: str = ""
+    """How to sign in to that cloud."""
 
 
+# Claude gets no schema beside the one in ragas's prompt: it would be paid for twice.
+_NOT_FOR_CLAUDE = frozenset(
+    {"n", "top_p", "json_schema", "json_object", "max_completion_tokens", "prompt_cache_options"}
+)
 PROVIDERS = {
     "openai": ProviderFacts(
         "https://api.openai.com/v1",
         "OPENAI_BASE_URL",
         "OPENAI_API_KEY",
         key_pattern=r"sk-((proj|svcacct|admin|None)-|.*T3BlbkFJ|[A-Za-z0-9]{48}$)",
+        embeddings="text-embedding-3-small",
     ),
-    "azure": ProviderFacts(None, "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"),
+    "azure": ProviderFacts(
+        None, "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", embeddings="text-embedding-3-small"
+    ),
     "anthropic": ProviderFacts(
         "https://api.anthropic.com/v1",
         "ANTHROPIC_BASE_URL",
         "ANTHROPIC_API_KEY",
         key_pattern="sk-ant-",
-        has_embeddings=False,
-        unsupported=frozenset({"n", "top_p"}),
+        unsupported=_NOT_FOR_CLAUDE,
     ),
-    "local": ProviderFacts(has_embeddings=False),
+    "bedrock": ProviderFacts(
+        "https://bedrock-runtime.us-east-1.amazonaws.com",  # only to look up prices
+        embeddings="amazon.titan-embed-text-v2:0",
+        unsupported=_NOT_FOR_CLAUDE,
+        cloud="Amazon Bedrock",
+        sign_in="Sign in to AWS and set AWS_REGION; "
+        "in a workflow, use aws-actions/configure-aws-credentials.",
+    ),
+    "vertex": ProviderFacts(
+        "https://aiplatform.googleapis.com",  # only to look up prices
+        embeddings="gemini-embedding-001",
+        unsupported=frozenset({"json_schema", "max_completion_tokens", "prompt_cache_options"}),
+        cloud="Vertex AI",
+        sign_in="Run `gcloud auth application-default login` and set GOOGLE_CLOUD_PROJECT; "
+        "in a workflow, use google-github-actions/auth with `project_id`.",
+    ),
+    "local": ProviderFacts(),
 }
+_FLEX_SECONDS = 900
+"""The deadline that OpenAI's guide to the flex tier gives. Such requests wait for spare capacity."""
+
+
+def is_claude_on_vertex(provider: str, model: str) -> bool:
+    return provider == "vertex" and model.startswith("claude")
 
 
 def _variable_name(name: str) -> str:
@@ -61,15 +94,19 @@ class EndpointSettings(Settings):
         None, description="The environment variable that holds the key."
     )
     api_version: str | None = Field(None, description="Azure's dated API version; without it, its v1 API.")
-    timeout: float = Field(120, gt=0, description="Seconds that one request may take.")
+    timeout: float = Field(120, gt=0, description="Seconds that one request may take; 900 on the flex tier.")
     concurrency: int | None = Field(
         None, ge=1, description="Most requests at once; found by itself if unset."
     )
     price: Price | None = Field(None, description="The price, for a model that genai-prices does not know.")
 
+    @property
+    def deadline(self) -> float:
+        return self.timeout
+
 
 class JudgeSettings(EndpointSettings):
-    provider: Literal["openai", "azure", "anthropic", "local"] = Field(
+    provider: Literal["openai", "azure", "anthropic", "bedrock", "vertex", "local"] = Field(
         "openai", description="Use openai, with url, for any compatible server. local needs no key."
     )
     model: str = Field(
@@ -97,17 +134,28 @@ class JudgeSettings(EndpointSettings):
 
     @property
     def has_embeddings(self) -> bool:
-        return PROVIDERS[self.provider].has_embeddings
+        return bool(PROVIDERS[self.provider].embeddings)
+
+    @property
+    def deadline(self) -> float:
+        is_flex = self.extra_body.get("service_tier") == "flex"
+        return _FLEX_SECONDS if is_flex and "timeout" not in self.model_fields_set else self.timeout
+
+    @property
+    def unsupported(self) -> frozenset[str]:
+        if is_claude_on_vertex(self.provider, self.model):
+            return _NOT_FOR_CLAUDE
+        return PROVIDERS[self.provider].unsupported
 
     @property
     def supports_n(self) -> bool:
         """Whether one request may bring several samples, as far as is known before the first."""
-        return "n" not in PROVIDERS[self.provider].unsupported
+        return "n" not in self.unsupported
 
 
 class EmbeddingsSettings(EndpointSettings):
     model: str | None = Field(None, description="The model; for local, a Hugging Face name or a folder.")
-    provider: Literal["openai", "azure", "local"] | None = Field(
+    provider: Literal["openai", "azure", "bedrock", "vertex", "local"] | None = Field(
         None, description="The judge's, unless set. local runs ONNX on this machine, with no key."
     )
 

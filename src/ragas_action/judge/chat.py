@@ -12,11 +12,12 @@ from pydantic_core import to_json
 
 from ragas_action.cache import Store
 from ragas_action.config.judge import JudgeSettings
-from ragas_action.judge.connection import Body, Connection
+from ragas_action.judge.connection import Connection
 from ragas_action.judge.errors import Fault, Rejected
 from ragas_action.judge.parameters import RequestParameters
 from ragas_action.judge.replies import BadReply, CutOff, read_choices
 from ragas_action.judge.request import JudgeReply, JudgeRequest, cached_replies
+from ragas_action.judge.sdks.transport import CHAT, Body
 from ragas_action.judge.tasks import gather_all
 from ragas_action.judge.truncation import TruncationCheck
 from ragas_action.judge.usage import Meter, tokens_used
@@ -155,7 +156,7 @@ class Chat:
 
         try:
             reply = await self._connection.post(
-                "/chat/completions",
+                CHAT,
                 build,
                 expect="choices",
                 amend=amend,
@@ -174,6 +175,7 @@ class Chat:
 
     def _count(self, prompt: str, reply: Body) -> int:
         tokens = tokens_used(reply, len(prompt))
+        self._parameters.pays_for_cache |= tokens.cache_write > 0
         self._meter.count(self._connection.endpoint, tokens)
         return tokens.input + tokens.output
 

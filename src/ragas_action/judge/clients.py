@@ -40,8 +40,9 @@ class ModelClients:
             chat = self._connect(judge)
             self.chat = Chat(judge.settings, chat, store, meter)
         if embeddings:
-            # On one server, embeddings and chat compete for the same places.
-            shared = chat.limiter if chat and chat.endpoint.origin == embeddings.origin else None
+            # On one server, embeddings and chat compete for the same places. A cloud limits each model.
+            is_shared = chat and chat.endpoint.origin == embeddings.origin and not embeddings.facts.cloud
+            shared = chat.limiter if chat and is_shared else None
             model = local or RemoteEmbeddings(self._connect(embeddings, shared), meter)
             self.embedder = Embedder(
                 model, embeddings.identity, store, lambda: bool(chat and chat.limiter.has_queue)

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from itertools import count
 from typing import Any
@@ -15,12 +15,11 @@ from ragas_action.judge.errors import Fault, Rejected, fatal_error, read_respons
 from ragas_action.judge.health import STRIKES, Health
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.rate_limit import RateLimiter
-from ragas_action.judge.transport import RawResponse, Transport
+from ragas_action.judge.sdks import open_transport
+from ragas_action.judge.sdks.transport import Body, RawResponse
 from ragas_action.judge.usage import Meter
 from ragas_action.retry import Backoff, Transient, retry_async
 from ragas_action.usage import CHARACTERS_A_TOKEN
-
-Body = Mapping[str, Any]
 
 _BACKOFF = Backoff(attempts=math.inf)
 _STRIKES_A_REQUEST = 6
@@ -39,10 +38,10 @@ class Connection:
     ) -> None:
         """`quote` makes a server's message safe to show. `shared` is the judge's limiter, on its server."""
         self.endpoint = endpoint
-        self.limiter = shared or RateLimiter(endpoint.settings.timeout, endpoint.settings.concurrency)
-        self.health = Health(self.limiter, owns_limiter=not shared)
+        self.limiter = shared or RateLimiter(endpoint.settings.deadline, endpoint.settings.concurrency)
+        self.health = Health(self.limiter, endpoint.settings.deadline, owns_limiter=not shared)
         self._meter, self._quote, self._owns_limiter = meter, quote, not shared
-        self._transport = Transport(endpoint)
+        self._transport = open_transport(endpoint)
         self._numbers = count()
         self._pending = 0
         self._watcher: asyncio.Task[None] | None = None
@@ -143,12 +142,12 @@ class Connection:
         raise self._meter.error
 
     async def _send(self, path: str, body: Body, expect: str) -> dict[str, Any] | Fault:
-        content, timeout, started = to_json(body), self.endpoint.settings.timeout, time.monotonic()
+        timeout, started = self.endpoint.settings.deadline, time.monotonic()
         is_early = self._owns_limiter and not self.health.has_succeeded
         try:
             with self._meter.paying() if self.endpoint.section == "judge" else nullcontext():
                 async with asyncio.timeout(timeout) as deadline:
-                    sending = self._transport.post(path, content)
+                    sending = self._transport.post(path, body)
                     response = await (self._before_any_reply(sending, deadline) if is_early else sending)
         except TimeoutError:
             return Fault("timeout", f"it did not answer within {timeout:g} s")
@@ -161,7 +160,7 @@ class Connection:
             if not (is_early and self.health.has_succeeded and seconds > timeout / 4):
                 self.limiter.succeeded(seconds)
             max_tokens = body.get("max_tokens") or body.get("max_completion_tokens") or 0
-            self.limiter.obey(response.headers, len(content) // CHARACTERS_A_TOKEN + max_tokens)
+            self.limiter.obey(response.headers, len(to_json(body)) // CHARACTERS_A_TOKEN + max_tokens)
         self.health.answered()
         return outcome
 
@@ -181,7 +180,7 @@ class Connection:
             self._early_deadlines.remove(deadline)
         for other in self._early_deadlines:
             if not other.expired():
-                other.reschedule(asyncio.get_running_loop().time() + self.endpoint.settings.timeout)
+                other.reschedule(asyncio.get_running_loop().time() + self.endpoint.settings.deadline)
         return response
 
     async def _open_unless_refused(self) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 
 from ragas_action.cache import Store
 from ragas_action.digest import digest
-from ragas_action.judge.connection import Body, Connection
+from ragas_action.judge.connection import Connection
 from ragas_action.judge.errors import Fault, Rejected, Unscored
+from ragas_action.judge.sdks.transport import EMBEDDINGS, Body
 from ragas_action.judge.usage import Meter, tokens_used
 
 _LINGER = 0.02
@@ -94,7 +95,7 @@ class Embedder:
 
 class RemoteEmbeddings:
     def __init__(self, connection: Connection, meter: Meter) -> None:
-        self.batch_size = 128
+        self.batch_size = 1 if connection.endpoint.facts.cloud else 128  # Titan and Gemini take one text
         self._connection = connection
         self._meter = meter
         self._format = {"encoding_format": "base64"}
@@ -129,7 +130,7 @@ class RemoteEmbeddings:
     async def _request(self, texts: list[str]) -> list[bytes]:
         model = self._connection.endpoint.model
         reply = await self._connection.post(
-            "/embeddings",
+            EMBEDDINGS,
             lambda: {"model": model, "input": texts, **self._format},
             expect="data",
             amend=self._without_base64,

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic_core import from_json
 
-from ragas_action.errors import JudgeError, UserError
+from ragas_action.errors import JudgeError, MissingKeyError, UserError
 from ragas_action.judge.providers import Endpoint
 from ragas_action.result.rows import State
 from ragas_action.retry import retry_after
@@ -18,7 +18,7 @@ FaultKind = Literal[
     # The request must change, or its row goes unscored.
     "rejected", "filtered", "too_long", "truncated", "cut_off", "unusable",
     # The run ends.
-    "bad_key", "no_quota", "daily_limit", "untrusted", "wrong_address",
+    "bad_key", "no_sign_in", "no_quota", "daily_limit", "untrusted", "wrong_address",
 ]  # fmt: skip
 
 _FILTER = re.compile(r"content.?filter|content management policy|content.policy|ResponsibleAI|flagged", re.I)
@@ -41,7 +41,8 @@ _FIXES: dict[FaultKind, str] = {
     "no_quota": "Check the account's quota, spending limit and billing, then run again. {kept}",
     "throttled": "Check the account's rate limit, quota and billing, then run again. {kept}",
     "daily_limit": "Run again when the daily quota is renewed, or have the provider raise it. {kept}",
-    "untrusted": "Check `{section}.url`. For a private certificate authority, set SSL_CERT_FILE.",
+    "untrusted": "Check `{section}.url`. For a private certificate authority, set SSL_CERT_FILE, "
+    "or for Bedrock AWS_CA_BUNDLE.",
     "truncated": "Give the model a longer context; for Ollama, set OLLAMA_CONTEXT_LENGTH on the server.",
     "cut_off": "Use a `{section}.model` that answers in fewer tokens, or give the server a longer context.",
     "unusable": "Use a `{section}.model` that can follow the instructions for JSON.",
@@ -135,7 +136,7 @@ def _kind(status: int, text: str, message: str, details: Mapping[str, Any]) -> F
         status == 500 and re.search("response_format|batch size", text)
     ):
         return "rejected"
-    if status >= 500 or status < 300 or status in (408, 409):
+    if status >= 500 or status < 300 or status in (408, 409, 424):
         return "transient"
     return "bad_key" if status == 403 else "wrong_address"
 
@@ -143,12 +144,18 @@ def _kind(status: int, text: str, message: str, details: Mapping[str, Any]) -> F
 def fatal_error(fault: Fault, endpoint: Endpoint, said: str) -> UserError:
     """The error that ends the run. `said` is as much of the server's message as is safe to show."""
     section = endpoint.section
-    if fault.status in (401, 403) and not endpoint.key and not endpoint.login:
+    what = f"{endpoint.place} cannot be used: {fault.summary}" + (f' ("{said}").' if said else ".")
+    if fault.kind == "no_sign_in":
+        return MissingKeyError(what, where=section, fix=endpoint.facts.sign_in)
+    if fault.kind == "bad_key" and endpoint.facts.cloud:
+        fix = f"Check that the sign-in has not expired, and that its role may use '{endpoint.model}'."
+    elif fault.status in (401, 403) and not (endpoint.key or endpoint.login or endpoint.facts.cloud):
         return endpoint.missing_key()
-    if fault.kind in _FIXES:
+    elif fault.kind in _FIXES:
         fix = _FIXES[fault.kind].format(**vars(endpoint), kept="What was paid for is kept.")
     elif fault.kind in ("wrong_address", "rejected"):
-        fix = f"Check `{section}.model` ('{endpoint.model}') and `{section}.url`."
+        where = "that the region offers it" if endpoint.facts.cloud else f"`{section}.url`"
+        fix = f"Check `{section}.model` ('{endpoint.model}') and {where}."
         if section == "embeddings":
             fix += " `embeddings: {provider: local}` needs no endpoint."
     else:
@@ -156,5 +163,4 @@ def fatal_error(fault: Fault, endpoint: Endpoint, said: str) -> UserError:
         fix += f", and that `{section}.url` is right." if endpoint.settings.url else "."
     if fault.message and not said:
         fix += " The server's message may quote the application, so it takes `report.text: show` to see it."
-    what = f"{endpoint.url} cannot be used: {fault.summary}" + (f' ("{said}").' if said else ".")
     return JudgeError(what, where=section, fix=fix)

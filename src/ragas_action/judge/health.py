@@ -19,16 +19,17 @@ _LOST_IN_A_ROW, _LOST_AT_THE_START = 20, 3
 _SILENT_ROUNDS = 4
 """Timeouts, one after another with no reply between, that end the run: more than one request can cause."""
 _PATIENCE = 120.0
-"""Seconds of nothing but 429s after which the run ends."""
+"""Seconds of nothing but 429s after which the run ends, unless one request may take longer."""
 _SAY_WHY_AFTER, _SAY_SLOW_AFTER, _SAY_AGAIN_AFTER = 3, 20, 30
 
 
 class Health:
     """Before its first reply, and in an outage, an endpoint that fails gets one request at a time."""
 
-    def __init__(self, limiter: RateLimiter, *, owns_limiter: bool) -> None:
+    def __init__(self, limiter: RateLimiter, deadline: float, *, owns_limiter: bool) -> None:
         self.has_succeeded = False
         self._limiter, self._owns_limiter = limiter, owns_limiter
+        self._patience = max(_PATIENCE, deadline)
         self._failing: set[int] = set()
         self._strikes = self._lost = self._silent_rounds = 0
         self._round_ended = 0.0
@@ -65,7 +66,7 @@ class Health:
         if fault.kind == "throttled":
             self._throttled_since = self._throttled_since or now
             self._limiter.throttled(wait)
-            return now + wait - self._throttled_since > _PATIENCE
+            return now + wait - self._throttled_since > self._patience
         if fault.kind == "timeout":
             if started >= self._round_ended:
                 self._silent_rounds, self._round_ended = self._silent_rounds + 1, now

@@ -7,12 +7,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ragas_action.config.judge import PROVIDERS, JudgeSettings
+from ragas_action.config.judge import JudgeSettings
 from ragas_action.judge.errors import Fault
 
 RAGAS_TOP_P = 0.1
 _FORMATS = ("json_schema", "json_object")
 _BLAME = {
+    "prompt_cache_options": r"prompt_cache",
     "response_format": r"response.?format|json.?(schema|object|mode)|structured.output|grammar",
     "max_tokens": r"\bmax_tokens\b",
     "max_completion_tokens": r"\bmax_(completion_)?tokens\b",
@@ -30,8 +31,13 @@ class RequestParameters:
 
     def __init__(self, settings: JudgeSettings) -> None:
         self._settings = settings
-        self.refused: set[str] = set(PROVIDERS[settings.provider].unsupported)
+        self.refused: set[str] = set(settings.unsupported)
         """Names of parameters, and types of `response_format`."""
+        self.pays_for_cache = False
+        """A reply has shown tokens written to the prompt cache, as OpenAI's newer models do by default.
+
+        That costs a quarter more than plain input, and the next prompt differs, so it never reads them.
+        """
 
     @property
     def takes_n(self) -> bool:
@@ -49,6 +55,7 @@ class RequestParameters:
             "max_completion_tokens" if "max_tokens" in left_out else "max_tokens": max_tokens,
             "n": samples if samples > 1 else None,
             "response_format": form and _response_format(form, schema),
+            "prompt_cache_options": {"mode": "explicit"} if self.pays_for_cache else None,
         }
         taken = {key: value for key, value in wanted.items() if value is not None and key not in left_out}
         return taken | self._settings.extra_body
@@ -59,7 +66,8 @@ class RequestParameters:
         named = [key for key in sent if re.search(_BLAME[key], fault.message, re.IGNORECASE)]
         if fault.param in sent and "top_p" not in named:
             named = [fault.param]
-        guessed = [key for key in ("n", "response_format") if key in sent and (guess or key == "n")]
+        guessable = ["prompt_cache_options", "n", *(["response_format"] if guess else [])]
+        guessed = [key for key in guessable if key in sent]
         key = next(iter(named or guessed), None)
         return body[key]["type"] if key == "response_format" else key
 

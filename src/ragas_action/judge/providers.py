@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import SplitResult, parse_qsl, quote_plus, unquote, urlsplit
 
 from ragas_action.config.judge import (
@@ -13,11 +14,11 @@ from ragas_action.config.judge import (
     EndpointSettings,
     JudgeSettings,
     ProviderFacts,
+    is_claude_on_vertex,
 )
 from ragas_action.digest import digest
 from ragas_action.errors import MissingKeyError, SettingError
 
-DEFAULT_EMBEDDINGS = "text-embedding-3-small"
 DEFAULT_LOCAL_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2"
 NO_KEY = "no-key"
 _CREDENTIAL = re.compile("auth|key|token|secret|password|cookie", re.IGNORECASE)
@@ -35,7 +36,7 @@ class Endpoint:
     model: str
     settings: EndpointSettings
     url: str = ""
-    """With no credentials and no query, so that it can be shown."""
+    """With no credentials and no query, so that it can be shown. A cloud's SDK needs none."""
     key_env: str | None = None
     needs_key: bool = False
     withholds_key: bool = False
@@ -45,9 +46,37 @@ class Endpoint:
     login: str = field(default="", repr=False)
     """`user:password`, where the URL held them."""
     ambient: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The headers that the openai SDK takes from the environment."""
+    """The headers that the SDK takes from the environment."""
     takes_ambient: bool = False
-    """They were set for the holder of OpenAI's key, and go nowhere else."""
+    """They were set for the holder of the provider's key, and go nowhere else."""
+    region: str = ""
+    project: str = ""
+    """On Google Cloud."""
+
+    @property
+    def facts(self) -> ProviderFacts:
+        return PROVIDERS[self.provider]
+
+    @property
+    def place(self) -> str:
+        """Where the model runs, for messages."""
+        if self.facts.cloud and not self.url:
+            return f"{self.facts.cloud} ({self.region})" if self.region else self.facts.cloud
+        return self.url or "this machine"
+
+    @property
+    def tier(self) -> str:
+        """The service tier, such as `flex`. It changes a reply's price and delay, and not its words."""
+        return str(self._fields.get("service_tier") or "")
+
+    @property
+    def extra_body(self) -> dict[str, Any]:
+        """The config's further request fields, without the tier."""
+        return {name: value for name, value in self._fields.items() if name != "service_tier"}
+
+    @property
+    def _fields(self) -> dict[str, Any]:
+        return self.settings.extra_body if isinstance(self.settings, JudgeSettings) else {}
 
     @property
     def origin(self) -> tuple[str, str]:
@@ -60,19 +89,28 @@ class Endpoint:
     @property
     def identity(self) -> str:
         """All that can change a whole reply. `max_tokens` cannot, since a cut-off reply is never kept."""
-        return self._identity_at(self.url)
+        return self._identity_of(self.url, self.extra_body)
 
     @property
     def portless_identity(self) -> str:
         """The same at every address and port of this machine, where servers take any free port."""
-        uniform = urlsplit(self.url)._replace(netloc="localhost").geturl()
-        return self._identity_at(uniform if self.is_loopback else self.url)
+        return self._identity_of(self._portless_url, self.extra_body)
 
-    def _identity_at(self, url: str) -> str:
-        settings = self.settings
-        if isinstance(settings, JudgeSettings):
-            return digest(url, self.model, settings.temperature, sorted(settings.extra_body.items()))
-        return digest(url, self.model)
+    @property
+    def identity_with_tier(self) -> str:
+        """The portless identity as older baselines hold it, where the service tier is a part."""
+        return self._identity_of(self._portless_url, self._fields)
+
+    @property
+    def _portless_url(self) -> str:
+        return urlsplit(self.url)._replace(netloc="localhost").geturl() if self.is_loopback else self.url
+
+    def _identity_of(self, url: str, fields: dict[str, Any]) -> str:
+        # A cloud's model is the same in every region, and a job that has not signed in knows no region.
+        server = self.provider if self.facts.cloud else url
+        if isinstance(self.settings, JudgeSettings):
+            return digest(server, self.model, self.settings.temperature, sorted(fields.items()))
+        return digest(server, self.model)
 
     @property
     def lacks_key(self) -> bool:
@@ -82,6 +120,8 @@ class Endpoint:
     def headers(self) -> dict[str, str]:
         if self.login:
             return {"Authorization": f"Basic {b64encode(self.login.encode()).decode()}"}
+        if self.facts.cloud:
+            return {}
         # Named outright, so that it wins over an ambient one.
         bearer = {} if self.takes_ambient else {"Authorization": f"Bearer {self.key or NO_KEY}"}
         is_azure_key = self.provider == "azure" and not _ENTRA_TOKEN.fullmatch(self.key)
@@ -115,6 +155,8 @@ class Endpoint:
 def judge_endpoint(settings: JudgeSettings, env: Mapping[str, str]) -> Endpoint:
     if settings.is_local:
         return Endpoint("judge", "local", settings.model, settings)
+    if PROVIDERS[settings.provider].cloud:
+        return _cloud_endpoint("judge", settings.provider, settings.model, settings, env)
     address = _address("judge", settings.provider, settings.url, env)
     key_env = _key_env(settings.provider, settings)
     return _endpoint("judge", settings.provider, settings.model, settings, address, key_env, env)
@@ -132,18 +174,45 @@ def embeddings_endpoint(
         }
         settings = settings.model_copy(update=inherited)
     provider = settings.provider or "openai"
+    model = settings.model or PROVIDERS[provider].embeddings or ""
+    if PROVIDERS[provider].cloud:
+        return _cloud_endpoint("embeddings", provider, model, settings, env)
     address = _address("embeddings", provider, settings.url, env)
     key_env: str | None = _key_env(provider, settings)
-    if judge and not judge.is_local and not settings.api_key_env:
+    if judge and PROVIDERS[judge.provider].key_env and not settings.api_key_env:
         judges_key_env = _key_env(judge.provider, judge)
         if _address("judge", judge.provider, judge.url, env)[:2] == address[:2]:
             key_env = judges_key_env
             settings = settings.model_copy(update={"api_key_env": judge.api_key_env})
         elif key_env == judges_key_env and not _issuer(judges_key_env, env):
             key_env = None  # it may hold the key of the judge's own server
-    return _endpoint(
-        "embeddings", provider, settings.model or DEFAULT_EMBEDDINGS, settings, address, key_env, env
-    )
+    return _endpoint("embeddings", provider, model, settings, address, key_env, env)
+
+
+def _cloud_endpoint(
+    section: str, provider: str, model: str, settings: EndpointSettings, env: Mapping[str, str]
+) -> Endpoint:
+    """The region and the project come from the variables that the cloud's SDKs read."""
+    for name in ("api_key_env", "api_version"):
+        if getattr(settings, name):
+            what = f"{PROVIDERS[provider].cloud} takes no `{name}`."
+            raise SettingError((section, name), what, fix=f"Remove it. {PROVIDERS[provider].sign_in}")
+    url = project = ""
+    if settings.url:
+        address = _address(section, provider, settings.url, env)
+        host = address.netloc.rpartition("@")[2]
+        url = f"{address.scheme}://{host}{address.path}".rstrip("/").removesuffix("/v1")
+    if provider == "bedrock":
+        region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION", "")
+    else:
+        regions = [env.get("GOOGLE_CLOUD_LOCATION"), env.get("CLOUD_ML_REGION")]
+        projects = [env.get("GOOGLE_CLOUD_PROJECT"), env.get("ANTHROPIC_VERTEX_PROJECT_ID")]
+        if is_claude_on_vertex(provider, model):  # Anthropic's variables come first
+            regions.reverse()
+            projects.reverse()
+        region, project = regions[0] or regions[1] or "global", projects[0] or projects[1] or ""
+    ambient = _ambient_headers(provider, env)
+    return Endpoint(section, provider, model, settings, url, ambient=ambient, region=region, project=project)
 
 
 def _key_env(provider: str, settings: EndpointSettings) -> str:
@@ -212,10 +281,8 @@ def _endpoint(
     if not (key.isascii() and key.isprintable()):
         what = f"{key_env} holds a line break or another character that no key has."
         raise SettingError((section, "api_key_env"), what, fix="Set it to the key alone.")
-    is_default_address = provider == "openai" and not settings.url
-    takes_ambient = (
-        bool(key_env) and not withholds_key and (key_env == "OPENAI_API_KEY" or is_default_address)
-    )
+    sdk = "anthropic" if provider == "anthropic" else "openai"
+    is_the_sdks_own = key_env == PROVIDERS[sdk].key_env or (provider == sdk and not settings.url)
     return Endpoint(
         section,
         provider,
@@ -228,8 +295,8 @@ def _endpoint(
         key,
         query,
         login=unquote(credentials),
-        ambient=_ambient_headers(env),
-        takes_ambient=takes_ambient,
+        ambient=_ambient_headers(provider, env),
+        takes_ambient=bool(key_env) and is_the_sdks_own and not withholds_key,
     )
 
 
@@ -239,11 +306,13 @@ def _azure_root(path: str) -> str:
     return found[1] if found else f"{path}/openai"
 
 
-def _ambient_headers(env: Mapping[str, str]) -> dict[str, str]:
-    lines = [
-        f"OpenAI-Organization: {env.get('OPENAI_ORG_ID', '')}",
-        f"OpenAI-Project: {env.get('OPENAI_PROJECT_ID', '')}",
-        *env.get("OPENAI_CUSTOM_HEADERS", "").splitlines(),
-    ]
+def _ambient_headers(provider: str, env: Mapping[str, str]) -> dict[str, str]:
+    lines = env.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()
+    if provider in ("openai", "azure"):
+        lines = [
+            f"OpenAI-Organization: {env.get('OPENAI_ORG_ID', '')}",
+            f"OpenAI-Project: {env.get('OPENAI_PROJECT_ID', '')}",
+            *env.get("OPENAI_CUSTOM_HEADERS", "").splitlines(),
+        ]
     parts = (line.partition(":") for line in lines)
     return {name.strip(): value.strip() for name, _, value in parts if value.strip()}

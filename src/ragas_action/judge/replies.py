@@ -13,7 +13,10 @@ _THOUGHT = re.compile(
     r"\A(?:(?!```)[^{].*?)?</(?:think|thinking|thought|reasoning)>", re.DOTALL | re.IGNORECASE
 )
 _UNFINISHED_THOUGHT = re.compile(r"<(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
-_FILTERED = ("content_filter", "refusal", "safety", "prohibited_content", "recitation")
+_FILTERED = (
+    *("content_filter", "refusal", "guardrail"),
+    *("safety", "prohibited_content", "recitation", "blocklist", "spii", "model_armor"),  # Gemini's
+)
 """How a `finish_reason` begins. Gemini adds its cause, as in `content_filter: PROHIBITED_CONTENT`."""
 
 
@@ -47,7 +50,7 @@ def _content(choice: Any) -> str:
     reason = str(choice.get("finish_reason")).lower()
     if reason.startswith(_FILTERED) or message.get("refusal"):
         raise Rejected(Fault("filtered", "its content filter refused the prompt"))
-    if reason in ("length", "max_tokens", "model_length"):
+    if reason in ("length", "max_tokens", "model_length", "model_context_window_exceeded"):
         raise CutOff("it was cut off")
     content = message.get("content") or ""
     if isinstance(content, list):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from ragas_action.config.judge import BudgetSettings, JudgeSettings, Price
+from ragas_action.config.judge import BudgetSettings, Price
 from ragas_action.errors import BudgetError, UserError
 from ragas_action.judge.providers import Endpoint
 from ragas_action.result.run import Usage
@@ -141,8 +141,8 @@ def _cost_at(endpoint: Endpoint, tokens: Tokens) -> float | None:
         return 0.0
     if settings.price:
         return settings.price.dollars(tokens.input, tokens.output)
-    tier = settings.extra_body.get("service_tier", "") if isinstance(settings, JudgeSettings) else ""
-    return list_cost(tokens, endpoint.model, endpoint.url, str(tier))
+    url = endpoint.facts.url if endpoint.facts.cloud else endpoint.url
+    return list_cost(tokens, endpoint.model, url or "", endpoint.tier)
 
 
 def _spent(key: str, amount: str) -> BudgetError:

@@ -93,12 +93,14 @@ class Setup:
         models = self._models(metric)
         exact = [model.identity if model else "" for model in models]
         portless = [model.portless_identity if model else "" for model in models]
-        scorer, portless_scorer = (
-            digest(*identity, metric.options, *each, *revision, size=8) for each in (exact, portless)
+        with_tier = [model.identity_with_tier if model else "" for model in models]
+        scorer, portless_scorer, older_scorer = (
+            digest(*identity, metric.options, *each, *revision, size=8)
+            for each in (exact, portless, with_tier)
         )
         return MetricResult(
             type=metric.kind.name,
-            scorer=self.inherited.get(portless_scorer, scorer),
+            scorer=self.inherited.get(portless_scorer) or self.inherited.get(older_scorer, scorer),
             portless_scorer=portless_scorer,
             revision=metric.kind.revision,
             lower_is_better=metric.lower_is_better,

@@ -101,7 +101,7 @@ def _fit(sheet: Any, options: ReadOptions) -> int:
 def _values(sheet: Any, path: Path, source: str) -> _Cells:
     """What each cell shows. A sheet with formulas is read a second time, for their saved results."""
     rows: _Cells = {}
-    formulas = set()
+    formulas: set[str] = set()
     for cells in _filled_rows(sheet):
         check_columns(cells[-1].column, source)
         rows[cells[0].row] = {cell.column: _value(cell, source) for cell in cells}

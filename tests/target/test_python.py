@@ -159,3 +159,32 @@ def test_an_interpreter_that_is_no_program_is_named(run, tmp_path):
     (tmp_path / "broken").chmod(0o755)
     with pytest.raises(TargetError, match="cannot be started"):
         run("", rows(2), interpreter="./broken")
+
+
+def test_blocks_chunks_and_a_graphs_state_are_read_as_the_response(run):
+    source = """
+        from types import SimpleNamespace as Object
+
+        BLOCKS = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "ha"}, "ha"]
+        def chunks(): return (Object(type="AIMessageChunk", content=part) for part in ("ha", BLOCKS[:2]))
+        async def in_a_loop():
+            for chunk in chunks(): yield chunk
+        async def later(): return in_a_loop()
+
+        VALUES = [
+            iter([{"context": [Object(page_content="p")]}, {"answer": "h"}, {"answer": "aha"}]),
+            (chunks(), ["p"]),
+            {"answer": Object(type="ai", content=BLOCKS), "contexts": ["p"]},
+            {"answer": chunks(), "contexts": ["p"]},
+            Object(type="ai", content=BLOCKS),
+            BLOCKS,
+            later(),
+            (Object(content=part) for part in ("h", [{"type": "text", "text": "aha"}])),
+            ((chunk, {"langgraph_node": "answer"}) for chunk in chunks()),
+            {"messages": [Object(type="human", content="Q"), Object(type="ai", content=BLOCKS)]},
+        ]
+        def answer(id): return VALUES[int(id[1:]) - 1]
+    """
+    got = run(source, rows(10))
+    assert responses(got) == dict.fromkeys(got, "haha")
+    assert [got[f"q{number}"].answer.retrieved_contexts for number in range(1, 5)] == [["p"]] * 4

@@ -19,6 +19,7 @@ _ROLES: dict[str, Literal["human", "ai", "tool"]] = {
     "tool": "tool",
     "function": "tool",
 }
+_UNSAID = ("tool_use", "tool_call", "function_call", "thinking", "redacted_thinking", "reasoning")
 _SIDES = {"user_input": "human", "response": "ai", "answer": "ai"}
 _SPEAKER = re.compile(r"^[ \t]*+(user|human|assistant|ai|system):", re.IGNORECASE | re.MULTILINE)
 _TOOL_NAMES = re.compile(r"\s*+[\w./-]++(?:\s*+[,;|\n]\s*+[\w./-]++)*+\s*+")
@@ -82,7 +83,8 @@ def _message(kind: Literal["human", "ai", "tool"], item: dict[str, Any], context
         content = to_json(content).decode()
     elif isinstance(content, list):
         calls = calls or [part for part in content if _is_tool_use(part)]
-        content = "\n".join(response(part, context) for part in content if not _is_tool_use(part))
+        said = [part for part in content if not (isinstance(part, dict) and part.get("type") in _UNSAID)]
+        content = "\n".join(response(part, context) for part in said)
     return Message(
         type=kind,
         content=response(content, context),

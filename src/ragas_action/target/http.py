@@ -20,8 +20,9 @@ from ragas_action.target.base import Payload, Target
 from ragas_action.target.conversation import Transcript, chat_messages
 from ragas_action.target.http_client import HttpClient, HttpResponse
 from ragas_action.target.reply import CallFailed, Reply, read_answer
-from ragas_action.target.stream import read_stream
+from ragas_action.target.stream import events_of, read_stream
 from ragas_action.target.template import expand, fields_in, fill, fill_text
+from ragas_action.usage import read_tokens
 
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [ -~]*", re.ASCII)
 _CONVERSATION_FIELDS = {"history", "messages", "conversation_id"}
@@ -80,15 +81,18 @@ class HttpTarget(Target):
             raise CallFailed(failure, f"Location: {response.headers.get('Location')}", attempts=1)
         if status >= 400:
             raise CallFailed(f"the service answered HTTP {status}", text)
-        if response.is_stream:
-            return read_stream(text, self._paths)
+        content_type = response.headers.get("Content-Type", "").lower()
+        if (events := events_of(text, content_type)) is not None:
+            return read_stream(events, self._paths)
         try:
-            reply = _parse(text, response.headers.get("Content-Type", ""))
+            reply = _parse(text, content_type)
         except (ValueError, RecursionError):
             raise CallFailed("the service's reply is neither JSON nor plain text", text) from None
         record = (
             dict(reply) if isinstance(reply, dict) else {"response": reply} if isinstance(reply, str) else {}
         )
+        if tokens := read_tokens(reply):
+            record["usage"] = tokens.usage.model_dump()
         for name, path in self._paths.items():
             try:
                 record[name] = follow(path, reply)

@@ -20,7 +20,6 @@ from ragas_action.target.reply import MAX_REPLY_BYTES, TOO_LARGE, CallFailed
 _BUSY = {429: 12, 502: 6, 503: 6, 504: 6}
 """The attempts that each status gets."""
 _MOST_REDIRECTS = 10
-_STREAM_START = re.compile(rb"\s*(?:data|event): ?\S.*\n")
 _STREAM_END = re.compile(rb"(?:^|\n)data: ?\[DONE\]\s*$")
 
 
@@ -30,12 +29,6 @@ class HttpResponse:
     headers: Mapping[str, str]
     body: bytes
     seconds: float
-
-    @property
-    def is_stream(self) -> bool:
-        return "text/event-stream" in self.headers.get("Content-Type", "") or bool(
-            _STREAM_START.match(self.body)
-        )
 
 
 class HttpClient:
@@ -64,6 +57,8 @@ class HttpClient:
         except TimeoutError:
             failure = f"the service did not answer within {self._timeout:g} s (target.timeout)"
             raise CallFailed(failure, attempts=2, timed_out=True) from None
+        except aiohttp.ClientPayloadError:
+            raise CallFailed("the service's reply was cut off before its end") from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
             failed = CallFailed("the connection to the service failed", _cause(error), attempts=1)
             raise Transient(failed) from None

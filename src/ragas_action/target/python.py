@@ -11,9 +11,11 @@ from typing import Any
 
 from ragas_action.config.target import TargetSettings
 from ragas_action.errors import TargetError
+from ragas_action.rows import Answer
 from ragas_action.target.base import Payload, Target
 from ragas_action.target.process import KeptAlive, Process
 from ragas_action.target.reply import CallFailed, Interrupted, Reply, read_answer
+from ragas_action.target.stream import last_reply, named, read_stream, text_of
 
 _READY = "ready"
 
@@ -130,7 +132,20 @@ class PythonTarget(Target):
 
     async def call(self, payload: Payload) -> Reply:
         value, seconds = await (await self._process.get()).call(payload)
-        return Reply(payload["id"], read_answer(value, payload), seconds)
+        return Reply(payload["id"], _answer_in(value, payload), seconds)
 
     async def stop(self, *, kill: bool = False) -> None:
         await self._process.stop(kill=kill)
+
+
+def _answer_in(record: dict[str, Any], payload: Payload) -> Answer:
+    """What the function returned. A stream, a message's blocks or a graph's state gives the response."""
+    for key in ("response", "answer"):
+        match record.get(key):
+            case {"shim_stream": list(pieces)}:
+                del record[key]
+                record = read_stream([named(piece) for piece in pieces], {}) | record
+            case ([{"type": _}, *_] as blocks) | {"content": list(blocks)}:
+                record[key] = text_of(blocks)
+    answer = read_answer(record, payload)
+    return answer.model_copy(update={"response": last_reply(record)}) if answer.response is None else answer

@@ -57,6 +57,9 @@ def read_answer(record: Mapping[str, Any], request: Mapping[str, Any]) -> Answer
     """The answer in a record, under any of the names that a dataset may use."""
     # A column that is merely echoed, such as `text` or `context`, is no part of the answer.
     record = {key: value for key, value in record.items() if request.get(key, ...) != value}
+    match record:
+        case {"done": bool(), "context": [int(), *_]}:  # Ollama's context is token ids, not passages
+            del record["context"]
     reported = record.pop("error", None)
     try:
         answer = parse_answer(record)

@@ -107,19 +107,31 @@ def as_answer(value: Any) -> Any:
             raise TypeError("The second of a pair must be the passages, not a number.")
         is_reversed = isinstance(value[0], list) and isinstance(value[1], str)
         response, passages = reversed(value) if is_reversed else value
-        return {"response": response, "retrieved_contexts": passages}
-    if isinstance(value, Iterator):
-        return {"response": "".join(value)}
+        return {"response": as_text(response), "retrieved_contexts": passages}
+    if isinstance(value, Iterator) or (isinstance(value, list) and value and is_block(value[0])):
+        return {"response": as_text(value)}
     if hasattr(value, "source_nodes"):  # LlamaIndex
         text = value.response if hasattr(value, "response") else str(value)  # the latter when streamed
         return {"response": text, "retrieved_contexts": [node.text for node in value.source_nodes]}
-    if isinstance(getattr(value, "content", None), str):  # a chat message
+    if isinstance(getattr(value, "content", None), (str, list)):  # a chat message
         usage = getattr(value, "usage_metadata", None) or getattr(value, "usage", None)
-        return {"response": value.content, **({"usage": usage} if usage else {})}
+        return {"response": value.content or "", **({"usage": usage} if usage else {})}
     fields = value._asdict() if hasattr(value, "_asdict") else as_json(value)
     if not isinstance(fields, dict):
         raise TypeError(f"Return a dict, an object, a string or a pair, not {type(value).__name__}.")
-    return fields
+    return {key: as_text(field) if key in ("response", "answer") else field for key, field in fields.items()}
+
+
+def as_text(value: Any) -> Any:
+    """A stream of strings is joined. A stream of anything else is marked, for the caller to read."""
+    if not isinstance(value, Iterator):
+        return value
+    pieces = list(value)
+    return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else {"shim_stream": pieces}
+
+
+def is_block(value: Any) -> bool:
+    return isinstance(value, dict) and "type" in value
 
 
 def as_json(value: Any) -> Any:
@@ -135,7 +147,9 @@ def as_json(value: Any) -> Any:
 
 
 async def awaited(value: Any) -> Any:
-    return iter([piece async for piece in value]) if inspect.isasyncgen(value) else await value
+    if inspect.isawaitable(value):
+        value = await value
+    return iter([piece async for piece in value]) if hasattr(value, "__anext__") else value
 
 
 def trace() -> str:
@@ -156,7 +170,7 @@ def work(
         channel.send("started", call=number)
         try:
             value = run(message["row"])
-            if inspect.isawaitable(value) or inspect.isasyncgen(value):
+            if inspect.isawaitable(value) or hasattr(value, "__anext__"):
                 value = asyncio.run_coroutine_threadsafe(awaited(value), loop).result()
             channel.send("answered", call=number, value=convert(value), seconds=time.monotonic() - start)
         except BaseException as error:

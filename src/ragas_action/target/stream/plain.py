@@ -1,0 +1,146 @@
+"""Finds the response in a stream of no known protocol, by the config's path or by the usual keys."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from textwrap import shorten
+from typing import Any
+
+from ragas_action.dataset.column_names import words
+from ragas_action.target.reply import CallFailed
+from ragas_action.target.stream.events import TEXT_EVENTS, UNNAMED, Event
+from ragas_action.target.stream.protocols import text_of
+
+TEXT_PATHS = (
+    *("response", "answer", "answer_piece", "delta.text", "delta.content", "delta", "token.text", "token"),
+    *("content", "text", "chunk", "data", "output", "result"),
+)
+_ASIDE = re.compile(
+    r"\b(status|(?<!in )progress|step|think|thought|reason|tool|function|source|citation|context|meta|ping"
+    r"|log|search|retriev|user|human|system)"
+)
+_ANSWERING = re.compile(rf"\b({'|'.join(sorted(TEXT_EVENTS))}|assistant|ai\b|stream|output|item|generat)")
+_CLOSING = re.compile(r"\b(final|done|end|complete|finish|result)")
+_LABELS = re.compile(r"(?i)(^|_)(type|event|kind|role|model|object|status|name)$|id$")
+"""Members that hold no answer, and are not offered as its path."""
+_SHOWN_EVENTS, _SHOWN_CHARACTERS, _DEEPEST_PATH = 10, 300, 6
+
+
+def plain_response(events: Sequence[Event], path: str | None) -> str | None:
+    """The response, or None if no event has text. Raises CallFailed if it is not clear which text it is."""
+    spoken = [event for event in events if not _is_aside(event)]
+    if path and all(event.at(path) is None for event in spoken):
+        spoken = list(events)  # the config asks for an event that is otherwise left out
+    kinds: dict[tuple[str, str], list[str]] = {}
+    for event in spoken:
+        for key in [path] if path else _usual_paths(event):
+            text = text_of(event.at(key)) if path or key == "content" else event.at(key)
+            if isinstance(text, str):
+                kinds.setdefault((event.name, key), []).append(text)
+                break
+    if not kinds:
+        return None
+    texts = {
+        kind: _joined(_unquoted(pieces) if kind[0] == kind[1] else pieces) for kind, pieces in kinds.items()
+    }
+    texts = {kind: text for kind, text in texts.items() if text.strip() not in ("", "[DONE]")}
+    match list(texts.items()):
+        case []:
+            return ""
+        case [((name, _), text)] if (
+            path or _ANSWERING.search(_spelled(name)) or _CLOSING.search(_spelled(name))
+        ):
+            return text
+        case [(_, streamed), ((name, key), whole)]:
+            is_the_answer = len(kinds[name, key]) == 1 and (key == "answer" or "final" in name.lower())
+            if is_the_answer or repeats(streamed, whole):
+                return whole
+    raise unreadable(events, "it is not clear which events of the stream hold the response")
+
+
+def _usual_paths(event: Event) -> Sequence[str]:
+    if isinstance(event.data, dict):
+        return [path for path in TEXT_PATHS if path.partition(".")[0] in event.data]
+    return [event.name] if _ANSWERING.search(_spelled(event.name)) else []
+
+
+def _spelled(name: str) -> str:
+    return " ".join(words(name))
+
+
+def _is_aside(event: Event) -> bool:
+    """Whether its name, or else its status, says that the event is no part of the answer."""
+    label = event.at("status") if event.name == UNNAMED else event.name
+    return isinstance(label, str) and "answer" not in label and bool(_ASIDE.search(_spelled(label)))
+
+
+def _unquoted(pieces: list[str]) -> list[str]:
+    """Bare events, decoded if each is a JSON string."""
+    with suppress(ValueError):
+        if all(piece.startswith('"') for piece in pieces):
+            return [json.loads(piece) for piece in pieces]
+    return pieces
+
+
+def _joined(pieces: list[str]) -> str:
+    """The pieces in a row; or the last, if each is the whole text so far, or the last is all of it again."""
+    pieces = [piece for piece in pieces if piece]
+    if all(piece.isdigit() for piece in pieces) and len(set(pieces)) <= 1:
+        return "".join(pieces)  # a model writes 11 as 1 and 1
+    changes = [(before, after) for before, after in pairwise(pieces) if before != after]
+    mostly_grows = 2 * sum(repeats(before, after) for before, after in changes) > len(changes)
+    if not changes or mostly_grows or repeats("".join(pieces[:-1]), pieces[-1]):
+        return pieces[-1]
+    return "".join(pieces)
+
+
+def repeats(before: str, after: str) -> bool:
+    """Whether `after` is `before` once more, perhaps with more text or with citations between its words."""
+    before = before.strip()
+    if len(after) < len(before) or not before:
+        return False
+    earlier, later = re.findall(r"\w+", before), re.findall(r"\w+", after)
+    if not earlier or not after.lstrip().startswith(before[0]):
+        return False
+    remaining = iter(later)
+    return after.lstrip().startswith(before) or all(word in remaining for word in earlier)
+
+
+def unreadable(events: Sequence[Event], why: str) -> CallFailed:
+    """A failure that shows one event of each shape, and the paths that may be the response's."""
+    shapes: dict[tuple[str, ...], Event] = {}
+    for event in events:
+        shapes.setdefault((event.name, *(event.data if isinstance(event.data, dict) else ())), event)
+    lines = ["Its events include:"]
+    for name, data in list(shapes.values())[:_SHOWN_EVENTS]:
+        line = f"{name}: {json.dumps(data, ensure_ascii=False)}"[: 2 * _SHOWN_CHARACTERS]
+        lines.append(shorten(line, _SHOWN_CHARACTERS, break_on_hyphens=False))  # half a key escapes redaction
+    if paths := likely_paths(events):
+        lines.append("Write the one of these that holds the answer under target.http:")
+        lines += [f"  response: {json.dumps(path) if path[0] == '[' else path}" for path in paths]
+    failure = f"{why} (set target.http.response; a function can yield strings)"
+    return CallFailed(failure, "\n".join(lines), attempts=1)
+
+
+def likely_paths(events: Sequence[Event]) -> list[str]:
+    """The three paths at which the events hold text most often."""
+    counts: Counter[str] = Counter()
+    for event in events:
+        if not _is_aside(event):
+            start = "" if event.name == UNNAMED and not isinstance(event.data, str) else event.name
+            counts.update(path.lstrip(".") for path in _text_paths(event.data, start, _DEEPEST_PATH))
+    return [path for path, _ in counts.most_common(3) if path]
+
+
+def _text_paths(value: Any, path: str, depth: int) -> Iterator[str]:
+    if isinstance(value, str) and value:
+        yield path
+    elif isinstance(value, list) and value and depth:
+        yield from _text_paths(value[-1], f"{path}[-1]", depth - 1)
+    elif isinstance(value, dict) and depth:
+        for key, member in value.items():
+            if not _LABELS.search(key):
+                yield from _text_paths(member, f"{path}.{key}", depth - 1)

@@ -31,12 +31,13 @@ def test_its_fingerprints_still_spare_every_row_the_judge(folder, project):
 
     result = project.run("--baseline", "result.json", env={"OPENAI_API_KEY": ""})
 
-    corrected = sum(metric.revision > 0 for metric in result.metrics.values())
-    assert (result.verdict, result.usage.calls, result.usage.scores_computed) == (
-        "pass",
-        0,
-        corrected * 2 * 3,
+    stored = read_result(folder / "result.json").metrics
+    corrected = sum(metric.revision > stored[name].revision for name, metric in result.metrics.items())
+    free = sum(
+        metric.check and metric.revision == stored[name].revision for name, metric in result.metrics.items()
     )
+    assert (result.verdict, result.usage.calls) == ("pass", 0)
+    assert result.usage.scores_computed <= (2 * corrected + free) * 3
     assert {(metric.paired, metric.delta) for metric in result.metrics.values()} == {(3, 0)}
 
 

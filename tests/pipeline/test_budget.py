@@ -91,3 +91,30 @@ def test_a_run_is_stopped_when_it_costs_more_than_foreseen(project, judge):
 
     assert (result.error.where, len(judge.chat_requests)) == ("budget.max_cost", 4)
     assert 4 <= result.usage.cost <= 5
+
+
+SAMPLING = """
+import random
+def answer(question):
+    with open("asked.log", "a") as log:
+        log.write("x")
+    return {"response": f"It burns oil, says {random.random()}.", "retrieved_contexts": ["Oil."] * 5}
+"""
+
+
+def test_check_forecasts_the_samples_of_a_baseline_and_refuses_a_budget_that_gives_none(project, judge):
+    (project.folder / "bot.py").write_text(SAMPLING)
+    rows = [{"user_input": f"Lamp {n}?", "reference": "Oil.", "critical": n < 2} for n in range(8)]
+    settings = {
+        "target": {"python": "bot:answer"},
+        "metrics": ["correctness", "context_recall"],
+        "baseline": {"path": "old.json"},
+    }
+
+    assert project.write(judge, rows, budget={"max_calls": 15}, **settings).cli("check").exit_code == 2
+    assert "fewer samples" in predicted(project.write(judge, rows, budget={"max_calls": 16}, **settings))[1]
+    output = predicted(project.write(judge, rows, **settings))[1]
+    forecast = re.search(r"first baseline: about (\d+) judge calls.*and (\d+) of the application", output)
+
+    assert int(forecast[1]) == project.run(command="baseline").usage.calls == 8 + 6 * 4 + 2 * 8
+    assert int(forecast[2]) == pytest.approx(len((project.folder / "asked.log").read_text()), rel=0.2)

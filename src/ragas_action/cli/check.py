@@ -1,3 +1,4 @@
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,11 +9,13 @@ from ragas_action import console
 from ragas_action.cli import options
 from ragas_action.judge.usage import price_of
 from ragas_action.pipeline import RunOptions, estimate, open_project
-from ragas_action.pipeline.estimate import Forecast, forecast
+from ragas_action.pipeline.estimate import Bill, Forecast, forecast
 from ragas_action.pipeline.prepare import PreparedRun, prepared
 from ragas_action.project import locate
-from ragas_action.suite.plan import Sampling
 from ragas_action.text import money
+
+_STOPS = "it could stop with no verdict"
+_FEWER_SAMPLES = "it would be recorded with fewer samples"
 
 
 @click.command("check")
@@ -28,7 +31,7 @@ def command(config: Path, dataset: Path | None, baseline: Path | None, name: str
         expected = forecast(run)
     for line in _lines(run, expected):
         console.say(run.setup.redact.in_report(line))
-    if not expected.assumption:
+    if not (expected.assumption and run.found):  # with a baseline, most rows may turn out to be known
         estimate.check_budget(run, expected.usage)
 
 
@@ -49,7 +52,20 @@ def _lines(run: PreparedRun, expected: Forecast) -> Iterator[str]:
         yield f"Cost:        unknown; set `{unknown.section}.price` for '{unknown.model}'"
     else:
         yield f"Cost:        about {money(usage.cost)}"
-    if run.plan.sampling is Sampling.LIVE:
-        yield "Re-runs of rows that get worse come on top: few for a harmless change, more for a bad one."
+    if expected.pull_request and expected.first_baseline:
+        yield "That is for scoring each row once. With re-runs and further samples:"
+        yield _bill(
+            "A pull request that changes every answer, or its merge", expected.pull_request, run, _STOPS
+        )
+        yield _bill("The first baseline", expected.first_baseline, run, _FEWER_SAMPLES)
     yield from filter(None, [expected.assumption, *run.notes])
     yield from (endpoint.missing_key().what for endpoint in endpoints if endpoint.lacks_key)
+
+
+def _bill(what: str, bill: Bill, run: PreparedRun, if_over: str) -> str:
+    budget = run.setup.project.config.budget
+    cost = f" ({money(bill.cost)})" if bill.cost else ""
+    of_judge = f"about {bill.judge_calls:,} judge calls{cost}"
+    said = f"  {what}: {of_judge}, and {bill.application_calls:,} of the application."
+    is_over = bill.judge_calls > budget.max_calls or (bill.cost or 0) > (budget.max_cost or math.inf)
+    return f"{said} That is over the budget, so {if_over}." if is_over else said

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from ragas_action.gate.policy import SAMPLES_KEPT, SAMPLES_WANTED
 from ragas_action.judge.usage import Meter
 from ragas_action.pipeline.event_loop import complete
 from ragas_action.pipeline.prepare import PreparedRun, open_scorers
@@ -53,29 +55,72 @@ def check_budget(run: PreparedRun, needed: Usage) -> None:
 _PASSAGE = "A passage of a usual length stands in for what the retriever will find. " * 11
 
 
+_RERUNS = 0.25
+"""The share of the answers that a pull request asks for again. The benchmarks measure up to this much."""
+_SAMPLE = 50
+"""Rows. So many are enough to learn what a second answer to a row costs."""
+
+
+class Bill(NamedTuple):
+    """What one whole run is expected to need, its further samples included."""
+
+    judge_calls: int
+    application_calls: int
+    cost: float | None
+    """Of the judge, in US dollars."""
+
+
 @dataclass(frozen=True)
 class Forecast:
     usage: Usage
+    """Of scoring each row once."""
     assumption: str = ""
+    pull_request: Bill | None = None
+    first_baseline: Bill | None = None
 
 
 def forecast(run: PreparedRun) -> Forecast:
-    """The application is not run, since that may cost money too."""
-    target = run.setup.project.config.target
-    if run.plan.sampling is Sampling.REUSED:
+    """What the next run would need. The application is not run, since that may cost money too."""
+    plan = run.plan
+    if plan.sampling is Sampling.REUSED:
         return Forecast(Usage(cost=0), "The change touches none of `paths`, so the baseline is reused.")
-    if target is None:
+    if run.setup.project.config.target is None:
         return Forecast(complete(dry_run(run, run.rows)))
-    if target.kind == "file":
+    if plan.target == "file":
         return Forecast(complete(_from_file(run)))
-    before = {row.id: row for row in run.plan.baseline.rows} if run.plan.baseline else {}
-    rows = [row.answered(_new_answer(row, before.get(row.id, row))) for row in run.rows]
+    planned = [row for row in plan.rows.values() if row.origin == "head"]
+    rows = [each.row.answered(_new_answer(each.row, each.compared_with or each.row)) for each in planned]
     passages = sum(len(row.retrieved_contexts or ()) for row in rows) / len(rows)
     assumption = (
         "The application was not run. This supposes that every answer and passage is new, "
         f"with {passages:.3g} passages a row; rows that come out unchanged cost nothing."
     )
-    return Forecast(complete(dry_run(run, rows)), assumption)
+    once, per_answer = complete(dry_run(run, rows)), _cost_of_another_answer(run, rows)
+
+    def bill(judged_again: float, asked_again: float) -> Bill:
+        """With so many further answers that are judged, and so many that are asked for in all."""
+        if plan.sampling is not Sampling.LIVE:
+            judged_again = asked_again = 0
+        cost = None if once.cost is None else once.cost + judged_again * per_answer[1]
+        return Bill(round(once.calls + judged_again * per_answer[0]), round(len(rows) + asked_again), cost)
+
+    critical, strict = sum(row.critical for row in planned), sum(row.is_strict for row in planned)
+    reruns, further, more = (
+        _RERUNS * len(rows),
+        (SAMPLES_WANTED - 1) * len(rows),
+        SAMPLES_KEPT - SAMPLES_WANTED,
+    )
+    # A second look at a check, or its further samples, need the application but no judge.
+    pull_request = bill(reruns + critical, reruns + strict)
+    return Forecast(once, assumption, pull_request, bill(further + more * critical, further + more * strict))
+
+
+def _cost_of_another_answer(run: PreparedRun, rows: Sequence[Row]) -> tuple[float, float]:
+    """The judge's calls and dollars for one more answer to a row, worded anew from the same passages."""
+    some = rows[:: max(1, len(rows) // _SAMPLE)]
+    reworded = [row.replace(response=f"Again, {row.response}") for row in some]
+    once, twice = complete(dry_run(run, some)), complete(dry_run(run, [*some, *reworded]))
+    return (twice.calls - once.calls) / len(some), ((twice.cost or 0) - (once.cost or 0)) / len(some)
 
 
 async def _from_file(run: PreparedRun) -> Usage:

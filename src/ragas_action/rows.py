@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, Self
 
+from pydantic import Field
+
 from ragas_action.model import Record
 
 
@@ -55,8 +57,6 @@ class Row(Answer):
     """Further answers that are as right as `reference`."""
     reference_contexts: list[str] | None = None
     reference_context_ids: list[str] | None = None
-    reference_context_grades: dict[str, int | float] | None = None
-    """How relevant each of `reference_context_ids` is. None where each has the grade 1."""
     reference_tool_calls: list[ToolCall] | None = None
     reference_topics: list[str] | None = None
     rubrics: dict[str, str] | None = None
@@ -67,10 +67,10 @@ class Row(Answer):
     """Earlier turns that the dataset itself gives."""
     conversation_id: str | None = None
     """Rows that share it are the turns of one conversation, in the dataset's order."""
-    tags: list[str] = []
+    tags: list[str] = Field(default_factory=list)
     group: str | None = None
     critical: bool = False
-    extra: dict[str, Any] = {}
+    extra: dict[str, Any] = Field(default_factory=dict)
     """The columns that are none of the above, as JSON values."""
 
     def answered(self, answer: Answer) -> Self:
@@ -87,11 +87,12 @@ def last_question(row: Row) -> str:
 
 ANSWER_FIELDS = ("response", "retrieved_contexts", "retrieved_context_ids", "tool_calls", "messages")
 """The fields of an answer that the built-in metrics read."""
+APPLICATION_TEXT = (*ANSWER_FIELDS, "answer_extra", "sent_history")
+"""The fields of an answer that may hold the application's text."""
 EXPECTATIONS = (
     "reference",
     "reference_contexts",
     "reference_context_ids",
-    "reference_context_grades",
     "reference_tool_calls",
     "reference_topics",
     "rubrics",

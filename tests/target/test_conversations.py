@@ -113,3 +113,14 @@ def test_checks_are_never_sent_and_all_that_is_returned_is_kept(tmp_path):
     answer = replies(tmp_path, [Row(id="a", user_input="Q", **checks)], python="app:answer")["a"].answer
     assert json.loads(answer.response) == {"id": "a", "user_input": "Q", "tags": []}
     assert (answer.usage.input_tokens, answer.cost, answer.answer_extra) == (7, 0.5, {"route": "faq"})
+
+
+def test_a_result_stores_each_turn_once_and_gives_every_row_its_whole_history(project):
+    (project.folder / "bot.py").write_text("def answer(question, history):\n    return 'word ' * 200\n")
+    rows = [{"conversation_id": "a", "user_input": f"Turn {turn}", "reference": "No."} for turn in range(60)]
+
+    result = project.write(None, rows, target={"python": "bot:answer"}, metrics=["exact_match"]).run()
+
+    assert [len(row.sent_history or ()) for row in result.rows] == list(range(0, 120, 2))
+    assert result.rows[-1].sent_history[-2].content == "Turn 58"
+    assert (project.folder / ".ragas/out/result.json").stat().st_size < 60 * 3000

@@ -10,6 +10,8 @@ from pydantic import ValidationError
 
 from ragas_action.errors import DataError
 from ragas_action.result.models import Result
+from ragas_action.result.rows import ScoredRow
+from ragas_action.rows import Message
 
 MAX_BYTES = 1 << 30
 
@@ -20,16 +22,44 @@ def dump_result(result: Result) -> bytes:
 
 def _pieces(result: Result) -> Iterator[bytes]:
     """JSON with one row a line, so that a committed baseline has a readable diff."""
+    if result.against:
+        result = result.replace(against=result.against.replace(rows=_shortened(result.against.rows)))
     yield result.model_dump_json(exclude={"rows"}, indent=1).removesuffix("\n}").encode()
     yield b',\n "rows": ['
-    for place, row in enumerate(result.rows):
+    for place, row in enumerate(_shortened(result.rows)):
         yield (b",\n" if place else b"\n") + row.model_dump_json(exclude_defaults=True).encode()
     yield b"\n]}\n"
 
 
+def _shortened(rows: list[ScoredRow]) -> list[ScoredRow]:
+    """The rows with each turn of a conversation only once, where every later row would repeat it."""
+    histories: dict[str | None, list[Message]] = {}
+    shortened = []
+    for row in rows:
+        earlier, history = histories.get(row.conversation_id), row.sent_history
+        if history:
+            histories[row.conversation_id] = history
+        if earlier and history and history[: len(earlier)] == earlier:
+            row = row.replace(sent_history=history[len(earlier) :], turns_as_before=len(earlier))
+        shortened.append(row)
+    return shortened
+
+
+def _with_whole_histories(result: Result) -> Result:
+    """The result as it was before `_shortened`."""
+    histories: dict[str | None, list[Message]] = {}
+    for place, row in enumerate(result.rows):
+        if row.turns_as_before:
+            history = [*histories.get(row.conversation_id, ()), *(row.sent_history or ())]
+            row = result.rows[place] = row.replace(sent_history=history, turns_as_before=0)
+        if row.sent_history:
+            histories[row.conversation_id] = row.sent_history
+    return result.replace(against=_with_whole_histories(result.against)) if result.against else result
+
+
 def parse_result(data: bytes, source: str) -> Result:
     try:
-        return Result.model_validate_json(data.removeprefix(BOM_UTF8))
+        return _with_whole_histories(Result.model_validate_json(data.removeprefix(BOM_UTF8)))
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
     if first["loc"] == ("format",):

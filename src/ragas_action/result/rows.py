@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from ragas_action.model import Record
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.rows import EXPECTATIONS, Answer, Row
@@ -45,16 +47,16 @@ class Cell(Record):
     """Of every field the metric read, its definition and the judge. Empty where unknown."""
     basis: str = ""
     """Of the golden fields alone that the metric read. Cells with different bases are different tests."""
-    evidence: list[Evidence] = []
-    failed: list[int] = []
+    evidence: list[Evidence] = Field(default_factory=list)
+    failed: list[int] = Field(default_factory=list)
     """For a check with a list of texts, the places in that list of the texts that failed, from 0."""
-    earlier: list[float] = []
+    earlier: list[float] = Field(default_factory=list)
     """Other samples of this cell, oldest first. The row's score is the latest sample, and is not here."""
-    again: list[float | None] = []
+    again: list[float | None] = Field(default_factory=list)
     """The scores of this run's re-runs of the row."""
-    rejudged: list[float | None] = []
+    rejudged: list[float | None] = Field(default_factory=list)
     """The scores that the baseline's answer got when this run judged it again."""
-    resent: list[float | None] = []
+    resent: list[float | None] = Field(default_factory=list)
     """The score of what the application's model replies today to the baseline's own request."""
     alternative: float | None = None
     """The score against other expectations that this run accepts too, such as a reference before its edit."""
@@ -63,15 +65,15 @@ class Cell(Record):
     calls: int = 0
     tokens: int = 0
     """What the score cost when it was computed, and so what reusing it saves."""
-    declines: dict[str, bool] = {}
+    declines: dict[str, bool] = Field(default_factory=dict)
     """Whether the answer or the reference is a refusal, by its digest, where a judge was asked."""
 
 
 class Scored(Answer):
     """An answer and its scores."""
 
-    scores: dict[str, float | None] = {}
-    cells: dict[str, Cell] = {}
+    scores: dict[str, float | None] = Field(default_factory=dict)
+    cells: dict[str, Cell] = Field(default_factory=dict)
     """May lack a metric of `scores`, in a result made from a bare table of scores."""
     response_digest: str | None = None
     context_digests: list[str] | None = None
@@ -81,12 +83,16 @@ class Scored(Answer):
 class ScoredRow(Scored, Row):
     seconds: float | None = None
     """How long the application took to answer."""
-    seconds_again: list[float | None] = []
+    seconds_again: list[float | None] = Field(default_factory=list)
     """The same for each further time that a slow row was measured."""
     failure: str | None = None
     """Why the application gave no answer. Never holds the application's text."""
     replayed: bool = False
     """Its model calls were answered from the baseline's recordings, so it is no new sample."""
+    turns_as_before: int = 0
+    """In a file only: how many turns are left off the start of `sent_history`, since the last turn has
+    them.
+    """
     before: Scored | None = None
     """The baseline's side; None for a new row. It always has `scores` and the digests. To keep the file
     small, an answer field is here only where it differs, and a cell only where its fingerprint differs."""

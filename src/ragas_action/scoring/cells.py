@@ -50,10 +50,13 @@ class Cells:
             outcome = self._known.in_cache(fingerprint, draw)
         if not outcome or (outcome.cell.state in self._retried and not self._setup.keyless(metric)):
             return None
+        self.count_as_reused(outcome)
+        return outcome
+
+    def count_as_reused(self, outcome: Outcome) -> None:
         self._meter.counts["scores_reused"] += 1
         self._meter.counts["calls_saved"] += outcome.cell.calls
         self._meter.counts["tokens_saved"] += outcome.cell.tokens
-        return outcome
 
     async def compute(self, metric: Metric, inputs: Inputs, fingerprint: str, draw: int) -> Outcome:
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from operator import attrgetter
 from types import TracebackType
 from typing import Self
 
@@ -10,6 +11,7 @@ from ragas_action.digest import digest
 from ragas_action.judge.errors import Unscored
 from ragas_action.judge.usage import Meter
 from ragas_action.metrics.resolve import Metric
+from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, Evidence
 from ragas_action.rows import Row
@@ -20,8 +22,11 @@ from ragas_action.scoring.faults import Faults
 from ragas_action.scoring.inputs import EMPTY_ANSWER, NO_ANSWER, identify, read_inputs, settled
 from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
+from ragas_action.version import VERSION
 
 _OF_THE_SCORE = {"state", "cause", "evidence", "failed", "calls", "tokens"}
+_content = attrgetter(*(set(Row.model_fields) - {"line", "usage", "cost", "answer_extra"}))
+"""All of a row that a built-in metric may read."""
 _WHAT_IT_DID = {
     True: "the application declined",
     False: "the application answered",
@@ -70,6 +75,17 @@ class Scorer:
         self._cells = Cells(setup, context, KnownScores(self._cache, baseline), retry_refused=retry_refused)
         self._faults = Faults(setup, context, KnownScores(self._cache, None))
         self._refusals = refusals.Refusals(setup, self._cells, baseline)
+        # Another release may tell refusals apart in another way.
+        self._old_rows = (
+            {row.id: row for row in baseline.rows} if baseline and baseline.run.version == VERSION else {}
+        )
+        self._unchanged = {
+            name
+            for name, old in (baseline.metrics if baseline else {}).items()
+            if name in setup.metrics
+            and not setup.metrics[name].python
+            and _is_the_same(old, setup.definitions[name])
+        }
         self._changed_by_refusal = {
             name for name, metric in setup.metrics.items() if refusals.depends_on_refusal(metric.kind)
         }
@@ -94,6 +110,8 @@ class Scorer:
         self, row: Row, draws: Mapping[str, int], *, has_failed: bool = False
     ) -> dict[str, Outcome]:
         """The metrics in `draws`. Once `meter.error` is set, what is not yet known comes back as failed."""
+        if not has_failed and (stored := self._as_in_baseline(row, draws)):
+            return stored
         metrics = [self.setup.metrics[name] for name in draws]
         outcomes = {metric.name: _left_out(metric) for metric in metrics if not metric.applies_to(row.tags)}
         metrics = [metric for metric in metrics if metric.name not in outcomes]
@@ -122,6 +140,24 @@ class Scorer:
         if self.meter.error or self._refusals.expected(row):
             return []
         return await self._faults.find(row, self.setup.metrics[metric])
+
+    def _as_in_baseline(self, row: Row, draws: Mapping[str, int]) -> dict[str, Outcome] | None:
+        """The baseline's outcomes, where it has this very row with this very answer.
+
+        Looking each score up by its fingerprint gives the same, and takes seconds longer on a large set.
+        """
+        old = self._old_rows.get(row.id)
+        if not old or any(draws.values()) or _content(old) != _content(row):
+            return None
+        if not all(
+            name in self._unchanged and name in old.cells and old.cells[name].state == "scored"
+            for name in draws
+        ):
+            return None
+        outcomes = {name: Outcome(old.scores[name], _without_samples(old.cells[name])) for name in draws}
+        for outcome in outcomes.values():
+            self._cells.count_as_reused(outcome)
+        return outcomes
 
     async def _ordinary(
         self, row: Row, metrics: list[Metric], draws: Mapping[str, int], has_failed: bool
@@ -167,6 +203,14 @@ class Scorer:
             basis = refusals.refusal_basis(row)
         fingerprint = digest(self.setup.definitions[metric.name].scorer, basis, answer)
         return _signed(outcome, "" if has_failed else fingerprint, basis)
+
+
+def _is_the_same(old: MetricDefinition, new: MetricDefinition) -> bool:
+    return (old.scorer, old.tags, old.judged) == (new.scorer, new.tags, new.judged)
+
+
+def _without_samples(cell: Cell) -> Cell:
+    return cell.replace(earlier=[], again=[], rejudged=[], resent=[], alternative=None, collapsed=False)
 
 
 def _left_out(metric: Metric) -> Outcome:

@@ -245,6 +245,11 @@ def test_a_known_protocol_gives_its_answer_unless_it_fails_or_is_cut(protocol):
     "body",
     [
         sse(*PIECES, "[DONE]", "after the end"),
+        sse(*PIECES, "DONE"),
+        sse({"text": "Hm.", "is_thinking": True}, *each(lambda text: {"text": text})),
+        sse(("reasoning", {"type": "text", "text": "Hm."}), *each(lambda t: {"type": "text", "text": t})),
+        sse({"token": "Withdrawn."}, {"type": "reset"}, *each(lambda text: {"token": text})),
+        sse({"token": "Withdrawn."}, {"type": "replace", "text": WHOLE}),
         sse(("status", "Searching"), *each(lambda text: ("token", json.dumps(text))), ("end", "ok")),
         sse({"type": "status", "content": "Searching"}, *each(lambda t: {"type": "token", "content": t})),
         sse({"status": "searching", "text": "Wait"}, *each(lambda t: {"status": "in_progress", "text": t})),
@@ -298,6 +303,7 @@ def test_a_graphs_answer_is_its_last_message_in_every_stream_mode():
     )
     updates = sse(("updates", {"find": {"context": ["p"]}}), ("updates", {"write": {"answer": WHOLE}}))
     assert (read(updates).response, read(updates).retrieved_contexts) == (WHOLE, ["p"])
+    assert read(sse(("values", {"answer": WHOLE, "error": "tried again", "done": False}))).response == WHOLE
     assert "does not end in the model's reply" in failure(sse(*values[:2])).failure
     assert 'stream_mode "values"' in failure(sse(*each(chunk), chunk("yes", "m2", "grade"))).failure
 
@@ -308,6 +314,7 @@ def test_a_graphs_answer_is_its_last_message_in_every_stream_mode():
         (sse(*each(lambda text: {"id": "x", "out": {"t": text}})), "out.t"),
         (lines({"contexts": ["p"]}, *each(lambda text: {"type": "said", "v": text})), "said.v"),
         (sse({"type": "info", "text": "Hi"}, *each(lambda t: {"type": "token", "text": t})), "token.text"),
+        (sse(*each(lambda text: {"v": text}), {"result": "success"}), "v"),
         (sse(*each(lambda text: ("llm.said", text))), "llm.said"),
     ],
 )
@@ -323,6 +330,9 @@ def test_any_other_stream_is_refused_with_the_config_that_reads_it(body, path):
     ("body", "why"),
     [
         (sse("Half", ("error", "overloaded")), "reported an error"),
+        (sse("Half", ("error", {"type": "overloaded"})), "reported an error"),
+        (sse("Half", ("error", "[DONE]")), "reported an error"),
+        (sse({"token": "Half"}, {"detail": "overloaded"}), "reported an error"),
         (sse("Half", "[ERROR] overloaded"), "reported an error"),
         (lines({"text": "Half"}, {"status": "error", "text": "overloaded"}), "reported an error"),
         (sse(chat("Half"), chat(None, "content_filter"), "[DONE]"), "reported an error"),
@@ -392,7 +402,7 @@ VALUES = st.recursive(
 )
 
 
-@given(st.lists(st.tuples(st.sampled_from(NAMES), VALUES), max_size=4), st.sampled_from([None, "data.text"]))
+@given(st.lists(st.tuples(st.sampled_from(NAMES), VALUES), min_size=1), st.sampled_from([None, "data.text"]))
 def test_any_events_give_text_or_a_failure(events, path):
     try:
         record = read_stream(events_of(sse(*events), "text/event-stream"), {"response": path} if path else {})

@@ -27,10 +27,10 @@ def read_stream(events: Sequence[Event], paths: Mapping[str, str]) -> dict[str, 
     for event in events:
         if protocols.is_error(event):
             raise CallFailed("the stream reported an error", _shown([event]))
-    if protocols.is_cut(events):
-        raise CallFailed(CUT, _shown(events))
     if (state := protocols.final_state(events)) is not None:
         events = [*(event for event in events if event.name != "values"), Event("values", state)]
+    elif protocols.is_cut(events):
+        raise CallFailed(CUT, _shown(events))
 
     record = _usage(events)
     record |= {key: value for key, value in _members(events).items() if key not in record}

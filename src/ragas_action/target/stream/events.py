@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ragas_action.dataset.column_names import words
 from ragas_action.dataset.json_path import follow
 from ragas_action.sse import events_in
 from ragas_action.target.reply import CallFailed
@@ -13,11 +14,16 @@ UNNAMED = "message"
 TEXT_EVENTS = {UNNAMED, "response", "answer", "delta", "token", "content", "text", "chunk", "data"}
 CUT = "the stream was cut off before its end"
 _NAMING_MEMBERS = ("type", "event", "event_type", "kind", "stage", "phase", "role")
-_END_MARK = re.compile(r"\s*\[(DONE|END|EOS|EOF)\]\s*")
+ERROR_NAME = re.compile(r"error|exception|fail|abort|cancel|timeout|incomplete")
+_ASIDE = re.compile(
+    r"\b(status|(?<!in )progress|step|think|thought|reason|tool|function|source|citation|context|meta|ping"
+    r"|log|search|retriev|user|human|system)"
+)
+_END_MARK = re.compile(r"\s*[\[<_]+(DONE|END|EOS|EOF)[\]>_]+\s*")
 _SSE_START = re.compile(r"\s*(?::.*\s+)*+(?:data|event): ?\S.*\n")
 _OBJECT_START = re.compile(r"""\s*\[?\{\s*["']\w+["']\s*:""")
 _NOT_SPACE = re.compile(r"\S")
-_VERCEL_LINE = re.compile(r'[0-9a-k]:["\[{]')
+_VERCEL_LINE = re.compile(r'[0-9a-k]:(?:"|\[[{"\]]|\{["}])')
 _VERCEL_NAMES = {
     **{"0": "text-part", "2": "data", "3": "error", "8": "annotations", "9": "tool-call", "a": "tool-result"},
     **{"d": "finish", "f": "start-step", "g": "reasoning", "h": "source"},
@@ -46,8 +52,23 @@ class Event(NamedTuple):
         return None
 
 
+def spelled(name: str) -> str:
+    """`TOOL_CALL`, `toolCall` and `tool-call` as "tool call"."""
+    return " ".join(words(name))
+
+
+def names_an_aside(name: str) -> bool:
+    """Whether the name is that of a status line, reasoning, a tool call or the like."""
+    return "answer" not in name and bool(_ASIDE.search(spelled(name)))
+
+
 def named(data: Any, name: str = UNNAMED) -> Event:
-    """An event under the name that its data gives, or else under `name`."""
+    """An event under the name that its data gives, or else under `name`, which its `event:` line gave.
+
+    `name` stays if it marks an error, an aside or a graph's state, whose data may have a `type` of its own.
+    """
+    if name in ("values", "updates") or ERROR_NAME.search(name.lower()) or names_an_aside(name):
+        return Event(name, data)
     match data:
         case ["values" | "updates" | "messages" | "custom" as mode, dict() | list() as content]:
             return Event(mode, content)  # from LangGraph's `stream`, when it is asked for several modes
@@ -65,7 +86,7 @@ def events_of(text: str, content_type: str) -> list[Event] | None:
             return [Event(_VERCEL_NAMES.get(code, "step"), json.loads(data)) for code, _, data in lines]
         # Many services send JSON lines as text/event-stream, or events with no content type.
         if _SSE_START.match(text) or ("event-stream" in content_type and not text.lstrip().startswith("{")):
-            return _server_sent(text)
+            return _server_sent(text) or None
         return _json_lines(text, is_declared=bool(re.search("ndjson|jsonl|json-seq|stream", content_type)))
     except (ValueError, RecursionError):
         raise CallFailed(f"{CUT}, or has a line that is not JSON", text) from None
@@ -92,9 +113,9 @@ def _server_sent(text: str) -> list[Event]:
     sent = list(events_in(text))
     bare = TEXT_EVENTS | {name for name, data in sent if not data.lstrip().startswith(("{", "["))}
     events: list[Event] = []
-    for name, data in sent:
-        if _END_MARK.fullmatch(data):
-            events.append(Event("done", None))
+    for number, (name, data) in enumerate(sent, 1):
+        if _END_MARK.fullmatch(data) or (data in ("DONE", "END") and 1 < number == len(sent)):
+            events.append(Event(name if ERROR_NAME.search(name) else "done", None))
             break
         events.append(_decoded(name, data, may_be_text=name in bare))
     if events and isinstance(events[-1].data, str) and len(events) > 1 and not text.endswith(("\n", "\r")):

@@ -9,21 +9,17 @@ from itertools import pairwise
 from textwrap import shorten
 from typing import Any
 
-from ragas_action.dataset.column_names import words
 from ragas_action.target.reply import CallFailed
-from ragas_action.target.stream.events import TEXT_EVENTS, UNNAMED, Event
+from ragas_action.target.stream.events import TEXT_EVENTS, UNNAMED, Event, names_an_aside, spelled
 from ragas_action.target.stream.protocols import text_of
 
 TEXT_PATHS = (
     *("response", "answer", "answer_piece", "delta.text", "delta.content", "delta", "token.text", "token"),
     *("content", "text", "chunk", "data", "output", "result"),
 )
-_ASIDE = re.compile(
-    r"\b(status|(?<!in )progress|step|think|thought|reason|tool|function|source|citation|context|meta|ping"
-    r"|log|search|retriev|user|human|system)"
-)
 _ANSWERING = re.compile(rf"\b({'|'.join(sorted(TEXT_EVENTS))}|assistant|ai\b|stream|output|item|generat)")
-_CLOSING = re.compile(r"\b(final|done|end|complete|finish|result)")
+_CLOSING = re.compile(r"\b(final|done|end|complete|finish|result|replace)")
+_WITHDRAWING = re.compile(r"\b(reset|replace|retract|clear)")
 _LABELS = re.compile(r"(?i)(^|_)(type|event|kind|role|model|object|status|name)$|id$")
 """Members that hold no answer, and are not offered as its path."""
 _SHOWN_EVENTS, _SHOWN_CHARACTERS, _DEEPEST_PATH = 10, 300, 6
@@ -36,6 +32,8 @@ def plain_response(events: Sequence[Event], path: str | None) -> str | None:
         spoken = list(events)  # the config asks for an event that is otherwise left out
     kinds: dict[tuple[str, str], list[str]] = {}
     for event in spoken:
+        if _WITHDRAWING.search(spelled(event.name)):
+            kinds.clear()
         for key in [path] if path else _usual_paths(event):
             text = text_of(event.at(key)) if path or key == "content" else event.at(key)
             if isinstance(text, str):
@@ -50,10 +48,13 @@ def plain_response(events: Sequence[Event], path: str | None) -> str | None:
     match list(texts.items()):
         case []:
             return ""
-        case [((name, _), text)] if (
-            path or _ANSWERING.search(_spelled(name)) or _CLOSING.search(_spelled(name))
-        ):
-            return text
+        case [((name, key), text)]:
+            is_named = _ANSWERING.search(spelled(name)) or _CLOSING.search(spelled(name))
+            # One "result": "ok" is not the answer if many other events have text under an unknown key.
+            others = _text_paths_in([event for event in spoken if event.at(key) is None])
+            is_outnumbered = len(kinds[name, key]) == 1 and max(others.values(), default=0) > 1
+            if path or (is_named and (key in ("response", "answer") or not is_outnumbered)):
+                return text
         case [(_, streamed), ((name, key), whole)]:
             is_the_answer = len(kinds[name, key]) == 1 and (key == "answer" or "final" in name.lower())
             if is_the_answer or repeats(streamed, whole):
@@ -64,17 +65,17 @@ def plain_response(events: Sequence[Event], path: str | None) -> str | None:
 def _usual_paths(event: Event) -> Sequence[str]:
     if isinstance(event.data, dict):
         return [path for path in TEXT_PATHS if path.partition(".")[0] in event.data]
-    return [event.name] if _ANSWERING.search(_spelled(event.name)) else []
-
-
-def _spelled(name: str) -> str:
-    return " ".join(words(name))
+    return [event.name] if _ANSWERING.search(spelled(event.name)) else []
 
 
 def _is_aside(event: Event) -> bool:
-    """Whether its name, or else its status, says that the event is no part of the answer."""
-    label = event.at("status") if event.name == UNNAMED else event.name
-    return isinstance(label, str) and "answer" not in label and bool(_ASIDE.search(_spelled(label)))
+    """Whether its name, its status or a flag such as `"thinking": true` sets it apart from the answer."""
+    labels = [event.name]
+    if isinstance(event.data, dict):
+        labels += [key for key, value in event.data.items() if value is True and "think" in key.lower()]
+        if event.name == UNNAMED:
+            labels.append(str(event.data.get("status")))
+    return any(map(names_an_aside, labels))
 
 
 def _unquoted(pieces: list[str]) -> list[str]:
@@ -127,12 +128,16 @@ def unreadable(events: Sequence[Event], why: str) -> CallFailed:
 
 def likely_paths(events: Sequence[Event]) -> list[str]:
     """The three paths at which the events hold text most often."""
+    return [path for path, _ in _text_paths_in(events).most_common(3) if path]
+
+
+def _text_paths_in(events: Sequence[Event]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for event in events:
         if not _is_aside(event):
             start = "" if event.name == UNNAMED and not isinstance(event.data, str) else event.name
             counts.update(path.lstrip(".") for path in _text_paths(event.data, start, _DEEPEST_PATH))
-    return [path for path, _ in counts.most_common(3) if path]
+    return counts
 
 
 def _text_paths(value: Any, path: str, depth: int) -> Iterator[str]:

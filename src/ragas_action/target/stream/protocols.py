@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ragas_action.dataset.column_names import fold
-from ragas_action.target.stream.events import Event
+from ragas_action.target.stream.events import ERROR_NAME, Event
 
 _BEGINNINGS = {"start-step", "message-start", "response.created", "RUN_STARTED", "workflow_started"}
 _ENDS = {
@@ -13,10 +13,9 @@ _ENDS = {
     *("response.completed", "RUN_FINISHED", "workflow_finished"),
 }
 _END_FLAGS = ("done", "finished", "is_finished", "stop", "final", "is_final")
-_ERROR_NAME = re.compile(r"error|exception|fail|abort|cancel|timeout|incomplete")
 _ERROR_MEMBERS = {"error", "errors", "errormessage", "errormsg", "exception"}
-_RECOVERABLE = re.compile(r"tool|call|subagent|node")
-"""An agent may go on after an error in one of these."""
+_RECOVERABLE = re.compile(r"tool|call|subagent|node|values|updates")
+"""An agent may go on after an error in a tool or a node, and a graph's state may keep that error."""
 _BAD_ENDINGS = {"error", "failed", "stopped", "timeout", "contentfilter", "safety", "recitation"}
 _AI_MESSAGES = ("ai", "AIMessage", "AIMessageChunk")
 
@@ -217,7 +216,7 @@ def is_error(event: Event) -> bool:
     name = event.name.lower()
     if _RECOVERABLE.search(name):
         return False
-    if _ERROR_NAME.search(name) or fold(str(_finish_reason(event))) in _BAD_ENDINGS:
+    if ERROR_NAME.search(name) or fold(str(_finish_reason(event))) in _BAD_ENDINGS:
         return True
     match event.data:
         case str(text):
@@ -230,6 +229,8 @@ def is_error(event: Event) -> bool:
             return code != 200
         case {"code": 0, "data": {"answer": str(text)}}:  # RAGFlow puts its model's errors into the answer
             return "**ERROR**" in text
+        case {"detail": _, **others} if not others:  # FastAPI's errors
+            return True
         case dict(members):
             return any(value for key, value in members.items() if fold(key) in _ERROR_MEMBERS)
     return False

@@ -49,10 +49,12 @@ function historyChart(metric) {
   }
   const line = svg("polyline", { points: points.map(({ x, y }) => `${x},${y}`).join(" ") });
   const dots = points.map(({ x, y, mean, at }) =>
-    svg("circle", { cx: x, cy: y, r: 3 }, svg("title", {}, `${score(mean)} ${runs[at]}`)),
+    svg("circle", { cx: x, cy: y, r: 3 }, svg("title", {}, `${score(mean)} over all rows of ${runs[at].commit} ${runs[at].date}`)),
   );
   const label = `Mean over ${points.length} runs`;
-  return html("figure", { class: "history" }, chart(label, line, dots), caption(label, `${score(means[0])} → ${score(means.at(-1))}`));
+  // The caption has no figures: these means are of all rows, and would compete with the card's, of the rows compared.
+  const { date } = runs[points[0].at];
+  return html("figure", { class: "history" }, chart(label, line, dots), caption(`${points.length} runs`, date && `since ${date}`));
 }
 
 document.querySelectorAll("#metrics article").forEach((card, column) => {

@@ -1,37 +1,68 @@
 // One opened row: the baseline on the left and this run on the right, or one above the other where it is narrow.
 
-// The rows' details follow this script, and may be read once `loaded`.
+const FOLDED_LENGTH = 160;
+
+// The rows' details follow this script, as lines of JSON, and may be read once `loaded`.
 const loaded = new Promise((done) => document.addEventListener("DOMContentLoaded", done));
-let lines;
-const sectionsOf = (row) => JSON.parse((lines ??= document.getElementById("details").textContent.split("\n"))[row.at]);
+loaded.then(() => document.getElementById("loading").remove());
+const lines = {};
 
-const tone = (item) => (item.ok === null ? "" : item.ok ? "better" : "worse");
-
-function sentence(item, text = item.text) {
-  const label = item.label && html("b", { class: tone(item) }, item.label, item.text && ": ");
-  return html("p", { class: "text" }, label, text, item.note && soft(item.text || item.label ? " · " : "", item.note));
+// Null where the page had no room for it.
+function stored(part, at) {
+  lines[part] ??= document.getElementById(part).textContent.split("\n");
+  return JSON.parse(lines[part][at] || "null");
 }
 
-function passage(item) {
+const textOf = ({ text }) => (typeof text === "number" ? stored("passages", text) : text);
+const tone = ({ ok }) => (ok == null ? "" : ok ? "better" : "worse");
+
+// `change` is the element for the words that only this side has.
+function sentence(item, change) {
+  const text = textOf(item);
+  const label = item.label && html("b", { class: tone(item) }, item.label, text && ": ");
+  const note = item.note && soft(text || item.label ? " · " : "", item.note);
+  return html("p", { class: "text" }, label, marked(text, item.marks ?? [], change), note);
+}
+
+// A long passage starts folded, unless that could hide its marks. Only its button unfolds it, so its text can be selected.
+function passage(item, change) {
   const tag = item.label && html("span", { class: `tag ${tone(item)}` }, item.label);
-  return html("li", {}, html("details", {}, html("summary", {}, tag, item.text || soft(item.note))));
-}
-
-// What each side shows: the baseline's first, where it differs.
-function sides({ kind, before, now }) {
-  const lists = before ? [before, now] : [now];
-  if (kind === "passages") return lists.map((items) => html("ol", { class: "passages" }, items.map(passage)));
-  if (kind === "command") return [html("code", {}, now[0].text)];
-  if (kind === "answer" && before && now.length) {
-    return lists.map(([item], at) => sentence(item, marked(item.text, item.marks, at ? "ins" : "del")));
+  const text = textOf(item);
+  if (item.marks || text.length < 2 * FOLDED_LENGTH) {
+    return html("li", { class: "text" }, tag, text ? marked(text, item.marks ?? [], change) : soft(item.note));
   }
-  return lists.map((items) => items.map((item) => sentence(item)));
+  const start = `${[...text].slice(0, FOLDED_LENGTH).join("").replace(/\s+/g, " ")}…`;
+  const shown = html("span", {}, start);
+  const onclick = () => {
+    const open = button.ariaExpanded === "false";
+    button.ariaExpanded = open;
+    button.textContent = open ? "less" : "more";
+    shown.textContent = open ? text : start;
+  };
+  const button = html("button", { "aria-expanded": false, onclick }, "more");
+  return html("li", { class: "text" }, tag, shown, " ", button);
 }
 
-function section(part) {
-  const names = part.before ? ["Baseline", "This run"] : [part.same && "Same in both"];
-  const side = (content, at) => html("div", { class: part.before ? "side" : "side wide" }, names[at] && html("h5", {}, names[at]), content);
-  return [html("h4", {}, breakable(part.title)), sides(part).map(side)];
+function content(kind, items, change) {
+  if (kind === "passages") return html("ol", { class: "passages" }, items.map((item) => passage(item, change)));
+  if (kind === "command") return html("code", {}, textOf(items[0]));
+  return items.map((item) => sentence(item, change));
 }
 
-const detail = (row) => html("div", { class: "detail" }, sectionsOf(row).map(section));
+function section({ title, kind, now = [], before, same }) {
+  const side = (name, items, change) =>
+    html("div", { class: before ? "side" : "side wide" }, name && html("h5", {}, name), content(kind, items, change));
+  const sides = before ? [side("Baseline", before, "del"), side("This run", now, "ins")] : side(same && "Same in both", now);
+  return [html("h4", {}, breakable(title ?? "")), sides];
+}
+
+function leftOut(row, what) {
+  const elsewhere = document.getElementById("elsewhere").cloneNode(true).childNodes;
+  return html("aside", {}, `The page had no room for the ${what} of row ${row.id}. `, [...elsewhere]);
+}
+
+function detail(row) {
+  const [answers, evidence] = [stored("answers", row.at), stored("evidence", row.at)];
+  const missing = !evidence && leftOut(row, answers ? "passages and reasons" : "answer, passages and reasons");
+  return html("div", { class: "detail" }, answers?.map(section), evidence?.map(section), missing);
+}

@@ -14,9 +14,15 @@ const html = (tag, attributes, ...children) => fill(document.createElement(tag),
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const { metrics, runs, rows } = JSON.parse(document.getElementById("index").textContent);
+const { metrics, runs, groups, rows } = JSON.parse(document.getElementById("index").textContent);
+rows.forEach((row, at) => (row.at = at));
 
-const score = (value) => (value == null ? "–" : value.toFixed(2).replace("-", "−"));
+// Python wrote the rest of the page, so round as it does: the exact value, with ties to the even digit.
+const TWO_DECIMALS = new Intl.NumberFormat("en", {
+  minimumFractionDigits: 2, maximumFractionDigits: 2, roundingMode: "halfEven", signDisplay: "negative", useGrouping: false,
+});
+const score = (value) => (value == null ? "–" : TWO_DECIMALS.format(value.toFixed(30)).replace("-", "−"));
+const number = (amount) => amount.toLocaleString("en");
 const soft = (...text) => html("span", { class: "soft" }, text);
 // A name that may wrap after an underscore.
 const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, html("wbr", {})]);

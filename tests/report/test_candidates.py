@@ -35,6 +35,8 @@ def test_candidates_stand_side_by_side_with_what_is_more_than_chance(compare, tm
     page = (out / "report.html").read_text()
     assert 'href="candidates/3/report.html"' in page
     assert "Question &lt;b&gt;" in page
+    own = (out / "candidates/3/report.html").read_text()
+    assert '<a href="../../report.html">← All candidates</a> · <b>down.csv</b> against main.csv' in own
     verdicts = [read_result(out / folder / "result.json").verdict for folder in (".", "candidates/2")]
     assert verdicts == ["fail", "pass"]
 

@@ -97,7 +97,7 @@ def test_no_string_breaks_a_file(text, tmp_path_factory):
         for cell in (cell for cells in table for cell in cells):
             assert not cell.lstrip().startswith(("=", "+", "-", "@")) or json.loads(cell) < 0
         page = (out / "report.html").read_text()
-        assert page.count("<script") == page.count("</script") == (3 if result.rows else 0)
+        assert page.count("<script") == page.count("</script") == (5 if result.rows else 0)
         assert "<img" not in page
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ragas_action import console
 from ragas_action.report.application import resource_lines
 from ragas_action.report.diagnosis import question
-from ragas_action.report.html import render_html
+from ragas_action.report.html import Comparison, render_html, render_page
 from ragas_action.report.ranking import Ranking, Shift
 from ragas_action.report.summary import error_view
 from ragas_action.report.terminal import COLOURS, error_lines, print_styled, print_table
@@ -45,6 +45,8 @@ class FigureLine(NamedTuple):
     baseline: str
     figures: list[Figure]
     """One for each candidate."""
+    row: str = ""
+    """The id, on the line of a question."""
 
 
 def print_candidates(base: str, candidates: Sequence[Candidate], page: Path) -> None:
@@ -62,10 +64,14 @@ def print_candidates(base: str, candidates: Sequence[Candidate], page: Path) -> 
 
 
 def write_candidates(base: str, candidates: Sequence[Candidate], page: Path) -> None:
-    columns = [
-        (name, result.verdict, line(headline(result)), own.relative_to(page.parent).as_posix())
-        for name, result, own in candidates
-    ]
+    """Write the page of all candidates, and each one's own page with its name and the way back."""
+    columns = []
+    for name, result, own in candidates:
+        comparison = Comparison(name, base, Path(os.path.relpath(page, own.parent)).as_posix())
+        own.write_bytes(b"".join(render_page(result, comparison=comparison)))
+        columns.append(
+            (name, result.verdict, line(headline(result)), own.relative_to(page.parent).as_posix())
+        )
     page.write_bytes(
         render_html(
             "candidates.html.j2",
@@ -128,6 +134,7 @@ def _question_lines(candidates: Sequence[Candidate]) -> list[FigureLine]:
             f"{asked} · {line(shift.metric, 80)}",
             score(shift.before),
             [Figure(score(side.get(key, {}).get(shift.metric))) for side in scores],
+            key,
         )
         for key, (shift, asked) in sorted(largest.items(), key=lambda item: -item[1][0].size)[:_QUESTIONS]
     ]

@@ -1,16 +1,18 @@
 """report.html: one file that loads nothing. Jinja lays out the verdict; a script lays out the rows."""
 
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from typing import NamedTuple
 
 from pydantic_core import to_json
 
+from ragas_action.report import markup
 from ragas_action.report.diagnosis import cause, question
+from ragas_action.report.groups import Group, groups
 from ragas_action.report.metrics import series, timeline
 from ragas_action.report.ranking import Ranking, baseline_score
-from ragas_action.report.row_detail import row_detail
-from ragas_action.report.row_diff import changed_stage
+from ragas_action.report.row_detail import Item, Section, answer_sections, evidence_sections
 from ragas_action.report.row_view import Links
 from ragas_action.report.templates import TEMPLATES, environment
 from ragas_action.report.view import Detail, build_view
@@ -19,36 +21,66 @@ from ragas_action.result.rows import ScoredRow
 from ragas_action.text import line
 
 _ASSETS = TEMPLATES / "page"
-_SCRIPTS = ["dom.js", "charts.js", "detail.js", "filters.js", "rows.js"]
-_POOR = 0.25
-"""How far from the best, as a share of the scale, a low score is marked."""
+_SCRIPTS = ["dom.js", "charts.js", "detail.js", "search.js", "filters.js", "rows.js"]
 _DETAIL = Detail(rows=3, quote=600, names=20, lines=500)
+_MOST_BYTES = 24_000_000
+"""For all the rows' data. With its top, the page stays under the 25 MB that mail and GitHub attach."""
+_LEAST_DETAIL = 4_000_000
+"""The bytes kept for the first rows' details where the table alone fills the page."""
+_ANSWERS_SHARE = 2 / 3
+"""The most that answers may take of the room for details, so that the first rows keep their passages."""
 
 
-def render_page(result: Result, accepted: str | None = None) -> Iterator[bytes]:
-    """The page in parts, so that a large one is never held whole."""
+class Comparison(NamedTuple):
+    """Where a page stands among those of `compare`'s candidates."""
+
+    candidate: str
+    base: str
+    overview: str
+    """The relative address of the page that shows all the candidates."""
+
+
+class _Details(NamedTuple):
+    """Lines of JSON. Line N of `answers` and of `evidence` is of row N; the last rows may have none."""
+
+    answers: list[bytes]
+    evidence: list[bytes]
+    passages: list[bytes]
+    """Each text once. `evidence` gives a passage as its place here."""
+
+
+def render_page(
+    result: Result, accepted: str | None = None, comparison: Comparison | None = None
+) -> Iterator[bytes]:
+    """The page in parts: its top, the table's data, the script, and then what opened rows show."""
     script = b"".join((_ASSETS / name).read_bytes() for name in _SCRIPTS)
     ranking = Ranking(result)
+    found = groups(result, ranking)
+    rows = [] if result.verdict == "error" else _in_order(result, found)
+    index = _json_line(_index(result, ranking, found, rows))
+    details = _details(result, rows, max(_MOST_BYTES - len(index), _LEAST_DETAIL))
     yield render_html(
         "report.html.j2",
         **build_view(result, ranking, _DETAIL, Links(), accepted)._asdict(),
+        comparison=comparison,
+        groups=found,
+        rows={markup.name(row.id): row for row in rows},
+        question=question,
+        with_answers=len(details.answers),
+        with_evidence=len(details.evidence),
+        total=len(rows),
         partial=result.run.shard is not None,
-        lowest=ranking.worst is ranking.lowest,
         blocks=bool(result.exit_code),
         commit=line((result.run.commit or "")[:7]),
         created=line(result.run.created[:16].replace("T", " ")),
         script_hash=b64encode(sha256(script).digest()).decode(),
     )
     if result.verdict != "error":
-        removed = {row.id for row in result.removed_rows}
-        rows = result.rows + [ranked.row for ranked in ranking.broken if ranked.row.id in removed]
-        index = _index(result, ranking, rows)
-        yield b'\n<script type="application/json" id="index">%s</script>\n' % _inert(index)
+        yield b'\n<script type="application/json" id="index">%s</script>\n' % index
         yield b"<script>%s</script>\n" % script
         # The bulk comes last, so that the table shows at once. A line is parsed when its row is opened.
-        yield b'<script type="text/plain" id="details">'
-        yield from (_inert(row_detail(result, row)) + b"\n" for row in rows)
-        yield b"</script>\n"
+        for part, lines in details._asdict().items():
+            yield b'<script type="text/plain" id="%s">%s</script>\n' % (part.encode(), b"".join(lines))
 
 
 def render_html(template: str, **values: object) -> bytes:
@@ -56,47 +88,30 @@ def render_html(template: str, **values: object) -> bytes:
     return environment().get_template(template).render(values, style=style).encode()
 
 
-def _inert(value: object) -> bytes:
-    """JSON that cannot end its script element."""
-    return to_json(value).replace(b"<", rb"\u003c")
+def _json_line(value: object) -> bytes:
+    """A line of JSON that cannot end its script element."""
+    return to_json(value).replace(b"<", rb"\u003c") + b"\n"
 
 
-def _index(result: Result, ranking: Ranking, rows: list[ScoredRow]) -> dict[str, object]:
+def _in_order(result: Result, found: list[Group]) -> list[ScoredRow]:
+    """The rows of each group in turn, and then the rest as in the golden set."""
+    grouped = dict.fromkeys(key for group in found for key in group.ids)
+    places = {key: place for place, key in enumerate(grouped)}
+    return sorted([*result.rows, *result.removed_rows], key=lambda row: places.get(row.id, len(places)))
+
+
+def _index(result: Result, ranking: Ranking, found: list[Group], rows: list[ScoredRow]) -> dict[str, object]:
     """What the script needs to draw the charts, and to filter and sort the rows."""
-    places = {ranked.row.id: at for at, ranked in reversed(list(enumerate(ranking.worst + ranking.lower)))}
-    weakest = {
-        ranked.row.id: ranked.shifts[0].metric for ranked in ranking.lowest if ranked.shifts[0].size >= _POOR
-    }
-    findings = result.findings
-    marked = {
-        "broke": {ranked.row.id for ranked in ranking.broken},
-        "worse": {ranked.row.id for ranked in ranking.broken + ranking.lower},
-        "better": {ranked.row.id for ranked in ranking.better},
-        "lowest": set(weakest),
-        "known": {ranked.row.id for ranked in ranking.known_failures},
-        "new": set(findings.changes.added),
-        "removed": {row.id for row in rows[len(result.rows) :]},
-        "flaky": {move.row for move in findings.flaky},
-    }
-    named = marked["worse"] | marked["better"] | set(weakest)
-    scored = [name for name, metric in result.metrics.items() if not metric.check]
+    members = {group.key: set(group.ids) for group in found}
+    with_cause = {key for group in found if group.with_cause for key in group.ids}
 
     def entry(row: ScoredRow) -> dict[str, object]:
-        stage = changed_stage(row)
-        marks = {mark: row.id in ids for mark, ids in marked.items()} | {
-            "retrieval": stage in ("retrieval", "both"),
-            "generation": stage == "generation",
-            "critical": row.critical,
-            "unscored": any(row.scores.get(name, 0) is None for name in scored),
-        }
         return {
             "id": row.id,
             "question": question(row, 300),
             "tags": row.tags,
-            "marks": [mark for mark, holds in marks.items() if holds],
-            "weakest": weakest.get(row.id),
-            "rank": places.get(row.id, 2 * len(rows)),
-            "cause": cause(row, list(result.metrics)) if row.id in named or row.failure else "",
+            "marks": [key for key, ids in members.items() if row.id in ids],
+            "cause": cause(row, list(result.metrics)) if row.id in with_cause or row.failure else "",
             "after": [row.scores.get(name) for name in result.metrics],
             "before": [baseline_score(row, name) for name in result.metrics],
         }
@@ -111,5 +126,54 @@ def _index(result: Result, ranking: Ranking, rows: list[ScoredRow]) -> dict[str,
         }
         for name, metric in result.metrics.items()
     ]
-    runs = [f"{(run.commit or '')[:7]} {run.created[:10]}".strip() for run in timeline(result)]
-    return {"metrics": metrics, "runs": runs, "rows": [entry(row) for row in rows]}
+    return {
+        "metrics": metrics,
+        "runs": [{"commit": (run.commit or "")[:7], "date": run.created[:10]} for run in timeline(result)],
+        "groups": [{"key": group.key, "label": group.label, "badge": group.badge} for group in found],
+        "rows": [entry(row) for row in rows],
+    }
+
+
+def _details(result: Result, rows: list[ScoredRow], room: int) -> _Details:
+    """What the rows show when opened, for as many of the first rows as fit in `room` bytes."""
+    details = _Details([], [], [])
+    places: dict[str, int] = {}
+    used = 0
+    for row in rows:
+        answer = _json_line([_packed(section, places) for section in answer_sections(row)])
+        if used + len(answer) > room * _ANSWERS_SHARE:
+            break
+        details.answers.append(answer)
+        used += len(answer)
+    for row in rows[: len(details.answers)]:
+        sections = evidence_sections(result, row)
+        new = [text for text in dict.fromkeys(_passage_texts(sections)) if text not in places]
+        places |= {text: place for place, text in enumerate(new, len(places))}
+        passages = [_json_line(text) for text in new]
+        evidence = _json_line([_packed(section, places) for section in sections])
+        used += len(evidence) + sum(map(len, passages))
+        if used > room:
+            break
+        details.evidence.append(evidence)
+        details.passages.extend(passages)
+    return details
+
+
+def _passage_texts(sections: list[Section]) -> Iterable[str]:
+    for section in sections:
+        if section["kind"] == "passages":
+            yield from (item["text"] for item in section["now"] + (section["before"] or []))
+
+
+def _packed(section: Section, places: dict[str, int]) -> dict[str, object]:
+    """The section without its empty fields, and with each text of `places` replaced by its place."""
+
+    def packed(item: Item) -> dict[str, object]:
+        fields = {name: value for name, value in item.items() if value or value is False}
+        return fields | {"text": places.get(item["text"], item["text"])}
+
+    now, before = (
+        [packed(item) for item in section["now"]],
+        [packed(item) for item in section["before"] or []],
+    )
+    return {name: value for name, value in {**section, "now": now, "before": before}.items() if value}

@@ -7,7 +7,7 @@ from ragas_action.metrics.passages import letter_count, letters_found
 from ragas_action.report.commands import run_command
 from ragas_action.report.diagnosis import SPEAKERS, earlier_turns, evidence_clue
 from ragas_action.report.ranking import baseline_score
-from ragas_action.report.row_diff import changed_stage, passage_diff
+from ragas_action.report.row_diff import changed_stage, missing_spans, passage_diff
 from ragas_action.report.row_view import score_text
 from ragas_action.report.summary import NO_SCORE
 from ragas_action.result.metrics import MetricDefinition
@@ -33,7 +33,7 @@ class Item(TypedDict):
 class Section(TypedDict):
     title: str
     kind: str
-    """`answer` and `passages` are laid out in their own way."""
+    """`passages` and `command` are laid out in their own way."""
     now: list[Item]
     before: list[Item] | None
     """The baseline's side, where it differs."""
@@ -42,10 +42,25 @@ class Section(TypedDict):
 
 
 def row_detail(result: Result, row: ScoredRow) -> list[Section]:
-    sections = [*_golden(row), *_output(row)]
+    return answer_sections(row) + evidence_sections(result, row)
+
+
+def answer_sections(row: ScoredRow) -> list[Section]:
+    """What was asked and expected, and what the application answered. The first holds the row's id."""
+    return _filled([*_golden(row), *_output(row)])
+
+
+def evidence_sections(result: Result, row: ScoredRow) -> list[Section]:
+    """The passages, the reasons for each score, and the command that runs the row."""
+    sections = [_section("Expected passages", _expected_passages(row), kind="passages"), _retrieved(row)]
     sections += [_scores(row, name, metric) for name, metric in result.metrics.items()]
-    if command := run_command(result.run, row.id):
+    removed = any(row is other for other in result.removed_rows)
+    if not removed and (command := run_command(result.run, row.id)):
         sections.append(_section("Run it again", [_item(command)], kind="command"))
+    return _filled(sections)
+
+
+def _filled(sections: list[Section]) -> list[Section]:
     return [section for section in sections if section["now"] or section["before"]]
 
 
@@ -61,7 +76,6 @@ def _golden(row: ScoredRow) -> list[Section]:
         _section("Earlier turns", _turns(earlier_turns(row))),
         _section("Question", asked),
         _section("Reference", _texts(row.reference, *row.other_references or [])),
-        _section("Expected passages", _expected_passages(row), kind="passages"),
         _section("Expected tool calls", _texts(*_calls(row.reference_tool_calls))),
         _section("Checks", checks),
         *(_section(name, _texts(_json(value))) for name, value in row.extra.items()),
@@ -99,19 +113,9 @@ def _expected_passages(row: ScoredRow) -> list[Item]:
 
 def _output(row: ScoredRow) -> list[Section]:
     before, stage = row.before or Scored(), changed_stage(row)
-    diff = passage_diff(row)
-    old: dict[int, tuple[str, bool | None]] = {a: (f"now rank {b}", None) for a, b in diff.sank}
-    old |= dict.fromkeys(diff.recut, ("cut another way", None))
-    old |= dict.fromkeys(diff.shortened, ("partly lost", False)) | dict.fromkeys(diff.lost, ("lost", False))
-    retrieval = stage in ("retrieval", "both")
-    new: dict[int, tuple[str, bool | None]] = dict.fromkeys(diff.new, ("new", None))
-    passages = _section(
-        "Passages", _passages(row, new), _passages(before, old) if retrieval else [], "passages"
-    )
-    passages["same"] = not retrieval and before.context_digests is not None
 
-    def both(title: str, now: list[Item], was: list[Item], kind: str = "") -> Section:
-        section = _section(title, now, was, kind)
+    def both(title: str, now: list[Item], was: list[Item]) -> Section:
+        section = _section(title, now, was)
         section["same"] = not was and stage in ("neither", "retrieval")
         return section
 
@@ -120,22 +124,37 @@ def _output(row: ScoredRow) -> list[Section]:
         old_answer[0]["marks"], answer[0]["marks"] = changed_spans(old_answer[0]["text"], answer[0]["text"])
     return [
         _section("No answer", _texts(row.failure)),
-        both("Answer", answer, old_answer, "answer"),
+        both("Answer", answer, old_answer),
         both("Turns", _turns(row.messages or []), _turns(before.messages or [])),
         both("Tool calls", _texts(*_calls(row.tool_calls)), _texts(*_calls(before.tool_calls))),
-        passages,
         _section(
             "Also returned", [_item(_json(value), key) for key, value in (row.answer_extra or {}).items()]
         ),
     ]
 
 
-def _passages(side: Scored, marks: dict[int, tuple[str, bool | None]]) -> list[Item]:
+def _retrieved(row: ScoredRow) -> Section:
+    """This run's passages and, where they differ, the baseline's, each labelled with what became of it."""
+    before, diff = row.before or Scored(), passage_diff(row)
+    if changed_stage(row) not in ("retrieval", "both"):
+        same = before.context_digests is not None
+        return _section("Passages", _passages(row, {}), kind="passages") | {"same": same}
+    labels: dict[int, tuple[str, bool | None]] = {old: (f"now rank {new}", None) for old, new in diff.sank}
+    labels |= dict.fromkeys(diff.recut, ("cut another way", None))
+    labels |= dict.fromkeys(diff.shortened, ("partly lost", False))
+    labels |= dict.fromkeys(diff.lost, ("lost", False))
+    was = _passages(before, labels)
+    for item in (was[rank - 1] for rank in diff.shortened):
+        item["marks"] = missing_spans(item["text"], row.retrieved_contexts or [])
+    return _section("Passages", _passages(row, dict.fromkeys(diff.new, ("new", None))), was, "passages")
+
+
+def _passages(side: Scored, labels: dict[int, tuple[str, bool | None]]) -> list[Item]:
     texts = side.retrieved_contexts or side.retrieved_context_ids or []
     notes = [] if texts else ["text not kept"] * len(side.context_digests or [])
     items = [_item(text) for text in texts] + [_item("", note=note) for note in notes]
     for rank, item in enumerate(items, 1):
-        item["label"], item["ok"] = marks.get(rank, ("", None))
+        item["label"], item["ok"] = labels.get(rank, ("", None))
     return items
 
 

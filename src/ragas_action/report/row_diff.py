@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from ragas_action.result.rows import Scored, ScoredRow
 from ragas_action.text import count, listing
+from ragas_action.word_diff import Span
 
 Stage = Literal["retrieval", "generation", "both", "neither", "unknown"]
 
@@ -60,6 +61,18 @@ def passage_diff(row: ScoredRow) -> PassageDiff:
 def missing_text(passage: str, others: list[str]) -> list[str]:
     """The sentences of a passage that none of the others holds, however each side was cut."""
     return _missing(_flat(passage), [_flat(other) for other in others])
+
+
+def missing_spans(passage: str, others: list[str]) -> list[Span]:
+    """Where the sentences of `missing_text` stand in the passage, whatever its spaces and line breaks."""
+    places = [at for at, character in enumerate(passage) if not character.isspace()]
+    squeezed, spans, end = "".join(passage.split()), [], 0
+    for sentence in missing_text(passage, others):
+        characters = sentence.replace(" ", "")
+        start = squeezed.index(characters, end)
+        end = start + len(characters)
+        spans.append((places[start], places[end - 1] + 1))
+    return spans
 
 
 def describe(row: ScoredRow) -> str:

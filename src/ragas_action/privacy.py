@@ -1,17 +1,66 @@
-"""Decides whether text may be kept, and takes it out of a result where it may not."""
+"""Decides whether text may be kept, and lists what a result still holds where it may not."""
 
-from typing import Literal, TypeVar
+from typing import Any, Literal
 
+from ragas_action.model import Record
+from ragas_action.result.findings import Changes, Finding, Findings, Move
+from ragas_action.result.metrics import MetricResult, ResourceResult, SliceResult
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Scored, ScoredRow
-from ragas_action.result.run import RunInfo
-from ragas_action.rows import APPLICATION_TEXT, EXPECTATIONS
+from ragas_action.result.rows import Cell, Scored, ScoredRow
+from ragas_action.result.run import (
+    BaselineInfo,
+    HistoryPoint,
+    Problem,
+    ReplayInfo,
+    RequestChange,
+    RunInfo,
+    Shard,
+    Usage,
+)
+from ragas_action.rows import Message, TokenUsage, ToolCall
 
-S = TypeVar("S", bound=Scored)
 TextSetting = Literal["auto", "show", "hide"]
 
-REFERENCE_FIELDS = ("other_references", *(field for field in EXPECTATIONS if field != "expect"))
-"""The fields of a golden row that give away the right answer."""
+_SCORES = "scores cells response_digest context_digests usage cost"
+PUBLISHED: dict[type[Record], str] = {
+    Result: "format verdict reason error metrics resources findings gate run baseline usage replay notes "
+    "history against removed_rows rows",
+    ScoredRow: "id line user_input conversation_id expect tags group critical "
+    f"seconds seconds_again failure replayed before {_SCORES}",
+    Scored: _SCORES,
+    Cell: "state cause fingerprint basis earlier again rejudged collapsed calls tokens declines resent "
+    "alternative failed",
+    Message: "type content",
+    TokenUsage: "input_tokens output_tokens",
+    MetricResult: "type scorer portless_scorer revision lower_is_better scale limits tags gate check judged "
+    "dropped mean scored not_applicable unscored baseline delta paired paired_baseline paired_mean interval "
+    "detectable rows_needed below_best improved worsened redefined redefined_as verdict reason",
+    SliceResult: "tag metric rows mean baseline delta verdict",
+    ResourceResult: "value baseline limits verdict",
+    Findings: "reasons broke fixed changes slices fell rose flaky",
+    Finding: "code verdict metric tag setting rows value limit reruns",
+    Move: "row metric repeated reruns reproduced",
+    Changes: "added added_right added_wrong removed edited dropped_metrics loosened incomparable redefined",
+    Problem: "stage what where fix row",
+    RunInfo: "name config dataset dataset_committed commit uncommitted recorded_by created seconds version "
+    "command judge embeddings target text reused shard part baseline_failed not_run",
+    Shard: "index count whole places",
+    BaselineInfo: "source commit behind rejudged",
+    Usage: "calls embedding_calls input_tokens output_tokens embedding_tokens cost retries scores_computed "
+    "scores_reused calls_saved tokens_saved",
+    HistoryPoint: "commit created means",
+    ReplayInfo: "replayed live changes recordings",
+    RequestChange: "what requests",
+}
+"""The fields that may be published. Any other field of a record is withheld until it is listed here."""
+
+PUBLISHED_IF_COMMITTED: dict[type[Record], str] = {
+    ScoredRow: "reference other_references reference_contexts reference_context_ids reference_context_grades "
+    "reference_tool_calls reference_topics rubrics must_contain must_not_contain history extra",
+    Message: "tool_calls",
+    ToolCall: "name args",
+}
+"""The rest of a golden set, which is no secret where the repository holds it."""
 
 
 def may_keep_text(setting: TextSetting, *, public: bool) -> bool:
@@ -29,34 +78,31 @@ def apply_text_policy(result: Result, setting: TextSetting, *, public: bool) -> 
 
 
 def withhold_text(result: Result) -> Result:
-    """The result with no answers, passages or judge's words. Scores, fingerprints and digests stay."""
-    run = result.run
-    against = result.against and with_run(result.against, dataset_committed=run.dataset_committed)
-    return with_run(result, text="withheld").model_copy(
-        update={
-            "rows": [_bare_row(row, run) for row in result.rows],
-            "removed_rows": [_bare_row(row, run) for row in result.removed_rows],
-            "replay": result.replay and result.replay.without_text(),
-            "against": against and withhold_text(against),
-            "error": result.error and result.error.model_copy(update={"output": ""}),
-        }
-    )
+    """The result with only the fields that may be published. It still serves as a baseline."""
+    committed = result.run.dataset_committed
+    allowed: dict[type[Record], set[str]] = {}
+    for fields in [PUBLISHED, PUBLISHED_IF_COMMITTED] if committed else [PUBLISHED]:
+        for record, names in fields.items():
+            allowed.setdefault(record, set()).update(names.split())
+
+    def published(value: Any) -> Any:
+        if isinstance(value, list):
+            return [published(item) for item in value if committed or not _is_a_reply(item)]
+        if isinstance(value, dict):
+            return {key: published(item) for key, item in value.items()}
+        if not isinstance(value, Record):
+            return value
+        names = allowed.get(type(value), ())
+        return type(value)(**{name: published(item) for name, item in vars(value).items() if name in names})
+
+    withheld = with_run(published(result), text="withheld")
+    return withheld.replace(against=withheld.against and with_run(withheld.against, text="withheld"))
+
+
+def _is_a_reply(item: object) -> bool:
+    """Of a private conversation only the user's turns are published: they are the row's question."""
+    return isinstance(item, Message) and item.type != "human"
 
 
 def with_run(result: Result, **facts: object) -> Result:
     return result.model_copy(update={"run": result.run.model_copy(update=facts)})
-
-
-def _bare_row(row: ScoredRow, run: RunInfo) -> ScoredRow:
-    """A golden set that the repository does not hold is as private as the answers, but for its questions."""
-    update: dict[str, object] = {"before": row.before and _bare(row.before)}
-    if not run.dataset_committed:
-        update |= dict.fromkeys(REFERENCE_FIELDS) | {"extra": {}}
-        if run.target is None and isinstance(row.user_input, list):  # The other turns are the application's.
-            update["user_input"] = [turn for turn in row.user_input if turn.type == "human"]
-    return _bare(row).model_copy(update=update)
-
-
-def _bare(side: S) -> S:
-    cells = {name: cell.model_copy(update={"evidence": []}) for name, cell in side.cells.items()}
-    return side.model_copy(update=dict.fromkeys(APPLICATION_TEXT) | {"cells": cells})

@@ -57,6 +57,8 @@ class Row(Answer):
     """Further answers that are as right as `reference`."""
     reference_contexts: list[str] | None = None
     reference_context_ids: list[str] | None = None
+    reference_context_grades: dict[str, int | float] | None = None
+    """How relevant each of `reference_context_ids` is. None where each has the grade 1."""
     reference_tool_calls: list[ToolCall] | None = None
     reference_topics: list[str] | None = None
     rubrics: dict[str, str] | None = None
@@ -87,12 +89,11 @@ def last_question(row: Row) -> str:
 
 ANSWER_FIELDS = ("response", "retrieved_contexts", "retrieved_context_ids", "tool_calls", "messages")
 """The fields of an answer that the built-in metrics read."""
-APPLICATION_TEXT = (*ANSWER_FIELDS, "answer_extra", "sent_history")
-"""The fields of an answer that may hold the application's text."""
 EXPECTATIONS = (
     "reference",
     "reference_contexts",
     "reference_context_ids",
+    "reference_context_grades",
     "reference_tool_calls",
     "reference_topics",
     "rubrics",

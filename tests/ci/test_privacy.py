@@ -1,17 +1,20 @@
 """Credentials, and text that must not become public."""
 
 import json
+import re
+from typing import Literal, get_args, get_origin, get_type_hints
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import BaseModel
 
-from ragas_action.privacy import REFERENCE_FIELDS, apply_text_policy
+from ragas_action.model import Record
+from ragas_action.privacy import PUBLISHED, PUBLISHED_IF_COMMITTED, apply_text_policy
 from ragas_action.redact import Redactor
 from ragas_action.result.io import dump_result
 from ragas_action.result.models import Result
-from ragas_action.rows import APPLICATION_TEXT, Answer, Row
 
 SECRET = "Zq7w-Xk29fLm"
 NAMED = ["PGPASSWORD", "DB_PASS", "MYSQL_PWD", "DOCS_PAT", "SEARCH_CREDENTIALS", "OPENAI_API_KEY_PROD"]
@@ -77,59 +80,70 @@ def test_an_ordinary_answer_is_not_changed():
     assert Redactor(env).in_answer(env["DATABASE_URL"]) == "postgres://***@localhost/app"
 
 
-def full_result(**run):
-    said = [{"type": "ai", "content": "ANSWER"}]
-    answer = {
-        "response": "ANSWER",
-        "retrieved_contexts": ["ANSWER"],
-        "retrieved_context_ids": ["ANSWER"],
-        "tool_calls": [{"name": "ANSWER"}],
-        "messages": said,
-        "answer_extra": {"trace": "ANSWER"},
-        "sent_history": said,
-        "cells": {"m": {"evidence": [{"kind": "claim", "text": "ANSWER"}]}},
-    }
-    golden = dict.fromkeys(REFERENCE_FIELDS, ("GOLD",)) | {"reference": "GOLD", "rubrics": {"1": "GOLD"}}
-    golden |= {"reference_tool_calls": [{"name": "GOLD"}], "extra": {"note": "GOLD"}}
-    row = {"id": "q1", "user_input": "Why?", "before": answer} | answer | golden
-    return Result(
-        verdict="error",
-        error={"stage": "target", "what": "It failed.", "output": "ANSWER"},
-        replay={"changes": [{"what": "system prompt", "requests": 1, "before": "ANSWER", "after": "ANSWER"}]},
-        against={"verdict": "pass", "rows": [row]},
-        rows=[row],
-        removed_rows=[row],
-        run=run,
-    )
+def marked(kind, path, pick):
+    """A value of this type with every field filled, in which each text names its own place."""
+    origin, inner = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        return pick.choice(inner)
+    if origin is list:
+        return [marked(inner[0], path, pick)]
+    if origin is dict:
+        return {marked(inner[0], path, pick): marked(inner[1], path, pick)}
+    if origin is tuple:
+        return tuple(marked(each, path, pick) for each in inner)
+    if inner:
+        return marked(pick.choice([each for each in inner if each is not type(None)]), path, pick)
+    if kind in (bool, int, float):
+        return kind(1)
+    if not (isinstance(kind, type) and issubclass(kind, BaseModel)):
+        return f"<{path}>"
+    hints = get_type_hints(kind)
+    names = [name for name in kind.model_fields if issubclass(kind, Record) and f".{name}." not in f"{path}."]
+    return kind(**{name: marked(hints[name], f"{path}.{name}", pick) for name in names})
 
 
-@pytest.mark.parametrize(
-    ("setting", "public", "committed", "kept"),
-    [
-        ("auto", False, False, "ANSWER GOLD Why?"),
-        ("show", True, False, "ANSWER GOLD Why?"),
-        ("auto", True, True, "GOLD Why?"),
-        ("hide", False, True, "GOLD Why?"),
-        ("auto", True, False, "Why?"),
-    ],
+def places_in(result):
+    found = re.findall(r"<([.\w]+)>", dump_result(result).decode())
+    return {place.replace(".against", "").replace(".removed_rows", ".rows") for place in found}
+
+
+APPLICATION = (
+    r"\.rows(\.before)?\.(response|retrieved_context(s|_ids)|tool_calls|messages|answer_extra|sent_history"
+    r"|cells\.evidence)\b|\.error\.output|\.replay\.changes\.(before|after)"
 )
-def test_what_a_result_keeps(setting, public, committed, kept):
-    stored = dump_result(apply_text_policy(full_result(dataset_committed=committed), setting, public=public))
-    assert [word for word in ("ANSWER", "GOLD", "Why?") if word.encode() in stored] == kept.split()
+GOLDEN = r"\.rows\.(\w*reference\w*|rubrics|must_\w+|history|extra|user_input\.tool_calls)\b"
 
 
-def test_a_new_field_of_a_row_is_withheld_or_listed_here_as_safe():
-    numbers = {"usage", "cost"}
-    assert set(Answer.model_fields) == {*APPLICATION_TEXT, *numbers}
-    question = {
-        "id",
-        "line",
-        "user_input",
-        "history",
-        "conversation_id",
-        "expect",
-        "tags",
-        "group",
-        "critical",
-    }
-    assert set(Row.model_fields) - set(Answer.model_fields) == {*REFERENCE_FIELDS, "extra", *question}
+@given(st.randoms(use_true_random=True), st.booleans())
+@settings(max_examples=12, deadline=None)
+def test_of_a_marker_in_every_field_only_the_private_ones_are_withheld(pick, committed):
+    """A new field of text fails here until privacy.py lists it, or one of the two patterns does."""
+    result = marked(Result, "", pick)
+    result = result.replace(run=result.run.replace(dataset_committed=committed, text="kept"))
+    private = APPLICATION if committed else f"{APPLICATION}|{GOLDEN}"
+    expected = {place for place in places_in(result) if not re.match(private, place)}
+
+    for setting, public in [("auto", True), ("hide", False)]:
+        withheld = apply_text_policy(result, setting, public=public)
+        # A conversation keeps its text or not by who wrote it, which the next test covers.
+        assert places_in(withheld) ^ expected <= {".rows.user_input.content"}
+        assert (withheld.run.text, withheld.against.run.text) == ("withheld", "withheld")
+        assert (withheld.metrics, withheld.usage) == (result.metrics, result.usage)
+        assert withheld.rows[0].scores == result.rows[0].scores
+        [cell], [whole] = withheld.rows[0].cells.values(), result.rows[0].cells.values()
+        assert cell == whole.replace(evidence=[])
+    for setting, public in [("auto", False), ("show", True)]:
+        assert places_in(apply_text_policy(result, setting, public=public)) == places_in(result)
+
+
+def test_of_a_private_conversation_only_the_users_turns_are_published():
+    turns = [{"type": kind, "content": kind} for kind in ("human", "ai", "tool")]
+    run = {"dataset_committed": False, "target": "http"}
+    result = Result(verdict="pass", run=run, rows=[{"id": "a", "user_input": turns}])
+    [row] = apply_text_policy(result, "auto", public=True).rows
+    assert [turn.content for turn in row.user_input] == ["human"]
+
+
+def test_the_lists_name_only_fields_that_exist():
+    for record, names in [*PUBLISHED.items(), *PUBLISHED_IF_COMMITTED.items()]:
+        assert set(names.split()) <= set(record.model_fields)

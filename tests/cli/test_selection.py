@@ -39,8 +39,18 @@ def test_a_mistyped_id_is_named_and_leaves_the_last_result(ran):
     assert ran.cli("show", "q12").exit_code == 0
 
 
-def test_with_nothing_failed_there_is_nothing_to_run(ran):
+def test_runs_of_a_part_keep_the_last_whole_result_and_its_failed_rows(ran):
     ran.run("--id", "q5")
+    ran.run("--id", "q6")
+
+    assert ran.cli("show", "q12").exit_code == 0
+    assert [row.id for row in ran.run("--failed").rows] == ["q1", "q2"]
+
+
+def test_with_nothing_failed_there_is_nothing_to_run(ran):
+    ran.run("--id", "q1")
+    ran.application(golden(12))
+    ran.run()
 
     assert "No row got worse" in ran.cli("run", "--failed").output
 

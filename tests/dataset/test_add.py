@@ -1,6 +1,8 @@
 """`ragas-action add`, and writing a new dataset."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import openpyxl
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 
 from ragas_action.dataset import write_dataset
 from ragas_action.dataset.logs import read_log
-from tests.dataset.files import csv_of, jsonl, load, pairs
+from tests.dataset.files import csv_of, jsonl, load, pairs, refusal
 
 ASKED = 'Is "Åre, Sweden" open?'
 OLD = [{"id": "a", "question": "When?", "ground_truth": "At nine.", "tags": ["x"]}]
@@ -197,3 +199,53 @@ def test_no_odd_record_hides_the_others(tmp_path_factory, value):
 def test_a_log_can_start_a_golden_set(cli):
     assert add(cli, "evals/new.csv").exit_code == 0
     assert pairs(load("evals/new.csv")) == [(ASKED, None), ("when", None)]
+
+
+def asked_in(*records, **columns):
+    Path("log.jsonl").write_text(jsonl(*records))
+    return [(each.question, len(each.history)) for each in read_log(Path("log.jsonl"), columns).questions]
+
+
+@pytest.mark.parametrize("is_otlp", [False, True])
+def test_the_log_events_of_a_model_call_give_the_users_last_message(is_otlp):
+    def event(name, text, trace="a1"):
+        if not is_otlp:
+            return {
+                "body": {"content": text},
+                "attributes": {"event.name": name},
+                "trace_id": trace,
+                "span_id": trace,
+            }
+        body = {"kvlistValue": {"values": [{"key": "content", "value": {"stringValue": text}}]}}
+        return {"logRecords": [{"eventName": name, "body": body, "traceId": trace, "spanId": trace}]}
+
+    turns = [("system", "Be brief."), ("user", "First?"), ("assistant", "Six."), ("user", "Last?")]
+    events = [event(f"gen_ai.{role}.message", text) for role, text in turns]
+    events.insert(2, event("gen_ai.user.message", "Other?", "b2"))
+    assert asked_in(*events, event("gen_ai.choice", "Ten.")) == [("Last?", 2), ("Other?", 0)]
+
+
+def test_an_id_or_a_placeholder_is_not_taken_for_the_question():
+    calls = [
+        (["user-42", "refunds"], {}),
+        (["alice", "Why?"], {}),
+        (["u_1"], {"said": "How so"}),
+        (["u_1"], {}),
+    ]
+    traces = [{"input": {"args": args, "kwargs": kwargs}} for args, kwargs in calls]
+    hidden = {"attributes": {"input.value": "__REDACTED__"}}
+    assert asked_in(*traces, hidden) == [("refunds", 0), ("Why?", 0), ("How so", 0)]
+    doubtful = {"input": {"args": ["Be brief", "Tell me more"]}}
+    assert "input.args.1" in refusal(asked_in, doubtful)
+    assert asked_in(doubtful, user_input="input.args.1") == [("Tell me more", 0)]
+
+
+def test_adds_at_once_lose_no_row_and_clear_what_a_killed_one_left():
+    write_dataset(Path("a.jsonl"), [{"question": f"Old {number}?"} for number in range(2000)])
+    Path(".a.jsonl.partial").write_text("cut off")
+    for name in "xy":
+        Path(f"{name}.log").write_text(jsonl({"query": f"New {name}?"}))
+    command = [sys.executable, "-m", "ragas_action", "add", "--dataset", "a.jsonl"]
+    assert [add.wait() for add in [subprocess.Popen([*command, f"{name}.log"]) for name in "xy"]] == [0, 0]
+    assert sorted(row.user_input for row in load("a.jsonl").rows[2000:]) == ["New x?", "New y?"]
+    assert not list(Path().glob(".a.*"))

@@ -143,6 +143,9 @@ def test_an_obvious_dataset_is_found_and_two_are_a_doubt(cli):
     cli("init")
     assert config().dataset.path == "tests/eval/set.jsonl"
     write("qa.csv", "question\nq")
+    cli("init", "--force")
+    assert config().dataset.path == "tests/eval/set.jsonl"
+    Path("ragas.yml").unlink()
     assert "'qa.csv', 'tests/eval/set.jsonl'" in cli("init", "--force").stderr
 
 
@@ -185,3 +188,20 @@ def test_the_columns_that_init_spells_out_do_not_hide_the_others(cli):
     write("qa.yml", "- vars: {query: q, context: p}\n")
     cli("init")
     assert load_dataset(config().dataset, Path(), has_target=True).rows[0].user_input == "q"
+
+
+def test_a_config_that_names_only_a_judge_is_completed_and_force_keeps_that_judge(cli):
+    write(
+        "ragas.yml", mine := "# Ours\njudge: {provider: anthropic, model: haiku}\nbudget: {max_calls: 200}\n"
+    )
+    write("qa.csv", "question,reference\nq,g\n")
+    assert cli("init").exit_code == 0
+    assert mine in Path("ragas.yml").read_text()
+    assert cli("init").exit_code == 2
+    assert cli("init", "--force").exit_code == 0
+    assert (config().judge.model, config().budget.max_calls, config().dataset.path) == (
+        "haiku",
+        200,
+        "qa.csv",
+    )
+    assert "secrets.ANTHROPIC_API_KEY" in WORKFLOW.read_text()

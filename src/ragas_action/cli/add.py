@@ -1,5 +1,6 @@
 """`ragas-action add`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -11,6 +12,7 @@ from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.add import GoldenFile, NewQuestions
 from ragas_action.dataset.column_names import meaning
 from ragas_action.dataset.logs import Log, read_log
+from ragas_action.dataset.writers import locked
 from ragas_action.project import load_project, locate
 from ragas_action.text import count, line
 
@@ -45,18 +47,18 @@ def command(
     What the application answered is never taken for the right answer.
     """
     mapping = _mapping(columns)
-    golden, has_target = _golden_file(config, dataset)
+    settings, root, has_target = _golden_set(config, dataset)
     log = read_log(file, mapping)
-    selection = golden.select(log.questions)
-    new = selection.new[:limit]
-    records = golden.records(new, tags)
-    if dry_run:
-        for record in records:
-            click.echo(json_line(record))
-    elif new:
-        rows = golden.append(records, new)
-        for row, asked in zip(rows[:10], new, strict=False):
-            console.say(f"{row.id}  {line(asked.question, 90)}")
+    with nullcontext() if dry_run or "://" in settings.path else locked(root / settings.path):
+        golden = GoldenFile(settings, root, has_target=bool(has_target))
+        selection = golden.select(log.questions)
+        new = selection.new[:limit]
+        records = golden.records(new, tags)
+        rows = golden.append(records, new) if new and not dry_run else []
+    for record in records if dry_run else []:
+        click.echo(json_line(record))
+    for row, asked in zip(rows[:10], new, strict=False):
+        console.say(f"{row.id}  {line(asked.question, 90)}")
     tell = console.note if dry_run else console.say
     tell(f"{'Would add' if dry_run else 'Added'} {count(len(new), 'question')} to {golden.dataset.source}.")
     for sentence in _skipped(log, selection, len(new)):
@@ -64,18 +66,18 @@ def command(
     if new:
         if blank := sum(asked.reference is None for asked in new):
             tell(f"Write the reference of {count(blank, 'new row')}: until then, some metrics skip it.")
-        if not has_target:
+        if has_target is False:
             tell("The config has no target, so give each new row its answer: a row without one scores worst.")
         tell("Read the new rows before you commit them. Users' questions may hold personal data.")
 
 
-def _golden_file(config: Path, dataset: Path | None) -> tuple[GoldenFile, bool]:
+def _golden_set(config: Path, dataset: Path | None) -> tuple[DatasetSettings, Path, bool | None]:
+    """Its settings, the folder that its path starts at, and whether the config, if any, has a target."""
     location = locate(config)
     if dataset and not location.path.exists():
-        return GoldenFile(DatasetSettings(path=str(dataset)), Path(), has_target=False), True
+        return DatasetSettings(path=str(dataset)), Path(), None
     settings = load_project(location, dataset).config
-    has_target = settings.target is not None
-    return GoldenFile(settings.dataset, location.root, has_target=has_target), has_target
+    return settings.dataset, location.root, settings.target is not None
 
 
 def _mapping(columns: tuple[str, ...]) -> dict[str, str]:

@@ -13,25 +13,21 @@ from ragas_action.scaffold import plan_scaffold, write_scaffold
 
 @click.command("init")
 @click.argument("dataset", required=False)
-@click.option("--force", is_flag=True, help="Replace a config and a workflow that are already there.")
+@click.option("--force", is_flag=True, help="Replace the workflow, the target and the metrics.")
 @click.option(
     "--judge",
     type=click.Choice(["openai", "local"]),
-    default="openai",
-    show_default=True,
-    help="local needs no key: a small model scores English text on the CPU.",
+    help="By default the config's own, or openai. local needs no key: a small model scores English text on the CPU.",
 )
 @dataset_options
-def command(dataset: str | None, force: bool, judge: str, **options: Any) -> None:
+def command(dataset: str | None, force: bool, judge: str | None, **options: Any) -> None:
     """Write a ragas.yml and a workflow that fit the dataset.
 
     With no DATASET, it takes a golden set that lies below this folder, or writes a small one to start from.
     To draft one from documents, use `generate` first.
     """
     settings = dataset_settings(dataset or ".", options)
-    scaffold = plan_scaffold(
-        locate("ragas.yml"), settings, os.environ, search=not dataset, local_judge=judge == "local"
-    )
+    scaffold = plan_scaffold(locate("ragas.yml"), settings, os.environ, search=not dataset, judge=judge)
     write_scaffold(scaffold, force=force)
     describe(scaffold.dataset)
     for path in scaffold.files:

@@ -5,10 +5,10 @@ import click
 
 from ragas_action import console
 from ragas_action.cli import options, running
+from ragas_action.cli.last_results import forget_whole_result, keep_whole_result, last_results
 from ragas_action.pipeline import RunOptions, Selection
 from ragas_action.project import locate
 from ragas_action.report import rows_to_rerun
-from ragas_action.result.io import read_result
 from ragas_action.result.run import parse_shard
 from ragas_action.text import count
 
@@ -51,19 +51,23 @@ def command(
     if shard and (ids or tags or failed or limit):
         raise click.UsageError("--shard cannot be combined with --id, --tag, --failed or --limit.")
     if failed:
-        last = read_result(reports.folder / "result.json")
-        golden = {row.id for row in last.rows}
-        ids += tuple(row for row in rows_to_rerun(last) if row in golden)
-        if last.error and not ids:
+        results = last_results(reports.folder)
+        for result in results:
+            golden = {row.id for row in result.rows}
+            ids += tuple(row for row in rows_to_rerun(result) if row in golden and row not in ids)
+        if results[0].error and not ids:
             raise click.UsageError("The last run could not evaluate, so run the whole set again.")
         if not (ids or tags):
             console.say("No row got worse or failed a check in the last run.")
-            if last.run.part:
-                console.say(
-                    f"That run had only {count(len(last.rows), 'row')}: run the whole set to see the rest."
-                )
+            if results[0].run.part:
+                rows = count(len(results[0].rows), "row")
+                console.say(f"That run had only {rows}: run the whole set to see the rest.")
             return
     selection = Selection(ids, tags, limit) if ids or tags or limit else None
+    if selection:
+        keep_whole_result(reports.folder)
+    else:
+        forget_whole_result(reports.folder)
     chosen = RunOptions(
         baseline=baseline or True,
         shard=parse_shard(shard) if shard else None,

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from ragas_action.cli import options
+from ragas_action.cli.last_results import last_results
 from ragas_action.errors import DataError
 from ragas_action.project import locate
 from ragas_action.report.commands import from_here, run_command
@@ -31,7 +32,8 @@ def command(row_id: str, config: Path, out: Path | None) -> None:
         raise DataError("There is no result to show a row of.", where=str(path), fix=fix)
     result = _with_only(row_id, path)
     if result is None or all(row.id != row_id for row in result.rows):
-        result = read_result(path)
+        results = [read_result(path)] if path == out else last_results(path.parent)
+        result = next((each for each in results if any(row.id == row_id for row in each.rows)), results[-1])
     rows = {row.id: row for row in [*result.removed_rows, *result.rows]}
     if row_id not in rows:
         raise DataError(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unicodedata import category, normalize
 
@@ -14,7 +15,7 @@ from ragas_action.dataset.json_path import split_path
 from ragas_action.dataset.load import Dataset, dataset_of, read_golden_table
 from ragas_action.dataset.logs import LoggedQuestion
 from ragas_action.dataset.table import Table
-from ragas_action.dataset.writers import check_writable, replacing, write_dataset
+from ragas_action.dataset.writers import check_writable, replace_file, write_dataset
 from ragas_action.errors import DataError
 from ragas_action.rows import Row
 from ragas_action.text import unguard_formula
@@ -45,7 +46,7 @@ class GoldenFile:
             columns = {field: field for field in ("id", "user_input", "reference", "history", "tags")}
             self._table, self.dataset = Table(settings.path), Dataset([], settings.path, path, columns, [])
         else:
-            self._table, self.dataset = self._load(self._settings)
+            self._table, self.dataset = self._load(self._settings, None)
         self._path = self.dataset.path or root
         self._columns = dict(self.dataset.columns)
         if not has_fixed_columns(self._table, self._path):
@@ -54,8 +55,8 @@ class GoldenFile:
             name: next(filter(None, self._table.values(name)), None) for name in self._columns.values()
         }
 
-    def _load(self, settings: DatasetSettings) -> tuple[Table, Dataset]:
-        table, path = read_golden_table(settings, self._root)
+    def _load(self, settings: DatasetSettings, original: Path | None) -> tuple[Table, Dataset]:
+        table, path = read_golden_table(settings, self._root, original)
         return table, dataset_of(table, path, settings, has_target=self._has_target)
 
     def select(self, logged: Iterable[LoggedQuestion]) -> NewQuestions:
@@ -153,13 +154,15 @@ class GoldenFile:
         if not self._path.is_file():
             raise cannot_append(self._table, "the golden set is a folder")
         before = self.dataset.rows
-        with replacing(self._path) as draft:
+        with TemporaryDirectory() as folder:
+            draft = Path(folder, self._path.name)
             write_with_rows(self._path, self._table, records, draft, self._settings.encoding)
             after = self._rows_at(draft)
             kept, added = after[: len(before)], after[len(before) :]
             questions = [_key([asked.question]) for asked in new]
             if kept != before or [_key_of_row(row)[-1:] for row in added] != questions:
                 raise cannot_append(self._table, "the file would not read back with the new rows at its end")
+            replace_file(self._path, draft.read_bytes())
         return added
 
     def _rows_at(self, path: Path) -> list[Row]:
@@ -167,7 +170,7 @@ class GoldenFile:
         is_in_folder = (self._root / self._settings.path).is_dir()
         place = {"path": str(path.absolute()), "split": None if is_in_folder else self._settings.split}
         try:
-            return self._load(self._settings.model_copy(update=place))[1].rows
+            return self._load(self._settings.model_copy(update=place), self._path)[1].rows
         except DataError:
             return []
 
@@ -175,9 +178,10 @@ class GoldenFile:
 def _shaped_like(example: Any, text: str) -> Any:
     """The text in the lists and objects that hold the file's own texts, such as [{"text": ...}]."""
     if isinstance(example, list) and example:
-        return [_shaped_like(example[0], text)]
+        return [_shaped_like(example[-1], text)]
     if isinstance(example, dict) and (key := next((k for k in ("content", "text") if k in example), None)):
-        return {key: _shaped_like(example[key], text)}
+        speaker = {name: example[name] for name in ("role", "type") if name in example}
+        return speaker | {key: _shaped_like(example[key], text)}
     return text
 
 

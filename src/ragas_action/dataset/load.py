@@ -57,8 +57,10 @@ def read_table(path: Path, known: Callable[[str], bool] = lambda name: False, *,
     return read_path(path, options)[0]
 
 
-def read_golden_table(settings: DatasetSettings, root: Path) -> tuple[Table, Path | None]:
-    """The cells of a golden set, and the file or folder that holds them."""
+def read_golden_table(
+    settings: DatasetSettings, root: Path, original: Path | None = None
+) -> tuple[Table, Path | None]:
+    """The cells of a golden set, and the file or folder that holds them. It may be a copy of `original`."""
     if settings.path.startswith(HUB):
         return _in_columns(read_hub(read_options(settings.path, settings)), settings), None
     path = root / settings.path
@@ -67,7 +69,7 @@ def read_golden_table(settings: DatasetSettings, root: Path) -> tuple[Table, Pat
     names_files = promptfoo.is_promptfoo(table)
     _in_columns(table, settings)
     if names_files:
-        promptfoo.read_named_files(table, path.parent, root)
+        promptfoo.read_named_files(table, (original or path).parent, root)
     return table, path
 
 

@@ -13,9 +13,12 @@ from ragas_action.errors import DataError
 from ragas_action.text import printable
 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "model": "assistant"}
-_ARGUMENTS = ("messages", "contents", "kwargs", "args", "body", "payload", "vars")
+_ARGUMENTS = ("messages", "contents", "kwargs", "body", "payload", "vars")
 _TEXTS = ("text", "content", "message", "q")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# What a tracer writes in the place of text that it hides, such as OpenInference's __REDACTED__.
+_PLACEHOLDER = re.compile(r"\*+|[_<\[][^<>]{0,40}(redacted|masked|truncated)[^<>]{0,60}[_>\]]", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"(?=.*[\d_@])[\w@.:+/-]+", re.ASCII)
 _DEPTH = 10
 
 
@@ -48,7 +51,30 @@ def user_turn_in(value: Any, *, is_record: bool = False, depth: int = _DEPTH) ->
             continue
         if found := user_turn_in(value[name], depth=depth - 1):
             return UserTurn(found.question, found.history or _history_beside(value))
-    return None
+    if isinstance(value.get("args"), list):
+        named = value["kwargs"].values() if isinstance(value.get("kwargs"), dict) else ()
+        found = user_turn_in(
+            value["args"] + [text for text in named if isinstance(text, str)], depth=depth - 1
+        )
+        return found and UserTurn(found.question, found.history or _history_beside(value))
+    return user_turn_in(value.get("args"), depth=depth - 1)
+
+
+def _among_arguments(arguments: list[Any], depth: int) -> UserTurn | None:
+    """The question among arguments that have no names, as those of `f(user_id, question)`.
+
+    It is the only one that is no id, or else the only one that asks, or else the only one of several words.
+    """
+    turns = filter(None, (user_turn_in(argument, depth=depth - 1) for argument in arguments))
+    texts = {turn.question: turn for turn in turns if not _IDENTIFIER.fullmatch(turn.question)}
+    asking = [text for text in texts if text.endswith(("?", "？", "؟"))]
+    likely = asking or [text for text in texts if " " in text] or list(texts)
+    if len(likely) > 1:
+        raise DataError(
+            "A traced function has several arguments that could be the question.",
+            fix="Name the right one, like --columns user_input=input.args.1 for the second.",
+        )
+    return texts[likely[0]] if likely else None
 
 
 def _history_beside(arguments: dict[str, Any]) -> list[dict[str, str]]:
@@ -70,13 +96,14 @@ def _decoded(value: Any) -> Any:
 
 
 def _clean(text: str) -> str:
-    return printable(_COLOUR.sub("", text).replace("\r\n", "\n")).strip()
+    text = printable(_COLOUR.sub("", text).replace("\r\n", "\n")).strip()
+    return "" if _PLACEHOLDER.fullmatch(text) else text
 
 
 def _in_list(items: list[Any], depth: int) -> UserTurn | None:
     """Messages, whose last from the user is the question, or a function's arguments."""
     if not any(map(_role, items)):
-        return next(filter(None, (user_turn_in(item, depth=depth - 1) for item in items[:5])), None)
+        return _among_arguments(items, depth)
     turns = _turns(items)
     asked = [index for index, turn in enumerate(turns) if turn["role"] == "user"]
     return UserTurn(turns[asked[-1]]["content"], turns[: asked[-1]]) if asked else None

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +14,7 @@ from ragas_action.dataset.cells import CellContext, references, structure
 from ragas_action.dataset.column_names import fold, looseness, meaning
 from ragas_action.dataset.formats import read_path, read_text
 from ragas_action.dataset.formats.json_yaml import json_values
-from ragas_action.dataset.json_path import follow
+from ragas_action.dataset.json_path import follow, split_path
 from ragas_action.dataset.load import read_options
 from ragas_action.dataset.logged_messages import UserTurn, user_turn_in
 from ragas_action.dataset.table import is_blank, json_value
@@ -35,6 +35,9 @@ _INPUT_ATTRIBUTES = (
     "gen_ai.prompt",
 )
 _NUMBERED_MESSAGE = re.compile(r"(?:gen_ai\.prompt|llm\.input_messages)\.(\d+)\.(?:message\.)?(role|content)")
+_EVENT = re.compile(r"gen_ai\.(?:(\w+)\.message|choice)")
+_EVENT_NAMES = ("eventname", "attributeseventname", "name")
+_EVENT_TEXTS = ("body", "attributes.gen_ai.event.content", "attributes.content")
 _DEPTH = 12
 
 
@@ -55,7 +58,7 @@ class Log:
 
 def read_log(path: Path, columns: Mapping[str, str]) -> Log:
     """One question for each trace: that of its root, or else of the first span that has one."""
-    records = list(_records(path, columns))
+    records = list(_with_events_joined(_records(path, columns)))
     traces: dict[object, list[dict[str, Any]]] = defaultdict(list)
     known = {trace for record in records if (trace := _first(record, _TRACE_IDS))}
     for index, record in enumerate(records):
@@ -102,7 +105,7 @@ def _records_in(value: Any, columns: Mapping[str, str], depth: int) -> Iterator[
     """The spans and the requests, through whatever wraps them, such as `resourceSpans` or `data`."""
     if isinstance(value, dict) and depth:
         record = _flattened(value)
-        if _user_turn(record, columns):
+        if _EVENT.fullmatch(_first(record, _EVENT_NAMES)) or _user_turn(record, columns):
             yield record
             return
         if _first(record, _TRACE_IDS):
@@ -111,6 +114,34 @@ def _records_in(value: Any, columns: Mapping[str, str], depth: int) -> Iterator[
     if isinstance(value, list) and depth:
         for item in value:
             yield from _records_in(item, columns, depth - 1)
+
+
+def _with_events_joined(records: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """OpenTelemetry logs each message of a model call as an event. Join them into one span."""
+    calls: dict[str, list[dict[str, Any]]] = {}
+    for record in records:
+        event = _EVENT.fullmatch(_first(record, _EVENT_NAMES))
+        if not event:
+            yield record
+            continue
+        role, span = event[1], _first(record, ("spanid",))
+        if not role:  # The model's reply ends the call.
+            calls.pop(span, None)
+            continue
+        if span not in calls:
+            calls[span] = []
+            trace = _first(record, _TRACE_IDS).removeprefix("0x")
+            ids = {"trace_id": _first(record, _TRACE_IDS), "parent_id": span} if trace.strip("0") else {}
+            yield ids | {"timestamp": _first(record, ("timeunixnano", *_STARTS)), "messages": calls[span]}
+        calls[span].append({"role": role, "content": _event_text(record)})
+
+
+def _event_text(event: dict[str, Any]) -> Any:
+    body = next(filter(None, map(event.get, _EVENT_TEXTS)), None)
+    if isinstance(body, dict):
+        body = body if "content" in body else _from_otlp(body)
+    is_object = isinstance(body, dict) or str(body).startswith("{")
+    return _at("body.content", {"body": body}) if is_object else body
 
 
 def _flattened(span: dict[str, Any]) -> dict[str, Any]:
@@ -176,8 +207,11 @@ def _user_turn(record: dict[str, Any], columns: Mapping[str, str]) -> UserTurn |
 
 
 def _at(path: str, record: dict[str, Any]) -> Any:
-    with suppress(LookupError, DataError):
-        return record[path] if path in record else follow(path, record, structure)
+    """The value at a path, whose first steps may be one name with dots, as `attributes.input.value` is."""
+    steps = split_path(path)
+    for end in range(len(steps), 0, -1):
+        with suppress(LookupError, DataError):
+            return follow(steps[end:], record[".".join(steps[:end])], structure)
     return None
 
 

@@ -1,6 +1,7 @@
 """Rows as the bytes of each format, and a new dataset file."""
 
 import csv
+import fcntl
 import io
 import json
 import os
@@ -21,8 +22,7 @@ Records = Sequence[Mapping[str, Any]]
 def write_dataset(path: Path, records: Records) -> None:
     """In the format of the path's ending. Writes the whole file or nothing."""
     check_writable(path)
-    with replacing(path) as draft:
-        draft.write_bytes(_WRITERS[path.suffix.lower()](records))
+    replace_file(path, _WRITERS[path.suffix.lower()](records))
 
 
 def check_writable(path: Path) -> None:
@@ -31,23 +31,43 @@ def check_writable(path: Path) -> None:
         raise DataError("This kind of file cannot be written.", where=str(path), fix=fix)
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A path with the same ending, which takes the file's place if the block ends without an error."""
+def replace_file(path: Path, content: bytes) -> None:
+    """Write the whole file or nothing. The draft has one name, so the next write removes what a kill left."""
     real = path.resolve()
-    draft = real.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
+    draft = real.with_name(f".{real.name}.partial")
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         try:
-            yield draft
+            draft.unlink(missing_ok=True)
+            draft.write_bytes(content)
             if real.exists():
                 shutil.copymode(real, draft)
             draft.replace(real)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        what = f"The file cannot be written: {error.strerror or error}."
-        raise DataError(what, where=str(path), fix="Check the path and its permissions.") from None
+        raise _unwritable(path, error) from None
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait until no other process is changing the file. Its folder is locked, since the file is replaced."""
+    folder = path.resolve().parent
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(handle)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: Path, error: OSError) -> DataError:
+    what = f"The file cannot be written: {error.strerror or error}."
+    return DataError(what, where=str(path), fix="Check the path and its permissions.")
 
 
 def as_jsonl(records: Records) -> str:

@@ -140,7 +140,3 @@ class ReplayInfo(Record):
     changes: list[RequestChange] = []
     recordings: dict[str, str] = {}
     """For each row's digest, the ids in the cache of the model replies that it was scored on."""
-
-    def without_text(self) -> Self:
-        changes = [RequestChange(what=change.what, requests=change.requests) for change in self.changes]
-        return self.model_copy(update={"changes": changes})

@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 import yaml
 
+from ragas_action.config.judge import PROVIDERS
 from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import Dataset, load_dataset
 from ragas_action.dataset.table import quoted
@@ -19,6 +20,7 @@ from ragas_action.metrics.catalog import NAMES
 from ragas_action.metrics.kind import CONVERSATION
 from ragas_action.project import Location
 from ragas_action.scaffold.detect import default_branch, find_dataset, find_documents, find_manifest
+from ragas_action.scaffold.existing import kept_of
 from ragas_action.scaffold.metric_choice import fitting_metrics, has_answers, scored_fields
 
 STARTER = "evals/golden.jsonl"
@@ -31,12 +33,30 @@ class Scaffold:
     dataset: Dataset
     advice: list[str]
     """What is left for the user to do, in order."""
+    completed: Path | None
+    """A config that is there already, and that only gains sections."""
 
 
 def plan_scaffold(
-    location: Location, settings: DatasetSettings, env: Mapping[str, str], *, search: bool, local_judge: bool
+    location: Location, settings: DatasetSettings, env: Mapping[str, str], *, search: bool, judge: str | None
 ) -> Scaffold:
     """With `search`, the settings' path is replaced by that of a golden set found here, or of a starter."""
+    replaced = {"target", "metrics"}
+    if judge:
+        replaced.add("judge")
+    if not search or settings.model_fields_set - {"path", "columns"} or settings.columns:
+        replaced.add("dataset")
+    kept = kept_of(location, replaced)
+    named = kept.settings().dataset.path
+    if "://" not in named and not (location.root / named).exists():
+        kept = kept_of(location, replaced | {"dataset"})
+    own = kept.settings()
+    if "dataset" in kept.sections:
+        settings, search = own.dataset, False
+    local_judge = own.judge.is_local if own.judge else judge == "local"
+    key_env = "OPENAI_API_KEY"
+    if own.judge and not local_judge:
+        key_env = own.judge.api_key_env or PROVIDERS[own.judge.provider].key_env
     root, top = location.root, location.repository or location.root
     files: dict[Path, str] = {}
     advice: list[str] = []
@@ -52,6 +72,7 @@ def plan_scaffold(
     dataset = load_dataset(settings, root, has_target=False) if path else _starter()
     manifest = find_manifest(root, top)
     facts = _dataset_facts(dataset, settings, local_judge) | _project_facts(manifest, root, top)
+    facts |= {"kept": kept, "key_env": key_env}
     files[location.path] = _render("ragas.yml", facts)
     if facts["has_answers"]:
         advice.append("Set `target` in ragas.yml, so that a pull request's own code gives the answers.")
@@ -62,18 +83,23 @@ def plan_scaffold(
     suffix = "".join(f"-{part}" for part in root.relative_to(top).parts)
     facts |= {"branch": default_branch(top, env), "config": location.name, "suffix": suffix}
     files[top / ".github" / "workflows" / f"ragas{suffix}.yml"] = _render("workflow.yml", facts)
-    if facts["needs_key"]:
+    if facts["needs_key"] and key_env:
         advice.append(
-            "Set OPENAI_API_KEY here and as a secret of the repository. "
+            f"Set {key_env} here and as a secret of the repository. "
             "With no key, `ragas-action init --force --judge local` scores English text on the CPU."
         )
     advice.append("Try `ragas-action check`, which calls no judge, then `ragas-action run`.")
     advice.append(f"Commit the files. The next push to {facts['branch']} records the first baseline.")
-    return Scaffold(files, dataset, advice)
+    return Scaffold(files, dataset, advice, location.path if kept.is_all else None)
 
 
 def write_scaffold(scaffold: Scaffold, *, force: bool) -> None:
-    if not force and (taken := [os.path.relpath(path) for path in scaffold.files if os.path.lexists(path)]):
+    taken = [
+        os.path.relpath(path)
+        for path in scaffold.files
+        if os.path.lexists(path) and path != scaffold.completed
+    ]
+    if taken and not force:
         what = f"Nothing was written, since it would replace {quoted(taken)}."
         raise ConfigError(what, fix="Move what is there out of the way, or pass --force.")
     for path, text in scaffold.files.items():

@@ -96,12 +96,12 @@ def test_a_second_copy_of_the_reference_does_not_stay_in_extra():
     }
     dataset = load_rows(row)
     assert dataset.rows[0].extra == {"n": 1}
-    assert [note.split("'")[1] for note in dataset.notes] == ["ground_truth", "reference_2", "meta"]
+    assert [note.split("'")[1] for note in dataset.notes] == ["ground_truth", "reference_2", "meta", "n"]
     assert load_rows(row, columns={"meta": "extra"}).rows[0].extra == {"meta": {"a": "r"}, "n": 1}
 
 
 def test_a_misspelt_column_is_pointed_out():
-    assert "meant as reference" in load_rows({"question": "q", "refrence": "r"}).notes[0]
+    assert "{reference: refrence}" in load_rows({"question": "q", "refrence": "r"}).notes[0]
 
 
 def test_a_blank_answer_is_empty_a_blank_reference_is_none_and_a_missing_column_is_none():

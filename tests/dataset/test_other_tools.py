@@ -186,7 +186,7 @@ def test_ordinary_columns_are_not_mistaken_for_another_tools():
 def test_of_two_lists_of_messages_the_input_is_the_question():
     sides = {"inputs": ("user", "q"), "outputs": ("assistant", "r")}
     row = {side: {"messages": [{"role": role, "content": said}]} for side, (role, said) in sides.items()}
-    assert [turn.content for turn in load_rows(row).rows[0].user_input] == ["q"]
+    assert load_rows(row).rows[0].user_input == "q"
 
 
 @pytest.mark.parametrize(
@@ -195,3 +195,49 @@ def test_of_two_lists_of_messages_the_input_is_the_question():
 def test_several_answers_are_references(row):
     read = load_rows({"question": "q"} | row).rows[0]
     assert (read.reference, read.other_references) == ("g", ["h"])
+
+
+def test_turns_whose_messages_have_parts_are_a_conversation_with_references():
+    turns = [
+        {
+            "userContent": {"role": "user", "parts": [{"text": asked}]},
+            "finalResponse": {"parts": [{"text": said}]},
+        }
+        for asked, said in [("Open?", "Yes."), ("Until?", "Five.")]
+    ]
+    dataset = load("a.json", json.dumps({"evalCases": [{"evalId": "shop", "conversation": turns}]}))
+    assert pairs(dataset) == [("Open?", "Yes."), ("Until?", "Five.")]
+    assert [row.conversation_id for row in dataset.rows] == ["shop", "shop"]
+
+
+def test_excerpts_with_their_places_are_passages_and_one_message_is_a_question():
+    excerpts = [{"content": "We open at nine.", "start_index": 4}]
+    [row] = load_rows({"input": [{"role": "user", "content": "When?"}], "references": excerpts}).rows
+    assert (row.user_input, row.reference, row.reference_contexts) == ("When?", None, ["We open at nine."])
+
+
+def test_promptfoos_quoted_lists_answers_and_conversations():
+    text = csv_of(("question", "__expected"), ("a", 'contains-all: "2,500", km'), ("b", "not-is-refusal"))
+    first, second = load("a.csv", text).rows
+    assert (first.must_contain, second.expect) == (["2,500", "km"], "answer")
+    [row] = load_rows({"vars": {"question": "a"}, "metadata": {"conversationId": "c"}}).rows
+    assert row.conversation_id == "c"
+
+
+def test_each_unused_column_is_named_with_a_mapping_until_it_is_declared():
+    row = {
+        "question": "q",
+        "model_answer": "a",
+        "expected_sources": ["b"],
+        "retrieved_sources": ["c"],
+        "desk": 4,
+    }
+    [note] = load_rows(row).notes
+    for mapping in (
+        "response: model_answer",
+        "reference_context_ids: expected_sources",
+        "retrieved_context_ids: retrieved_sources",
+        "FIELD: desk",
+    ):
+        assert f"{{{mapping}}}" in note
+    assert "desk" not in load_rows(row, columns={"desk": "extra"}).notes[0]

@@ -141,3 +141,66 @@ def test_a_run_of_retrieval_metrics_imports_nothing_heavy(project):
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
 
     assert not {"ragas", "openai", "numpy", "pandas"} & set(json.loads(run.stdout.splitlines()[-1]))
+
+
+@given(ids, st.dictionaries(st.integers(0, 11).map(str), st.integers(1, 4), min_size=1), st.integers(1, 9))
+def test_graded_ndcg_equals_trec_eval(retrieved, grades, k):
+    evaluator = pytrec_eval.RelevanceEvaluator({"q": grades}, {"ndcg", f"ndcg_cut.{k}"})
+    trec = evaluator.evaluate({"q": {id: -rank for rank, id in enumerate(retrieved)}})["q"]
+    row = {
+        "retrieved_context_ids": retrieved,
+        "reference_context_ids": [*grades],
+        "reference_context_grades": grades,
+    }
+
+    assert score("ndcg", **row) == pytest.approx(trec["ndcg"], abs=1e-6)
+    assert score("ndcg", {"k": k}, **row) == pytest.approx(trec[f"ndcg_cut_{k}"], abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ON_TEXT)
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("rye", "only rye"), (" the thaw", " thaw"), ("grinds", "crushes"), ("The", "Our"), ("thaw", "spring")],
+)
+def test_a_lightly_edited_quotation_is_still_the_gold_passage(name, old, new):
+    edited, more = GOLD.replace(old, new), "Visitors may watch from the gallery above the stones."
+
+    assert on_text(name, [f"{prose(1)}. {edited} {prose(2)}"], [GOLD]) == 1
+    assert on_text(name, [edited], [GOLD]) == 1
+    assert on_text(name, [more, edited], [f"{GOLD} {more}"]) == 1
+
+
+def test_a_passage_of_the_same_template_or_boilerplate_is_another_passage():
+    def rank(gold, *passages):
+        return on_text("mrr", list(passages), [gold])
+
+    assert rank(GOLD, GOLD.replace("October", "March")) == 0
+    assert rank(GOLD, GOLD.replace("rye", "oats").replace("mill", "farm")) == 0
+    assert rank(GOLD, GOLD.replace("rye", "oats"), GOLD) == 0.5
+    assert rank(GOLD, GOLD.replace("rye", "oats"), GOLD.replace("rye", "spelt")) == 0
+    notice, other = prose(1, count=70), "Geese winter on the marsh behind our old church."
+    assert rank(f"{notice} {GOLD}", f"{notice} {other}") == 0
+    assert rank(f"{GOLD} {notice}", f"{other} {notice}") == 0
+
+
+@pytest.mark.parametrize("has_target", [False, True])
+def test_ids_that_can_never_match_are_an_error_and_losing_all_hits_is_a_regression(project, has_target):
+    def run(form, command="run"):
+        rows = [
+            {
+                "id": f"q{n}",
+                "user_input": f"Q{n}?",
+                "reference_context_ids": [f"p{n}.md"],
+                "retrieved_context_ids": [form.format(n)],
+            }
+            for n in range(8)
+        ]
+        (project.folder / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        target = {"target": {"file": "answers.jsonl"}} if has_target else {}
+        return project.write(rows=rows, metrics=["mrr"], baseline={"path": "b.json"}, **target).run(
+            command=command
+        )
+
+    assert "No retrieved id equals any gold id" in run("p{}.md#2").error.what
+    run("p{}.md", "baseline")
+    assert run("other{}.md").verdict == "fail"

@@ -28,4 +28,6 @@ def command(file: str, **options: Any) -> None:
 def _record(row: Row) -> dict[str, Any]:
     given = row.model_dump(exclude_none=True, exclude_unset=True)
     record = {name: given[name] for name in FIELDS if name in given}
+    if row.reference_context_grades:
+        record["reference_context_ids"] = row.reference_context_grades
     return record | {name: value for name, value in row.extra.items() if name not in record}

@@ -17,7 +17,7 @@ from ragas_action.scaffold import plan_scaffold, write_scaffold
 @click.option(
     "--judge",
     type=click.Choice(["openai", "local"]),
-    help="By default the config's own, or openai. local needs no key: a small model scores English text on the CPU.",
+    help="By default the config's own, or openai. local needs no key, and scores English text on the CPU.",
 )
 @dataset_options
 def command(dataset: str | None, force: bool, judge: str | None, **options: Any) -> None:

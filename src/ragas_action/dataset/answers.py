@@ -103,7 +103,7 @@ def load_answers(path: Path) -> list[AnswerRecord]:
     wanted = ("id", "user_input", *ANSWER_FIELDS, *_BESIDE)
     layout.sources = {name: ref for name, ref in layout.sources.items() if name in wanted}
     records = []
-    for row in parse_rows(table, layout):
+    for row in parse_rows(table, layout, join_lines=True):
         extra = row.extra | row.fields.get("answer_extra", {})
         answer = Answer(**row.fields | {"answer_extra": extra or None})
         records.append(AnswerRecord(row.fields.get("id"), row.fields.get("user_input"), answer))

@@ -1,5 +1,6 @@
 """One cell as the value of a field. No error here quotes the cell, which may be the application's text."""
 
+import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,7 +23,8 @@ _PASSAGE_KEYS = (
     "body",
     "retrievalresults",
 )
-_ID_KEYS = ("id", "docid", "documentid", "chunkid")
+ID_KEYS = ("id", "docid", "documentid", "chunkid", "passageid", "corpusid")
+GRADE_KEYS = ("grade", "relevance", "rel", "score", "label", "judgment", "rating", "relevant", "isrelevant")
 _ANSWER_KEYS = ("answer", "response", "text", "content", "output")
 _PRINTED_DOCUMENT = re.compile(r"\s*\[+Document\(id=\w")
 _MARKDOWN_TABLE = re.compile(
@@ -155,7 +157,7 @@ def passages(value: Any, context: CellContext) -> list[str]:
 def _note_unread_ids(passages: Any, context: CellContext) -> None:
     first = passages[0] if isinstance(passages, list) and passages else None
     if context.ids_field and isinstance(first, dict):
-        ids = [name for name, value in first.items() if fold(name) in _ID_KEYS and value is not None]
+        ids = [name for name, value in first.items() if fold(name) in ID_KEYS and value is not None]
         if ids:
             context.note(
                 f"Only the text of the passages in '{context.column}' was read. "
@@ -185,6 +187,8 @@ def _texts(value: Any, keys: tuple[str, ...]) -> list[str]:
     if not isinstance(value, dict):
         return [scalar(value)]
     members = {fold(name): member for name, member in value.items()}
+    if isinstance(members.get("parts"), list):  # one message, as Gemini writes it
+        return ["\n".join(_texts(members["parts"], keys))]
     # LlamaIndex wraps a passage in `node`, and LangChain's serializer in `kwargs`.
     found = [members[key] for key in (*keys, "node", "kwargs") if key in members]
     if not found:
@@ -215,6 +219,43 @@ def _labels(value: Any, context: CellContext) -> list[str]:
     if isinstance(value, list):
         return [text for item in value for text in _labels(item, context)]
     return [text] if (text := label(value, context)) else []
+
+
+def graded_ids(value: Any, context: CellContext) -> dict[str, int | float]:
+    """Gold ids with their grades, from `{ID: GRADE}` or a list of pairs or objects. A bare id has grade 1."""
+    if isinstance(value, str) and (value.lstrip().startswith(("{'", '{"', "{}")) or opens_a_list(value)):
+        value = structure(value)
+    if isinstance(value, dict):
+        return {name.strip(): grade(given) for name, given in value.items()}
+    if not isinstance(value, list):
+        return dict.fromkeys(labels(value, context), 1)
+    grades: dict[str, int | float] = {}
+    for item in value:
+        if isinstance(item, dict):
+            named = {fold(name): member for name, member in item.items()}
+            own = next((named[key] for key in ID_KEYS if key in named), None)
+            given = next((named[key] for key in GRADE_KEYS if key in named), 1)
+            grades |= graded_ids(item, context) if own is None else {label(own, context): grade(given)}
+        elif (
+            isinstance(item, list)
+            and len(item) == 2
+            and isinstance(item[0], str)
+            and isinstance(item[1], int | float)
+        ):
+            grades[item[0].strip()] = grade(item[1])
+        else:
+            grades |= dict.fromkeys(_labels(item, context), 1)
+    return grades
+
+
+def grade(value: Any) -> int | float:
+    word = str(value).strip().casefold()
+    with suppress(ValueError):
+        if math.isfinite(number := float(_FLAGS[word] if word and word in _FLAGS else word)):
+            return int(number) if number.is_integer() else number
+    raise DataError(
+        "A grade is not a number.", fix='Write grades like {"fares": 2, "cafe": 0}, where 0 is not relevant.'
+    )
 
 
 def flag(value: Any, context: CellContext) -> bool:

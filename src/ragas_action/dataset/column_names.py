@@ -1,6 +1,7 @@
 """The conventional names of columns, in ragas old and new, deepeval and their neighbours."""
 
 import re
+from difflib import get_close_matches
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -30,7 +31,7 @@ _NAMES = {
         "input query queries user_query user_question",
         "prompt inputs",
         "turns conversation",
-        "question_text query_text user_message user_prompt",
+        "question_text query_text user_message user_prompt user_content",
         "request",
     ],
     "response": [
@@ -72,7 +73,7 @@ _NAMES = {
     ],
     "reference_context_ids": [
         "reference_ids reference_doc_ids expected_doc_ids relevant_doc_ids retrieval_gt",
-        f"{_combined(_RIGHT_PASSAGE, _PASSAGE_ID)} expected_ids relevant_ids",
+        f"{_combined(_RIGHT_PASSAGE, _PASSAGE_ID)} expected_ids relevant_ids qrels",
     ],
     "reference_tool_calls": ["expected_tools expected_tool_calls", "reference_tools"],
     "reference_topics": [],
@@ -83,12 +84,12 @@ _NAMES = {
     "history": [
         "conversation_history chat_history message_history dialog_history dialogue_history previous_messages"
     ],
-    "conversation_id": ["dialog_id dialogue_id"],
+    "conversation_id": ["dialog_id dialogue_id metadata_conversation_id"],
     "tags": ["tag"],
     "group": [],
     "critical": [],
     # These two are no fields: what they hold depends on the columns beside them.
-    "answer": ["answers", "output outputs"],
+    "answer": ["answers", "output outputs", "final_response"],
     "context": ["passages passage documents document source_documents chunks docs"],
 }
 
@@ -171,6 +172,27 @@ def holder_meaning(name: str) -> str | None:
     """For a column whose objects may hold several fields, such as `inputs`: the field that it is about."""
     meant = _WRAPPERS.get(fold(name)) or meaning(name)
     return meant if meant in _MEMBERS else None
+
+
+def likely_field(name: str, *, beside_retrieved: bool) -> str | None:
+    """The field that a column of no known name may be meant for. It is only ever suggested."""
+    said = {word.removesuffix("s") for word in words(name)}
+    is_right = not said.isdisjoint(_RIGHT_PASSAGE.split())
+    if near := get_close_matches(name.lower(), (*FIELDS, "ground_truth", "question"), n=1, cutoff=0.86):
+        return meaning(near[0])
+    if "tool" in said:
+        return "reference_tool_calls" if is_right else "tool_calls"
+    if said & {*_PASSAGE.split(), "source", "file", "url", "snippet", "excerpt", "evidence", "citation"}:
+        is_retrieved = beside_retrieved or said & {"retrieved", "retrieval", *_ACTUAL.split()}
+        side = "retrieved" if is_retrieved and not is_right else "reference"
+        return f"{side}_context_ids" if said & {"id", "source", "file", "url"} else f"{side}_contexts"
+    if said & set(_ANSWER.split()):
+        return "response" if said & {"model", "system", "app", *_ACTUAL.split()} else "reference"
+    if said & {"category", "topic", "type", "difficulty"}:
+        return "tags"
+    if said == {"label"} or gives_answer_away(name):
+        return "reference"
+    return "id" if fold(name) in ("qid", "queryid", "questionid") else None
 
 
 def is_plural(name: str) -> bool:

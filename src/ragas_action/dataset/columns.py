@@ -1,5 +1,6 @@
 """Which column feeds which field. A reading that is not obvious is noted, and a real doubt is an error."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from string import digits
 from typing import Any, Literal
@@ -12,8 +13,10 @@ from ragas_action.dataset.column_names import (
     holder_meaning,
     looseness,
     meaning,
+    words,
 )
 from ragas_action.dataset.fields import parse_field
+from ragas_action.dataset.literals import opens_a_list, parse_literal
 from ragas_action.dataset.mapping import ColumnRef, read_mapping
 from ragas_action.dataset.origin import is_generated, is_production_output, lists_right_answers
 from ragas_action.dataset.table import Table, is_blank, quoted
@@ -24,6 +27,19 @@ from ragas_action.usage import TOKEN_COUNTS
 Purpose = Literal["with_target", "without_target", "outputs"]
 """`outputs` is a file that the application or ragas wrote, in which `answer` is always the response."""
 _ORDINARY_WORDS = {"history": "a list of messages", "usage": "counts of tokens", "cost": "numbers"}
+_PLACE_WORDS = (
+    "start",
+    "offset",
+    "span",
+    "page",
+    "doc",
+    "document",
+    "chunk",
+    "file",
+    "source",
+    "url",
+    "title",
+)
 _LAST_RESORT_REFERENCES = ("target", "targets", "solution")
 
 
@@ -36,14 +52,27 @@ class Layout:
     guessed: set[str] = field(default_factory=set)
     """The fields that a column such as `answer` was taken for, where it could as well hold another."""
     deepeval: bool = False
+    declared: set[str] = field(default_factory=set)
+    """The columns that the user mapped to `extra`."""
+
+    @property
+    def unused(self) -> list[str]:
+        """The extra columns of which the user has said nothing."""
+        return [name for name in self.extras if name not in self.declared]
 
 
 def find_layout(table: Table, mapping: dict[str, str], purpose: Purpose) -> Layout:
     sources, kept = read_mapping(mapping, table)
-    layout = Layout(sources, deepeval=_is_deepeval(table))
+    layout = Layout(sources, deepeval=_is_deepeval(table), declared=kept)
     named: dict[str, list[str]] = {}
     for column in _unused(table, layout):
         if column not in kept and (meant := meaning(column)):
+            if meant == "reference" and _holds_excerpts(column, table):
+                meant = "reference_contexts"
+                layout.notes.append(
+                    f"The column '{column}' holds excerpts, not answers. "
+                    f"If they are answers, set columns: {{reference: {column}}}."
+                )
             named.setdefault(meant, []).append(column)
     if "messages" in named and "user_input" not in named | sources and purpose != "outputs":
         said = [name for name in named["messages"] if holder_meaning(name.rpartition(".")[0]) == "answer"]
@@ -83,6 +112,19 @@ def _unused(table: Table, layout: Layout) -> list[str]:
         for column in table.columns
         if column not in used or (column in partly - secret and not meaning(column))
     ]
+
+
+def _holds_excerpts(column: str, table: Table) -> bool:
+    """Whether a column such as `references` lists texts with the place that each was taken from."""
+    cell = next(filter(None, table.values(column)), None)
+    if isinstance(cell, str) and opens_a_list(cell):
+        with suppress(ValueError, DataError):
+            cell = parse_literal(cell)
+    if "answer" in fold(column) or not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
+        return False
+    return not {word for name in cell[0] for word in words(name)}.isdisjoint(_PLACE_WORDS) and not any(
+        "answer" in fold(name) for name in cell[0]
+    )
 
 
 def _is_deepeval(table: Table) -> bool:

@@ -16,6 +16,7 @@ _ROLES: dict[str, Literal["human", "ai", "tool"]] = {
     "user": "human",
     "ai": "ai",
     "assistant": "ai",
+    "model": "ai",
     "tool": "tool",
     "function": "tool",
 }
@@ -35,6 +36,8 @@ def user_input(value: Any, context: CellContext) -> str | list[Message]:
         return "\n".join(scalar(part["text"]) for part in value)
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         return messages(value, context, may_open_with_tool=False)
+    if isinstance(value, dict) and ("role" in value or "parts" in value):
+        return messages({"role": "user"} | value, context, may_open_with_tool=False)
     if isinstance(value, dict):
         if [meaning(name) for name in value] != ["user_input"]:
             fix = f"Name the question's field: columns: {{user_input: {context.column}.FIELD}}."
@@ -66,7 +69,7 @@ def messages(value: Any, context: CellContext, *, may_open_with_tool: bool = Tru
         if role not in _ROLES:
             fix = "Give it a type (human, ai or tool) or a role (user, assistant or tool)."
             raise DataError(f"Message {number} does not say who wrote it.", fix=fix)
-        if "content" not in item and "toolcalls" not in item:
+        if not item.keys() & {"content", "parts", "toolcalls"}:
             raise DataError(f"Message {number} has no content.", fix="Put its text under 'content'.")
         after_call = (turns[-1].type == "tool" or turns[-1].tool_calls) if turns else may_open_with_tool
         if _ROLES[role] == "tool" and not after_call:
@@ -77,7 +80,7 @@ def messages(value: Any, context: CellContext, *, may_open_with_tool: bool = Tru
 
 
 def _message(kind: Literal["human", "ai", "tool"], item: dict[str, Any], context: CellContext) -> Message:
-    content = item.get("content")
+    content = item.get("content", item.get("parts"))
     calls = next((calls for name, calls in item.items() if calls and meaning(name) == "tool_calls"), None)
     if kind == "tool" and isinstance(content, dict | list):
         content = to_json(content).decode()

@@ -21,7 +21,7 @@ _PARSERS: dict[str, Callable[[Any, cells.CellContext], Any]] = {
     "reference": cells.references,
     "other_references": cells.phrases,
     "reference_contexts": cells.passages,
-    "reference_context_ids": cells.labels,
+    "reference_context_ids": cells.graded_ids,
     "reference_tool_calls": conversations.expected_calls,
     "reference_topics": cells.labels,
     "rubrics": cells.rubrics,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from unicodedata import normalize
 
 from ragas_action.dataset.column_names import REFERENCE_FIELDS, meaning
-from ragas_action.dataset.parsing import ParsedRow
+from ragas_action.dataset.table import ParsedRow
 from ragas_action.digest import digest
 
 _GOLDEN = (*REFERENCE_FIELDS, "rubrics")

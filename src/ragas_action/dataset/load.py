@@ -2,22 +2,30 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import promptfoo
-from ragas_action.dataset.column_names import FIELDS, fold, gives_answer_away, is_plainly_golden, meaning
+from ragas_action.dataset.column_names import (
+    FIELDS,
+    fold,
+    gives_answer_away,
+    is_plainly_golden,
+    likely_field,
+    meaning,
+)
 from ragas_action.dataset.columns import Layout, find_layout
 from ragas_action.dataset.formats import HUB, read_hub, read_object, read_path
 from ragas_action.dataset.ids import assign_ids
 from ragas_action.dataset.mapping import mapped_columns, whole_columns
 from ragas_action.dataset.object_columns import open_object_columns
-from ragas_action.dataset.parsing import ParsedRow, parse_rows
-from ragas_action.dataset.table import ReadOptions, Table, quoted
+from ragas_action.dataset.parsing import parse_rows
+from ragas_action.dataset.table import ParsedRow, ReadOptions, Table, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import Message, Row
+
+_MOST_NAMED = 40
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,8 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
     layout = find_layout(table, settings.columns, "with_target" if has_target else "without_target")
     if "user_input" not in layout.sources:
         _do_without_questions(table, layout, has_target)
-    parsed = parse_rows(table, layout, settings.passage_separator)
+    parsed = parse_rows(table, layout, settings.passage_separator, join_lines=True)
+    _unwrap_single_messages(parsed)
     if "user_input" in layout.sources:
         _check_questions(parsed, table, layout.sources["user_input"].name)
     assign_ids(parsed)
@@ -105,7 +114,7 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
     if not has_target:
         rows = list(_with_recorded_histories(rows))
     columns = {name: layout.sources[name].name for name in FIELDS if name in layout.sources}
-    notes = [*table.notes, *layout.notes, *_near_misses(layout), *_unread_references(layout, has_target)]
+    notes = [*table.notes, *layout.notes, *_unused_columns(layout, has_target)]
     return Dataset(rows, table.source, path, columns, notes, frozenset(layout.guessed))
 
 
@@ -168,35 +177,34 @@ def _kind(row: ParsedRow) -> str:
     return "a conversation" if isinstance(row.fields["user_input"], list) else "a single question"
 
 
-def _near_misses(layout: Layout) -> list[str]:
-    """A misspelt `refrence` would make rows not applicable, and go to the target."""
-    return [
-        f"The column '{column}' feeds no field. If it is meant as {near[0]}, rename it."
-        for column in layout.extras
-        if not meaning(column)
-        and (
-            near := get_close_matches(column.lower(), (*FIELDS, "ground_truth", "question"), n=1, cutoff=0.86)
-        )
+def _unused_columns(layout: Layout, has_target: bool) -> list[str]:
+    """Name each column that feeds no field, with the mapping that would use it."""
+    used = {column for ref in layout.sources.values() for column in ref.columns}
+    unused = [name for name in layout.unused if name not in used]
+    if not unused:
+        return []
+    mappings = []
+    for name in unused:
+        field = meaning(name)
+        if field not in FIELDS:
+            field = likely_field(name, beside_retrieved="retrieved_contexts" in layout.sources)
+        mappings.append(f"{{{field or 'FIELD'}: {name}}}")
+    notes = [
+        f"No built-in metric reads {quoted(unused, _MOST_NAMED)}. To use one, set columns: "
+        f"{' or '.join(mappings[:_MOST_NAMED])}. With {{{unused[0]}: extra}}, a column is not named here."
     ]
-
-
-def _unread_references(layout: Layout, has_target: bool) -> list[str]:
-    """Columns that look like a reference, though their names are not among the known ones."""
-    alike = [
-        name
-        for name in layout.extras
-        if not meaning(name) and (gives_answer_away(name) or fold(name) == "label")
-    ]
-    notes = []
-    if alike and "reference" not in layout.sources:
-        notes.append(
-            f"No column was taken as the reference. "
-            f"If '{alike[0]}' is, set columns: {{reference: {alike[0]}}}."
-        )
-    withheld = [name for name in alike if gives_answer_away(name) and not is_plainly_golden(name)]
+    withheld = [name for name in layout.extras if gives_answer_away(name) and not is_plainly_golden(name)]
     if withheld and has_target:
         notes.append(
             f"The application is not sent {quoted(withheld)}, which may give the answer away. "
             "Rename a column that it needs."
         )
     return notes
+
+
+def _unwrap_single_messages(rows: list[ParsedRow]) -> None:
+    """Where no row has more than the user's one message, the rows are questions and not conversations."""
+    chats = [row.fields for row in rows if isinstance(row.fields.get("user_input"), list)]
+    if all([turn.type for turn in chat["user_input"]] == ["human"] for chat in chats):
+        for chat in chats:
+            chat["user_input"] = chat["user_input"][0].content

@@ -1,26 +1,20 @@
 """A table's rows as parsed fields."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 from ragas_action.dataset.cells import CellContext
 from ragas_action.dataset.column_names import fold
 from ragas_action.dataset.columns import Layout
 from ragas_action.dataset.fields import parse_field
-from ragas_action.dataset.table import RawRow, Table
+from ragas_action.dataset.passage_lines import joined_lines
+from ragas_action.dataset.table import ParsedRow, RawRow, Table
 from ragas_action.errors import DataError
 
 
-@dataclass(frozen=True, slots=True)
-class ParsedRow:
-    raw: RawRow
-    fields: dict[str, Any]
-    """Only those that have a value."""
-    extra: dict[str, Any]
-
-
-def parse_rows(table: Table, layout: Layout, separator: str | None = None) -> list[ParsedRow]:
+def parse_rows(
+    table: Table, layout: Layout, separator: str | None = None, *, join_lines: bool = False
+) -> list[ParsedRow]:
     """Adds to the layout's notes what was noticed in the cells."""
     contexts = {
         name: CellContext(ref.name, _separator(ref.name, layout, separator), _unfed_ids(name, layout))
@@ -42,6 +36,10 @@ def parse_rows(table: Table, layout: Layout, separator: str | None = None) -> li
             ParsedRow(raw, fields, {name: cell for name, cell in raw.cells.items() if name in extras})
         )
     layout.notes += [note for context in contexts.values() for note in context.notes]
+    if join_lines:
+        rows = joined_lines(rows, table, layout)
+    for row in rows:
+        _split_grades(row.fields)
     _refuse_repeated_ids(rows, table)
     _unify_tags(rows)
     return rows
@@ -54,6 +52,15 @@ def _split_references(fields: dict[str, Any]) -> None:
         fields["reference"] = references[0]
     if references[1:]:
         fields["other_references"] = references[1:]
+
+
+def _split_grades(fields: dict[str, Any]) -> None:
+    """Only an id with a grade above 0 is gold. Grades that are all 1 say nothing more."""
+    grades = {name: grade for name, grade in fields.pop("reference_context_ids", {}).items() if grade > 0}
+    if grades:
+        fields["reference_context_ids"] = list(grades)
+    if set(grades.values()) - {1}:
+        fields["reference_context_grades"] = grades
 
 
 def _unfed_ids(passages_field: str, layout: Layout) -> str | None:

@@ -1,5 +1,6 @@
 """What promptfoo's tests have beside columns: assertions, and cells that name a file."""
 
+import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,7 @@ _FIELD_OF = {
         "reference": "equals similar factuality fact model-graded-factuality context-recall",
         "must_contain": "contains icontains contains-all icontains-all",
         "must_not_contain": "not-contains not-icontains not-contains-any not-icontains-any",
-        "expect": "is-refusal",
+        "expect": "is-refusal not-is-refusal",
     }.items()
     for kind in kinds.split()
 }
@@ -38,6 +39,13 @@ def read_assertions(table: Table, keep_whole: set[str]) -> None:
     columns = [name for name in columns if name.lstrip("_") not in keep_whole]
     ignored: dict[str, None] = {}
     for row in table.rows:
+        if (
+            isinstance(about := row.cells.get("metadata"), dict)
+            and "vars" in row.cells
+            and about.get("conversationId")
+        ):
+            row.cells["conversation_id"] = about["conversationId"]
+            table.columns["conversation_id"] = None
         for kind, value in [found for name in columns for found in _assertions(row.cells.pop(name, None))]:
             field = _FIELD_OF.get(kind)
             if field is None or (field != "expect" and not _is_literal(value)):
@@ -46,7 +54,7 @@ def read_assertions(table: Table, keep_whole: set[str]) -> None:
             name = f"assert.{field}"
             table.columns[name] = None
             if field == "expect":
-                row.cells[name] = "refusal"
+                row.cells[name] = "refusal" if kind == "is-refusal" else "answer"
             else:
                 row.cells.setdefault(name, []).extend(value if isinstance(value, list) else [value])
     for name in columns:
@@ -58,12 +66,22 @@ def read_assertions(table: Table, keep_whole: set[str]) -> None:
 def _assertions(cell: Any) -> Iterator[tuple[str, Any]]:
     for item in cell if isinstance(cell, list) else [cell]:
         if isinstance(item, dict):
-            yield str(item.get("type")).strip().lower(), item.get("value")
+            kind = str(item.get("type")).strip().lower()
+            if item.get("transform") or str(item.get("weight")) == "0":  # It does not check the answer.
+                kind += " with a transform or no weight"
+            yield kind, item.get("value")
         elif isinstance(item, str) and (typed := _TYPED.fullmatch(item.strip())):
             kind, value = typed[1] or typed[3], typed[2] or ""
-            yield kind, value.split(",") if kind.endswith(("-all", "-any")) else value
+            yield kind, _listed(value) if kind.endswith(("-all", "-any")) else value
+        elif str(item).startswith(_FILE):
+            yield "a script", item
         elif not is_blank(item):
             yield "equals", item
+
+
+def _listed(text: str) -> list[str]:
+    """The texts between commas. One that holds a comma has double quotes around it."""
+    return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True, escapechar="\\"), [])
 
 
 def _is_literal(value: Any) -> bool:

@@ -82,6 +82,14 @@ class RawRow:
         return f"line {self.line}" if self.line else f"row {self.number}"
 
 
+@dataclass(frozen=True, slots=True)
+class ParsedRow:
+    raw: RawRow
+    fields: dict[str, Any]
+    """Only those that have a value."""
+    extra: dict[str, Any]
+
+
 @dataclass
 class Table:
     source: str

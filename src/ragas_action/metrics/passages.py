@@ -1,7 +1,10 @@
-"""Finds gold text among retrieved passages, wherever a chunker has cut it."""
+"""Finds gold text among retrieved passages, wherever a chunker has cut it and after light edits."""
 
+import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import islice, pairwise
 
 from ragas_action.metrics.words import normalized, words
 
@@ -11,11 +14,97 @@ _FRAGMENT = 8
 """The same for what a cut leaves at the edge of a passage."""
 _PARAGRAPH = 200
 """Letters that two passages share only when they come from one source."""
+_WORDS_AN_EDIT = 15
+"""A light edit changes one word in this many, which is about one in a sentence."""
+_MOST_EDITS = 12
+_NAME_OR_NUMBER = 5
+"""What changing one counts as, in words. They are what tells two passages of one template apart."""
+_HEADING = 60
+"""Letters that a chunker may put before or after the text that it cut."""
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n")
 
 
 def holds(passage: str, part: str) -> bool:
     """Whether the passage has all the words of `part`, whole and in a row."""
     return _joined_words(part) in _joined_words(passage)
+
+
+def find_quotation(quotation: str, text: str) -> str | None:
+    """The words of the text that are the quotation, exactly or after a light edit. None if there are none.
+
+    A light edit removes or changes one word in 15, or adds two, and any quotation may have one. A changed
+    name or number makes another passage, unless the quotation is a long paragraph. The words come normalized.
+    """
+    if holds(text, quotation):
+        return _joined_words(quotation).strip()
+    own, joined, present = _joined_words(quotation).split(), _joined_words(text), _vocabulary(text)
+    allowed = min(max(1, len(own) // _WORDS_AN_EDIT), _MOST_EDITS)
+    if len(own) < 3 or len(_vocabulary(quotation) - present) > 2 * allowed:
+        return None
+    weights = _weights(quotation)
+    if sum(weights[word] for word in own if word not in present) > allowed:
+        return None
+    # The edits cannot touch every piece, so one of the pieces shows where the quotation stands.
+    slack, others, tried = 2 * allowed, joined.split(), set()
+    size = max(1, len(own) // (slack + 1))
+    for start in range(0, len(own), size):
+        piece = re.escape(f" {' '.join(own[start : start + size])} ")
+        for found in islice(re.finditer(piece, joined), _MOST_EDITS):
+            place = joined.count(" ", 0, found.start()) - start
+            window = others[max(0, place - slack) : place + len(own) + slack]
+            if place not in tried and (edited := _edited(own, window, weights, allowed)):
+                return " ".join(edited)
+            tried.add(place)
+    return None
+
+
+def as_retrieved(gold: str, passages: Sequence[str]) -> str:
+    """The gold passage as the passages have it, where they have it only lightly edited. Else as it is."""
+    edited = _only_form(gold, passages)
+    if edited is None and len(sentences := _SENTENCE_END.split(gold.strip())) > 1:  # It may span chunks.
+        forms = [_only_form(sentence, passages) for sentence in sentences]
+        joined = " ".join(form or sentence for form, sentence in zip(forms, sentences, strict=True))
+        edited = find_quotation(gold, joined) if any(forms) else None
+    if edited is None or holds(edited, gold) or letters_found(gold, passages) == letter_count(gold):
+        return gold
+    return edited
+
+
+def _only_form(quotation: str, passages: Sequence[str]) -> str | None:
+    """Several forms of a quotation are the passages of one template, so none of them is the quotation."""
+    if any(holds(passage, quotation) for passage in passages):
+        return _joined_words(quotation).strip()
+    forms = {find_quotation(quotation, passage) for passage in passages} - {None}
+    return forms.pop() if len(forms) == 1 else None
+
+
+def _edited(own: list[str], window: list[str], weights: dict[str, float], allowed: int) -> list[str] | None:
+    """The part of the window that the quotation's words became, if the edits weigh no more than allowed."""
+    *blocks, _ = SequenceMatcher(None, own, window, autojunk=False).get_matching_blocks()
+    first, last = blocks[0], blocks[-1]
+    lost = [*own[: first.a], *own[last.a + last.size :]]
+    if len(lost) > 1:  # A chunker cut these off.
+        return None
+    weight = sum(weights[word] for word in lost)
+    for before, after in pairwise(blocks):
+        removed, added = own[before.a + before.size : after.a], after.b - before.b - before.size
+        weight += sum(weights[word] for word in removed) + max(0, added - len(removed)) / 2
+    kept = [word for block in blocks for word in own[block.a : block.a + block.size]]
+    is_telling = len(kept) == len(own) or len("".join(kept).encode()) >= _PHRASE
+    return window[first.b : last.b + last.size] if weight <= allowed and is_telling else None
+
+
+@lru_cache(maxsize=1024)
+def _weights(quotation: str) -> dict[str, float]:
+    """What changing each word counts as. In a script without spaces, a word is about two characters."""
+    names = set()
+    for sentence in _SENTENCE_END.split(quotation):
+        for place, word in enumerate(re.findall(r"[^\W_]+,?", sentence)):
+            only_opens = place == 0 and (len(word) <= len("The") or word.endswith(","))
+            if any(map(str.isdigit, word)) or (word[0].isupper() and not only_opens):
+                names.update(words(word))
+    plain = {word: 0.5 if len(word) == 1 and not word.isascii() else 1 for word in _vocabulary(quotation)}
+    return plain | dict.fromkeys(names, _NAME_OR_NUMBER)
 
 
 def lies_in(passage: str, gold: str) -> bool:
@@ -32,9 +121,27 @@ def overlaps(passage: str, gold: str) -> bool:
     if _runs_into(passage, gold) or _runs_into(gold, passage):
         return True
     enough = max(_PARAGRAPH, min(letter_count(passage), letter_count(gold)) / 2)
-    vocabulary = set(_joined_words(passage).split())
+    vocabulary = _vocabulary(passage)
     at_most = sum(len(word) for word in _joined_words(gold).split() if word in vocabulary)
-    return at_most >= enough and letters_found(gold, [passage]) >= enough
+    return at_most >= enough and letters_found(gold, [passage]) >= enough and _share_a_cut(passage, gold)
+
+
+def _share_a_cut(passage: str, gold: str) -> bool:
+    """Whether the shared text is a cut of one source, and not boilerplate beside two different texts."""
+    ours, theirs = _joined_words(gold).split(), _joined_words(passage).split()
+    blocks = [block for block in SequenceMatcher(None, ours, theirs).get_matching_blocks() if block.size > 2]
+    if not blocks:
+        return False
+    first, last = blocks[0], blocks[-1]
+    stop, their_stop = last.a + last.size, last.b + last.size
+    if stop - first.a + their_stop - first.b > 2 * (1 + 1 / _WORDS_AN_EDIT) * sum(b.size for b in blocks):
+        return False
+    ends = [(ours[: first.a], theirs[: first.b]), (ours[stop:], theirs[their_stop:])]
+    rests = [sorted(len("".join(rest)) for rest in end) for end in ends]
+    # Either one text stops where the other goes on, or what one has of its own is a mere heading.
+    if any(shorter < _FRAGMENT and longer >= _PHRASE for shorter, longer in rests):
+        return True
+    return all(shorter < _FRAGMENT or shorter <= min(_HEADING, longer / 3) for shorter, longer in rests)
 
 
 def letter_count(text: str) -> int:
@@ -82,6 +189,11 @@ def _runs_into(first: str, second: str) -> bool:
 @lru_cache(maxsize=1024)
 def _joined_words(text: str) -> str:
     return f" {' '.join(words(text)) or normalized(text)} "
+
+
+@lru_cache(maxsize=1024)
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(_joined_words(text).split())
 
 
 def _open_ended(text: str) -> str:

@@ -1,5 +1,6 @@
 """Metrics that compare what was retrieved with gold passages or their ids."""
 
+from collections.abc import Iterable
 from math import log2
 from typing import Annotated, Any
 
@@ -7,12 +8,12 @@ from annotated_types import Ge
 
 from ragas_action import packages
 from ragas_action.metrics.kind import PASSAGES, Share, metric
-from ragas_action.metrics.passages import holds, letter_count, letters_found, lies_in, overlaps
+from ragas_action.metrics.passages import as_retrieved, holds, letter_count, letters_found, lies_in, overlaps
 
 _IDS = ("retrieved_context_ids", "reference_context_ids")
 _TEXTS = (PASSAGES, "reference_contexts")
 _TOP = {"k": Annotated[int, Ge(1)]}
-_RANKED: dict[str, Any] = {"either": (_IDS, _TEXTS), "options": _TOP}
+_RANKED: dict[str, Any] = {"either": (_IDS, _TEXTS), "revision": 1, "options": _TOP}
 
 
 @metric(*_IDS, ragas="_IDBasedContextRecall")
@@ -25,7 +26,7 @@ def id_based_context_precision(retrieved_context_ids: list[str], reference_conte
     return len({*retrieved_context_ids} & {*reference_context_ids}) / len({*retrieved_context_ids})
 
 
-@metric(*_TEXTS, revision=1, options={"threshold": Share})
+@metric(*_TEXTS, revision=2, options={"threshold": Share})
 def non_llm_context_recall(
     retrieved_contexts: list[str], reference_contexts: list[str], threshold: float = 0.5
 ) -> float:
@@ -35,16 +36,16 @@ def non_llm_context_recall(
         pieces = [passage for passage in retrieved_contexts if overlaps(passage, gold)]
         return bool(pieces) and letters_found(gold, retrieved_contexts) == letter_count(gold)
 
-    golds = _not_blank(reference_contexts)
+    golds = _golds(reference_contexts, retrieved_contexts)
     return sum(map(is_found, golds)) / len(golds)
 
 
-@metric(*_TEXTS, aliases=("non_llm_context_precision",), revision=1, options={"threshold": Share})
+@metric(*_TEXTS, aliases=("non_llm_context_precision",), revision=2, options={"threshold": Share})
 def non_llm_context_precision_with_reference(
     retrieved_contexts: list[str], reference_contexts: list[str], threshold: float = 0.5
 ) -> float:
     """Average precision, over the relevant passages that were retrieved."""
-    golds = _not_blank(reference_contexts)
+    golds = _golds(reference_contexts, retrieved_contexts)
     ranks = [
         rank
         for rank, passage in enumerate(retrieved_contexts, 1)
@@ -61,51 +62,70 @@ def _resembles(passage: str, gold: str, threshold: float) -> bool:
     return holds(passage, gold) or round(Levenshtein.normalized_similarity(passage, gold), 9) >= threshold
 
 
-@metric(*_TEXTS, options=_TOP)
+@metric(*_TEXTS, revision=1, options=_TOP)
 def passage_recall(
     retrieved_contexts: list[str], reference_contexts: list[str], k: int | None = None
 ) -> float:
-    golds, top = _not_blank(reference_contexts), retrieved_contexts[:k]
+    golds, top = _golds(reference_contexts, retrieved_contexts), retrieved_contexts[:k]
     if total := sum(map(letter_count, golds)):
         return sum(letters_found(gold, top) for gold in golds) / total
     return sum(any(holds(passage, gold) for passage in top) for gold in golds) / len(golds)  # only symbols
 
 
 @metric(*_IDS, *_TEXTS, aliases=("mean_reciprocal_rank",), **_RANKED)
-def mrr(k: int | None = None, **row: list[str] | None) -> float:
-    ranks, _ = _hits(k, **row)
-    return 1 / ranks[0] if ranks else 0.0
+def mrr(k: int | None = None, **row: Any) -> float:
+    gains, _ = _gains(k, **row)
+    return 1 / min(gains) if gains else 0.0
 
 
 @metric(*_IDS, *_TEXTS, **_RANKED)
-def hit_rate(k: int | None = None, **row: list[str] | None) -> float:
-    ranks, _ = _hits(k, **row)
-    return float(bool(ranks))
+def hit_rate(k: int | None = None, **row: Any) -> float:
+    gains, _ = _gains(k, **row)
+    return float(bool(gains))
 
 
-@metric(*_IDS, *_TEXTS, **_RANKED)
-def ndcg(k: int | None = None, **row: list[str] | None) -> float:
-    ranks, missed = _hits(k, **row)
-    ideal = range(1, len(ranks) + missed + 1)[:k]
-    return sum(1 / log2(rank + 1) for rank in ranks) / sum(1 / log2(rank + 1) for rank in ideal)
+@metric(*_IDS, *_TEXTS, also_reads=("reference_context_grades",), **_RANKED)
+def ndcg(k: int | None = None, **row: Any) -> float:
+    gains, missed = _gains(k, **row)
+    ideal = enumerate(sorted([*gains.values(), *missed], reverse=True)[:k], 1)
+    return _discounted(gains.items()) / _discounted(ideal)
 
 
-def _hits(
+def _discounted(gains: Iterable[tuple[int, float]]) -> float:
+    return sum(gain / log2(rank + 1) for rank, gain in gains)
+
+
+def _gains(
     k: int | None,
     retrieved_context_ids: list[str] | None,
     reference_context_ids: list[str] | None,
     retrieved_contexts: list[str] | None,
     reference_contexts: list[str] | None,
-) -> tuple[list[int], int]:
-    """The ranks among the first k that bring a new gold item, and how many gold items none brings."""
+    reference_context_grades: dict[str, float] | None = None,
+) -> tuple[dict[int, float], list[float]]:
+    """The gain at each of the first k ranks that brings a new gold item, and the grades of those missed."""
     by_id = bool(reference_context_ids) and retrieved_context_ids is not None
-    missing = set(_not_blank((reference_context_ids if by_id else reference_contexts) or []))
-    ranks = []
-    for rank, item in enumerate(((retrieved_context_ids if by_id else retrieved_contexts) or [])[:k], 1):
-        if brought := missing & {item} if by_id else {gold for gold in missing if overlaps(item, gold)}:
-            ranks.append(rank)
-            missing -= brought
-    return ranks, len(missing)
+    results = (retrieved_context_ids if by_id else retrieved_contexts) or []
+    if by_id:
+        missing = dict(reference_context_grades or dict.fromkeys(_not_blank(reference_context_ids or []), 1))
+    else:
+        missing = dict.fromkeys(_golds(reference_contexts or [], results), 1)
+    gains = {}
+    for rank, item in enumerate(results[:k], 1):
+        if (
+            brought := missing.keys() & {item}
+            if by_id
+            else {gold for gold in missing if overlaps(item, gold)}
+        ):
+            gains[rank] = max(missing.pop(gold) for gold in brought)
+    return gains, list(missing.values())
+
+
+def _golds(gold_passages: list[str], retrieved: list[str]) -> list[str]:
+    """The gold passages, each with the light edits that the retrieved text shows."""
+    golds = _not_blank(gold_passages)
+    others = [passage for passage in retrieved if passage not in golds]
+    return [gold if gold in retrieved else as_retrieved(gold, others) for gold in golds]
 
 
 def _not_blank(texts: list[str]) -> list[str]:

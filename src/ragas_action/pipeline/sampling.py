@@ -17,7 +17,7 @@ from ragas_action.result.run import Problem
 from ragas_action.rows import Answer, Row
 from ragas_action.scoring.backend import Outcome
 from ragas_action.scoring.scorer import Scorer
-from ragas_action.scoring.validate import unanswered_field
+from ragas_action.scoring.validate import id_metrics, unanswered_field, unmatched_ids
 from ragas_action.suite.effective import outdated_metrics, with_rescored_rows
 from ragas_action.suite.plan import Plan, PlannedRow, Purpose, Sampling, Side
 
@@ -105,6 +105,11 @@ class Sampler:
             self._answered += [row for row in rows if plan.rows[row.id].origin == "head"]
             if len(self._answered) == len(self._run.rows):
                 self._error = self._error or unanswered_field(self._run.setup, self._answered)
+                old = plan.baseline.metrics if plan.baseline else {}
+                matched = any(old[name].mean for name in id_metrics(self._run.setup) if name in old)
+                self._error = self._error or unmatched_ids(
+                    self._run.setup, self._answered, matched_before=matched
+                )
         self.has_first_samples = not self.has_stopped
         return [row for row in rows if not row.failure or self._must_answer(plan.rows[row.id])]
 

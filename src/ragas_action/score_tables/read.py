@@ -16,8 +16,8 @@ from ragas_action.dataset.formats import read_object, read_path
 from ragas_action.dataset.ids import assign_ids
 from ragas_action.dataset.mapping import ColumnRef, mapped_columns, whole_columns
 from ragas_action.dataset.object_columns import open_object_columns
-from ragas_action.dataset.parsing import ParsedRow, parse_rows
-from ragas_action.dataset.table import RawRow, ReadOptions, Table, is_blank, quoted
+from ragas_action.dataset.parsing import parse_rows
+from ragas_action.dataset.table import ParsedRow, RawRow, ReadOptions, Table, is_blank, quoted
 from ragas_action.errors import DataError
 from ragas_action.result.io import read_result
 from ragas_action.result.metrics import MetricDefinition, Scale

@@ -5,17 +5,23 @@ from collections.abc import Callable, Sequence
 from ragas_action.dataset import Dataset
 from ragas_action.errors import DataError, TargetError, UserError
 from ragas_action.metrics.kind import CONVERSATION
+from ragas_action.metrics.passages import holds
 from ragas_action.metrics.resolve import Metric
 from ragas_action.rows import ANSWER_FIELDS, Row
 from ragas_action.scoring.inputs import conversation, last_turn, needs_of
 from ragas_action.scoring.setup import Setup
 from ragas_action.text import listing
 
+_ROWS_THAT_TELL = 3
+"""With fewer rows, a working retriever may well miss them all."""
+
 
 def check_fit(dataset: Dataset, setup: Setup, *, has_baseline: bool) -> None:
     rows, has_target = dataset.rows, setup.project.config.target is not None
     for metric in setup.metrics.values():
         _check_metric(dataset, metric, has_target)
+    if not has_target and (error := unmatched_ids(setup, rows, matched_before=has_baseline)):
+        raise error
     if not (has_target or has_baseline) and all(_is_placeholder(row) for row in rows):
         raise DataError(
             "Every answer is empty, so there is nothing to score.",
@@ -59,6 +65,41 @@ def unanswered_field(setup: Setup, answered: Sequence[Row]) -> UserError | None:
                 fix=f"Have it return `{field}` with each answer, or leave the metric out.",
             )
     return None
+
+
+def unmatched_ids(setup: Setup, rows: Sequence[Row], *, matched_before: bool) -> UserError | None:
+    """The error for retrieved ids of another kind than the gold ids, with which no change could fail.
+
+    Where ids matched before, a retriever that now misses them all is a regression, which the gate reports.
+    """
+    pairs = [(row.retrieved_context_ids or [], row.reference_context_ids or []) for row in rows]
+    pairs = [(own, golds) for own, golds in pairs if own and golds]
+    retrieved = {each for own, _ in pairs for each in own}
+    if (
+        matched_before
+        or not pairs
+        or not id_metrics(setup)
+        or any(retrieved.intersection(golds) for _, golds in pairs)
+    ):
+        return None
+    if len(pairs) < _ROWS_THAT_TELL and not all(_has_other_form(own, golds) for own, golds in pairs):
+        return None
+    return DataError(
+        f"No retrieved id equals any gold id, so '{id_metrics(setup)[0]}' is 0 whatever is retrieved.",
+        where="retrieved_context_ids",
+        fix="Give `retrieved_context_ids` in the form of `reference_context_ids`. "
+        "If the gold ids name documents, return each chunk's document.",
+        output=f"Retrieved: {listing(pairs[0][0], 3)}. Gold: {listing(pairs[0][1], 3)}.",
+    )
+
+
+def id_metrics(setup: Setup) -> list[str]:
+    return [name for name, metric in setup.metrics.items() if "retrieved_context_ids" in metric.kind.needs]
+
+
+def _has_other_form(retrieved: list[str], golds: list[str]) -> bool:
+    """Whether an id has a gold id's words, as `docs/Fares.md#2` has those of `fares.md`."""
+    return any(holds(own, gold) or holds(gold, own) for own in retrieved for gold in golds)
 
 
 def _has(row: Row, field: str) -> bool:

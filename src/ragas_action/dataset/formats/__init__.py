@@ -1,16 +1,18 @@
 """Files, folders and Python objects, each read into a `Table`."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
 from ragas_action.dataset import table
+from ragas_action.dataset.column_names import fold
 from ragas_action.dataset.formats.delimited import read_delimited
 from ragas_action.dataset.formats.excel import read_workbook
 from ragas_action.dataset.formats.frames import HUB, read_hub, read_object, read_parquet, read_saved
 from ragas_action.dataset.formats.json_yaml import read_json, read_jsonl, read_yaml
-from ragas_action.dataset.table import ReadOptions, Table, choose
+from ragas_action.dataset.table import ReadOptions, Table, choose, quoted
 from ragas_action.errors import DataError
 
 __all__ = ["HUB", "SUFFIXES", "read_hub", "read_object", "read_path", "read_text"]
@@ -31,11 +33,15 @@ _BINARY: dict[str, Callable[[Path, ReadOptions], Table]] = {
     ".parquet": lambda path, options: read_parquet([path], options),
 }
 SUFFIXES = (*_TEXT, *_BINARY)
+_QUERIES = "queries.jsonl"
+_BEIR_NAMES = {"_id": "id", "text": "user_input"}
 
 
 def read_path(path: Path, options: ReadOptions) -> tuple[Table, Path]:
     """The table, and the file that it came from where a folder held it."""
     with _explaining(path, options):
+        if beir := _beir_folder(path):
+            return _read_beir(beir, path, options), beir
         return _read_folder(path, options) if path.is_dir() else (_read_file(path, options), path)
 
 
@@ -97,6 +103,50 @@ def _read_folder(folder: Path, options: ReadOptions) -> tuple[Table, Path]:
         return read_parquet(files, options), folder
     source = (Path(options.source) / files[0].relative_to(folder)).as_posix()
     return _read_file(files[0], options.within(source)), files[0]
+
+
+def _beir_folder(path: Path) -> Path | None:
+    """The folder with BEIR's queries.jsonl and qrels, where the path is that folder or one of those."""
+    folder = path
+    if "qrels" in (path.stem, path.parent.name) or path.name == _QUERIES:
+        folder = path.parent.parent if path.parent.name == "qrels" else path.parent
+    return folder if path.exists() and (folder / _QUERIES).is_file() and _qrels_files(folder) else None
+
+
+def _qrels_files(folder: Path) -> list[Path]:
+    return sorted(
+        file for file in [*folder.glob("qrels.*"), *folder.glob("qrels/*")] if file.suffix in SUFFIXES
+    )
+
+
+def _read_beir(folder: Path, named: Path, options: ReadOptions) -> Table:
+    """A row for each query that has judgments, with `{ID: GRADE}` as its gold ids."""
+
+    def read(file: Path) -> Table:
+        source = os.path.normpath(Path(options.source, os.path.relpath(file, named)))
+        return _read_file(file, options.within(source))
+
+    files = {file.stem: file for file in _qrels_files(folder)}
+    qrels = read(named if named in files.values() else files[choose(files, "split", options)])
+    grades: dict[str, dict[str, object]] = {}
+    for line in qrels.rows:
+        cells = {fold(name): cell for name, cell in line.cells.items()}
+        if not cells.keys() >= {"queryid", "corpusid", "score"}:
+            fix = "Give the file BEIR's header: query-id, corpus-id and score."
+            raise DataError("This is not a line of qrels.", where=qrels.where(line), fix=fix)
+        grades.setdefault(str(cells["queryid"]), {})[str(cells["corpusid"])] = cells["score"]
+    queries, joined = read(folder / _QUERIES), Table(options.source)
+    for query in queries.rows:
+        cells = {_BEIR_NAMES.get(name, name): cell for name, cell in query.cells.items() if cell != {}}
+        if judged := grades.pop(str(cells.get("id")), None):
+            joined.add(cells | {"reference_context_ids": judged})
+    if grades:
+        what = f"These judged queries are not in {_QUERIES}: {quoted(grades, 5)}."
+        raise DataError(what, where=qrels.source, fix="Use the queries and the qrels of one dataset.")
+    joined.notes.append(
+        f"{len(joined.rows):,} of the {len(queries.rows):,} queries are judged in {qrels.source}."
+    )
+    return joined
 
 
 def _where_to_look(path: Path) -> str:

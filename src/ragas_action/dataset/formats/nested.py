@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ragas_action.dataset.cells import CellContext, graded_ids
 from ragas_action.dataset.column_names import fold, holder_meaning, meaning
 from ragas_action.dataset.table import ReadOptions, Table, choose
 from ragas_action.errors import DataError
@@ -11,7 +12,7 @@ from ragas_action.safe_yaml import KeyPath
 LineFinder = Callable[[KeyPath], int | None]
 _TURN_LISTS = ("turns", "conversationturns", "conversation", "dialog", "dialogue")
 _QUESTION_LISTS = ("qas", "paragraphs", "questions")
-_CONVERSATION_IDS = ("conversationgroupid", "conversationid", "id")
+_CONVERSATION_IDS = ("conversationgroupid", "conversationid", "evalid", "id")
 _DEPTH = 3
 
 
@@ -29,7 +30,11 @@ def add_row(table: Table, cells: Any, path: KeyPath, lines: LineFinder, number: 
     if key is None:
         table.add(cells, line=lines(path), number=number, path=path)
         return
-    shared = {name: value for name, value in cells.items() if name != key and fold(str(name)) != "id"}
+    shared = {
+        name: value
+        for name, value in cells.items()
+        if name != key and fold(str(name)) not in ("id", "evalid")
+    }
     is_conversation = fold(str(key)) in _TURN_LISTS
     conversation = _conversation_id(cells, len(cells[key]), table) if is_conversation else None
     if conversation and not any(fold(str(name)) == "group" for name in shared):
@@ -142,20 +147,28 @@ def _is_columns(data: dict[Any, Any], options: ReadOptions) -> bool:
 
 
 def _with_corpus(data: dict[Any, Any]) -> dict[Any, Any] | None:
-    """LlamaIndex keeps maps from a question's id to its text and to passage ids, and one of the passages."""
+    """Columns from maps of a question's id to its text and to its gold ids, and perhaps a corpus."""
     maps = {meaning(str(name)) or name: value for name, value in data.items() if isinstance(value, dict)}
     relevant = maps.get("relevant_docs") or maps.get("reference_context_ids")
-    if not (relevant and "user_input" in maps and "corpus" in maps):
+    if not (relevant and "user_input" in maps):
         return None
-    ids = {key: relevant.get(key) or [] for key in maps["user_input"]}
-    ids = {key: list(value) if isinstance(value, list | dict) else [value] for key, value in ids.items()}
-    others = {
-        name: {key: value.get(key) for key in ids}
+    columns = {
+        "reference_context_ids" if value is relevant else name: {
+            key: value.get(key) for key in maps["user_input"]
+        }
         for name, value in data.items()
-        if isinstance(value, dict) and name != "corpus" and value is not relevant
+        if isinstance(value, dict) and name != "corpus"
     }
-    passages = {key: [maps["corpus"].get(str(name)) for name in names] for key, names in ids.items()}
-    return others | {"reference_context_ids": ids, "reference_contexts": passages}
+    if "corpus" in maps:
+        columns["reference_contexts"] = {
+            key: [
+                maps["corpus"].get(name)
+                for name, grade in graded_ids(ids, CellContext("")).items()
+                if grade > 0
+            ]
+            for key, ids in columns["reference_context_ids"].items()
+        }
+    return columns
 
 
 def _holders(data: dict[Any, Any], options: ReadOptions, depth: int = _DEPTH) -> list[str]:

@@ -1,5 +1,9 @@
 import asyncio
 import json
+import os
+import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -198,3 +202,24 @@ def test_an_answer_that_is_passed_over_is_told_why(tmp_path, printed, cause):
 
 def test_a_command_may_open_its_input_by_name(run):
     assert responses(run("answer(json.loads(open('/dev/stdin').read()))", rows(1))) == {"q1": "Question 1?"}
+
+
+@pytest.mark.parametrize("target", ["command: python app.py | cat", "python: app:answer"])
+def test_the_application_ends_when_we_are_killed(tmp_path, target):
+    source = """
+        import signal
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        def answer(question):
+            open("pid", "w").write(str(os.getpid()))
+            time.sleep(60)
+        if __name__ == "__main__": answer(input())
+    """
+    write_app(tmp_path, source)
+    (tmp_path / "golden.jsonl").write_text('{"user_input": "Q?", "reference": "A"}')
+    (tmp_path / "ragas.yml").write_text(f"dataset: golden.jsonl\nmetrics: [exact_match]\ntarget:\n  {target}")
+    os.mkfifo(tmp_path / "pid")
+    argv = [sys.executable, "-m", "ragas_action", "run"]
+    with subprocess.Popen(argv, cwd=tmp_path, env=ENV, start_new_session=True) as run:
+        pid = int((tmp_path / "pid").read_text())
+        os.killpg(run.pid, signal.SIGKILL)
+    assert ends(pid)

@@ -7,8 +7,8 @@ import os
 import signal
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Hashable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
@@ -23,6 +23,7 @@ _TICK = 0.01
 _SECONDS_TO_FINISH = 2
 """After the end of its input, for flushing its own caches and traces."""
 _SECONDS_TO_TERMINATE = 1
+_GUARD = f'read _; kill -s TERM -- "-$0"; sleep {_SECONDS_TO_TERMINATE}; kill -s KILL -- "-$0"'
 
 
 class Output:
@@ -161,16 +162,17 @@ class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
                 self.settle(key, TargetError(what, where=argv[0], fix=fix))
             return
         try:
-            self._stdin = cast(asyncio.WriteTransport, child.get_pipe_transport(_STDIN))
-            self._stdin.write(self._unsent)
-            self._unsent.clear()
-            if not self.is_usable:
-                self._stdin.close()
-            while time.monotonic() < self._stop_at:
-                await self._watch(child)
-            _signal(child, signal.SIGTERM)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._exited.wait(), _SECONDS_TO_TERMINATE)
+            async with _ended_with_us(child):
+                self._stdin = cast(asyncio.WriteTransport, child.get_pipe_transport(_STDIN))
+                self._stdin.write(self._unsent)
+                self._unsent.clear()
+                if not self.is_usable:
+                    self._stdin.close()
+                while time.monotonic() < self._stop_at:
+                    await self._watch(child)
+                _signal(child, signal.SIGTERM)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._exited.wait(), _SECONDS_TO_TERMINATE)
         finally:
             _signal(child, signal.SIGKILL)
             await self._exited.wait()
@@ -197,6 +199,28 @@ class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
             self.give_up(failure, self.output.printed, timed_out=True)
         if not (self.is_usable or self.waiting):
             self._stop_at = min(self._stop_at, time.monotonic() + _SECONDS_TO_FINISH)
+
+
+@asynccontextmanager
+async def _ended_with_us(child: asyncio.SubprocessTransport) -> AsyncIterator[None]:
+    """End the child and all that it started if we are killed, so that it stops calling its model.
+
+    No code of ours runs after SIGKILL. But the system then closes our pipes, and a shell waits for that.
+    """
+    guard = await asyncio.create_subprocess_exec(
+        *("/bin/sh", "-c", _GUARD, str(child.get_pid())),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.DEVNULL,
+        env={"PATH": os.defpath},
+        start_new_session=True,
+    )
+    try:
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            guard.kill()
+        await guard.wait()
 
 
 def _signal(child: asyncio.SubprocessTransport, number: int) -> None:

@@ -276,6 +276,12 @@ def test_a_judge_has_the_identity_that_stored_baselines_hold(settings, env, iden
     assert judge_endpoint(JudgeSettings(model="m", **settings), env).identity == identity
 
 
+def test_an_identity_that_was_stored_with_its_tier_is_still_known():
+    endpoint = judge_endpoint(JudgeSettings(model="m", extra_body={"service_tier": "flex"}), {})
+
+    assert endpoint.identity_as(portless=False, with_tier=True) == "1ccde17d00a2739a032c4bdb294ec776"
+
+
 def test_the_flex_tier_is_the_same_judge_with_a_longer_deadline(project, judge):
     flex = {"extra_body": {"service_tier": "flex"}}
     project.write(judge, judge_settings=flex, **ONE_CALL).run()

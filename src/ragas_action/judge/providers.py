@@ -89,28 +89,27 @@ class Endpoint:
     @property
     def identity(self) -> str:
         """All that can change a whole reply. `max_tokens` cannot, since a cut-off reply is never kept."""
-        return self._identity_of(self.url, self.extra_body)
+        return self.identity_as(portless=False)
 
     @property
     def portless_identity(self) -> str:
-        """The same at every address and port of this machine, where servers take any free port."""
-        return self._identity_of(self._portless_url, self.extra_body)
+        return self.identity_as(portless=True)
 
-    @property
-    def identity_with_tier(self) -> str:
-        """The portless identity as older baselines hold it, where the service tier is a part."""
-        return self._identity_of(self._portless_url, self._fields)
+    def identity_as(self, *, portless: bool, with_tier: bool = False) -> str:
+        """The identity in one of the forms that baselines hold.
 
-    @property
-    def _portless_url(self) -> str:
-        return urlsplit(self.url)._replace(netloc="localhost").geturl() if self.is_loopback else self.url
-
-    def _identity_of(self, url: str, fields: dict[str, Any]) -> str:
-        # A cloud's model is the same in every region, and a job that has not signed in knows no region.
-        server = self.provider if self.facts.cloud else url
-        if isinstance(self.settings, JudgeSettings):
-            return digest(server, self.model, self.settings.temperature, sorted(fields.items()))
-        return digest(server, self.model)
+        A `portless` one is the same at every address and port of this machine, where servers take any free
+        port. Baselines of earlier releases have the service tier in theirs.
+        """
+        server = self.url
+        if self.facts.cloud:
+            server = self.provider  # a job that has not signed in knows no region
+        elif portless and self.is_loopback:
+            server = urlsplit(self.url)._replace(netloc="localhost").geturl()
+        if not isinstance(self.settings, JudgeSettings):
+            return digest(server, self.model)
+        fields = self.settings.extra_body if with_tier else self.extra_body
+        return digest(server, self.model, self.settings.temperature, sorted(fields.items()))
 
     @property
     def lacks_key(self) -> bool:

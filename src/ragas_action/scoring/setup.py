@@ -68,7 +68,9 @@ class Setup:
     def continuing(self, baseline: Result | None) -> Self:
         """With the baseline's scorer digests, where its judge differs only by its port on this machine."""
         metrics = baseline.metrics.values() if baseline else ()
-        return replace(self, inherited={metric.portless_scorer: metric.scorer for metric in metrics})
+        return replace(
+            self, inherited={metric.portless_scorer or metric.scorer: metric.scorer for metric in metrics}
+        )
 
     def identifying(self, metric: Metric, scorer: str) -> Self:
         """With this digest for the metric's scorer, so that the scores stored under it are found."""
@@ -91,16 +93,17 @@ class Setup:
         identity = backend_of(metric).identity(metric, self.project, self.env)
         revision = [metric.kind.revision] if metric.kind.revision else []
         models = self._models(metric)
-        exact = [model.identity if model else "" for model in models]
-        portless = [model.portless_identity if model else "" for model in models]
-        with_tier = [model.identity_with_tier if model else "" for model in models]
-        scorer, portless_scorer, older_scorer = (
-            digest(*identity, metric.options, *each, *revision, size=8)
-            for each in (exact, portless, with_tier)
-        )
+
+        def scorer_as(**form: bool) -> str:
+            identities = [model.identity_as(**form) if model else "" for model in models]
+            return digest(*identity, metric.options, *identities, *revision, size=8)
+
+        portless_scorer = scorer_as(portless=True)
+        with_tier = [scorer_as(portless=portless, with_tier=True) for portless in (True, False)]
+        inherited = (self.inherited[key] for key in (portless_scorer, *with_tier) if key in self.inherited)
         return MetricResult(
             type=metric.kind.name,
-            scorer=self.inherited.get(portless_scorer) or self.inherited.get(older_scorer, scorer),
+            scorer=next(inherited, scorer_as(portless=False)),
             portless_scorer=portless_scorer,
             revision=metric.kind.revision,
             lower_is_better=metric.lower_is_better,

@@ -55,7 +55,11 @@ async def retry_async(
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
 ) -> T:
     """The same as `retry`, for a coroutine."""
-    return await AsyncRetrying(sleep=sleep, **_policy(backoff))(attempt)
+
+    async def once() -> T:  # tenacity awaits only a coroutine function, and not a lambda's result
+        return await attempt()
+
+    return await AsyncRetrying(sleep=sleep, **_policy(backoff))(once)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

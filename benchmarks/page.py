@@ -57,11 +57,10 @@ def large_result(words, rows, *, shared):
     return stories.decided(head, base)
 
 
-def milliseconds(page, action, done):
-    start = time.perf_counter()
-    action()
-    page.locator(done).first.wait_for()
-    return round((time.perf_counter() - start) * 1000)
+def busy_seconds(devtools):
+    """The CPU time of the page's main thread so far."""
+    metrics = devtools.send("Performance.getMetrics")["metrics"]
+    return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
 
 
 def measure(browser, result, path):
@@ -69,14 +68,22 @@ def measure(browser, result, path):
     write_page(result, path)
     print(f"  {path.stat().st_size / 1e6:.1f} MB, written in {time.process_time() - start:.1f} s of CPU")
     page = browser.new_page(offline=True)
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
     steps = {
-        "table": (lambda: page.goto(path.as_uri(), wait_until="commit"), ".row"),
-        "rest of the page": (page.wait_for_load_state, ".row"),
+        "load": (lambda: page.goto(path.as_uri()), ".row"),
         "open a row": (lambda: page.locator(".row button").first.click(), ".detail"),
         "first search": (lambda: page.get_by_label("Search").fill("river"), "mark"),
         "next search": (lambda: page.get_by_label("Search").fill("music"), "mark:text('music')"),
     }
-    print("  " + ", ".join(f"{name} {milliseconds(page, *step)} ms" for name, step in steps.items()))
+    spent = 0
+    for name, (action, done) in steps.items():
+        start = time.perf_counter()
+        action()
+        page.locator(done).first.wait_for()
+        waited, busy = time.perf_counter() - start, busy_seconds(devtools)
+        print(f"  {name}: {waited:.2f} s, with {busy - spent:.2f} s of the page's CPU")
+        spent = busy
     print("  " + " ".join(page.locator("#left-out").all_inner_texts() or ["Nothing is left out."]))
     page.close()
 

@@ -60,23 +60,33 @@ def checkout(state):
         subprocess.run(["git", *command], check=True)
 
 
-def scope(state, ref):
-    return state / "cache" / quote(ref, safe="") / quote(given("path"), safe="")
+def find_entry(state, ref, path, keys):
+    """The newest cache entry that the first possible key begins: of the job's own ref, and else of main."""
+    for visible in (ref, "refs/heads/main"):
+        for prefix in keys:
+            if entries := list(_scope(state, visible, path).glob(f"{prefix}*")):
+                return max(entries, key=os.path.getmtime)
+    return None
+
+
+def add_entry(state, ref, path, key, folder):
+    """Raises if the key is taken, since an entry never changes."""
+    shutil.copytree(folder, _scope(state, ref, path) / key).touch()
+
+
+def _scope(state, ref, path):
+    return state / "cache" / quote(ref, safe="") / quote(path, safe="")
 
 
 def restore(state):
-    for ref in (os.environ["GITHUB_REF"], "refs/heads/main"):
-        for prefix in (given("key"), *given("restore_keys").split()):
-            if entries := sorted(scope(state, ref).glob(f"{prefix}*"), key=os.path.getmtime):
-                shutil.copytree(entries[-1], Path(given("path")).expanduser(), dirs_exist_ok=True)
-                output("cache-hit", json.dumps(entries[-1].name == given("key")))
-                return
+    keys = [given("key"), *given("restore_keys").split()]
+    if entry := find_entry(state, os.environ["GITHUB_REF"], given("path"), keys):
+        shutil.copytree(entry, Path(given("path")).expanduser(), dirs_exist_ok=True)
+        output("cache-hit", json.dumps(entry.name == given("key")))
 
 
 def save(state):
-    entry = scope(state, os.environ["GITHUB_REF"]) / given("key")
-    shutil.copytree(Path(given("path")).expanduser(), entry)
-    entry.touch()
+    add_entry(state, os.environ["GITHUB_REF"], given("path"), given("key"), Path(given("path")).expanduser())
 
 
 def upload(state):

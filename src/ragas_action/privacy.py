@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from ragas_action.model import Record
+from ragas_action.result.documents import Accepted, DocumentFindings, SourceEdit, StaleRow, Trailers
 from ragas_action.result.findings import Changes, Finding, Findings, Move
 from ragas_action.result.metrics import MetricResult, ResourceResult, SliceResult
 from ragas_action.result.models import Result
@@ -24,7 +25,7 @@ TextSetting = Literal["auto", "show", "hide"]
 _SCORES = "scores cells response_digest context_digests usage cost"
 PUBLISHED: dict[type[Record], str] = {
     Result: "format verdict reason error metrics resources findings gate run baseline usage replay notes "
-    "history against removed_rows rows",
+    "history against removed_rows rows documents trailers",
     ScoredRow: "id line user_input conversation_id expect tags group critical "
     f"seconds seconds_again failure replayed before {_SCORES}",
     Scored: _SCORES,
@@ -41,6 +42,11 @@ PUBLISHED: dict[type[Record], str] = {
     Finding: "code verdict metric tag setting rows value limit reruns",
     Move: "row metric repeated reruns reproduced",
     Changes: "added added_right added_wrong removed edited dropped_metrics loosened incomparable redefined",
+    DocumentFindings: "out_of_date mended retired uncovered",
+    StaleRow: "id removed edits",
+    SourceEdit: "file",
+    Trailers: "accepted ignored would_count",
+    Accepted: "id reason author",
     Problem: "stage what where fix row",
     RunInfo: "name config dataset dataset_committed commit uncommitted recorded_by created seconds version "
     "command judge embeddings target text reused shard part baseline_failed not_run",

@@ -39,7 +39,7 @@ def trailers(clone, ci, baseline=None):
 
 
 def accepted(clone, ci, baseline=None):
-    return {row: one.reason for row, one in trailers(clone, ci, baseline).accepted.items()}
+    return {one.id: one.reason for one in trailers(clone, ci, baseline).accepted}
 
 
 def test_it_lasts_across_pushes_and_has_its_author(repo):
@@ -48,7 +48,7 @@ def test_it_lasts_across_pushes_and_has_its_author(repo):
 
     found = trailers(repo.checkout(repo.test_merge("main", head)), pull_request(head))
 
-    assert [one.model_dump() for one in found.accepted.values()] == [
+    assert [one.model_dump() for one in found.accepted] == [
         {"id": "q7", "reason": "the judge misreads this table", "author": "Test"}
     ]
 
@@ -106,7 +106,7 @@ def test_a_forks_does_not_count(repo):
 
     found = trailers(repo.checkout(head), pull_request(head, "other/app"))
 
-    assert (found.accepted, "comes from a fork" in found.notes[0]) == ({}, True)
+    assert (found.accepted, "comes from a fork" in found.ignored[0]) == ([], True)
 
 
 def enqueue(repo, number, head, base):
@@ -148,4 +148,4 @@ def test_how_it_may_be_written(repo, value, found, note):
     accept(repo, value)
 
     assert accepted(repo.work, LOCAL) == found
-    assert [note in one for one in trailers(repo.work, LOCAL).notes] == ([True] if note else [])
+    assert [note in one for one in trailers(repo.work, LOCAL).ignored] == ([True] if note else [])

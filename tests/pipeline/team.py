@@ -62,25 +62,27 @@ class Team:
     def exit_code(self):
         return self._project.last.exit_code
 
-    def push(self, golden=None, answers=None, files=None, env=None, exit_code=0, **config):
+    def push(self, golden=None, answers=None, files=None, env=None, exit_code=0, trailers=(), **config):
         """Commit to main, and record its baseline."""
         if self._main:
             self.repo.branch("main", self._main)
         self.config |= config
-        before, self._main = self._main, self._commit(golden, answers, files, self.config)
+        before, self._main = self._main, self._commit(golden, answers, files, self.config, trailers)
         job = {"GITHUB_REF": "refs/heads/main"} | (env or {})
         result = self._job("push", {"before": before}, self._main, job, "baseline")
         assert self.exit_code == exit_code, self._project.last.output
         return result
 
-    def pull_request(self, golden=None, answers=None, files=None, env=None, args=(), **config):
+    def pull_request(self, golden=None, answers=None, files=None, env=None, args=(), trailers=(), **config):
         self.repo.branch("change", self._main)
-        head = self._commit(golden, answers, files, self.config | config)
+        head = self._commit(golden, answers, files, self.config | config, trailers)
         branches = {"head": {"sha": head, "repo": {"full_name": "acme/app"}}, "base": {"ref": "main"}}
         merge = self.repo.test_merge(self._main, head)
         return self._job("pull_request", {"pull_request": branches}, merge, env or {}, "run", *args)
 
-    def _commit(self, golden, answers, files, config):
+    def _commit(self, golden, answers, files, config, trailers):
+        if trailers:
+            self.repo.git("commit", "--allow-empty", "-m", "Accept", "-m", "\n".join(trailers))
         written = {"app.py": APPLICATION} if not self._main else {}
         written["ragas.yml"] = yaml.safe_dump(
             {key: value for key, value in config.items() if value is not None}

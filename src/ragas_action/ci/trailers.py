@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 
 from ragas_action.ci.context import CiContext
 from ragas_action.git.remote import Repository
-from ragas_action.result.accepted import Accepted
+from ragas_action.result.documents import Accepted, Trailers
 from ragas_action.text import line
 
 # Anywhere in the message, and indented too: a squash puts the messages of its commits one after another.
@@ -15,16 +14,10 @@ _QUEUED = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-([0-9a-f]+)$")
 _LONGEST_REASON = 300
 
 
-@dataclass
-class Trailers:
-    accepted: dict[str, Accepted] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    """Why a trailer does not count."""
-
-
 def read_trailers(repository: Repository, ci: CiContext, base: str, ids: Collection[str]) -> Trailers:
     """The questions, among `ids`, that the commits after `base` accept. The latest reason is kept."""
-    trailers = Trailers()
+    accepted: dict[str, Accepted] = {}
+    ignored: dict[str, str] = {}
     for author, message, is_forks in _commits(repository, ci, base):
         for value in _TRAILER.findall(message):
             row, reason = _split(value.strip(), ids)
@@ -35,13 +28,12 @@ def read_trailers(repository: Repository, ci: CiContext, base: str, ids: Collect
             elif not reason:
                 why = "it gives no reason after the id"
             else:
-                accepted = Accepted(id=row, reason=line(reason, _LONGEST_REASON), author=line(author, 100))
-                trailers.accepted.setdefault(row, accepted)
+                one = Accepted(id=row, reason=line(reason, _LONGEST_REASON), author=line(author, 100))
+                accepted.setdefault(row, one)
                 continue
-            note = f"The trailer `Ragas-Accept: {line(row, 100)}` does not count: {why}."
-            if row not in trailers.accepted and note not in trailers.notes:
-                trailers.notes.append(note)
-    return trailers
+            ignored[row] = f"The trailer `Ragas-Accept: {line(row, 100)}` does not count: {why}."
+    notes = [note for row, note in ignored.items() if row not in accepted]
+    return Trailers(accepted=list(accepted.values()), ignored=notes, would_count=not ci.from_fork)
 
 
 def _split(value: str, ids: Collection[str]) -> tuple[str, str]:

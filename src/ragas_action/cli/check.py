@@ -7,13 +7,25 @@ import click
 
 from ragas_action import console
 from ragas_action.cli import options
+from ragas_action.documents.changed import Collection
+from ragas_action.documents.folders import none_found
+from ragas_action.documents.review import coverage
 from ragas_action.judge.usage import price_of
 from ragas_action.pipeline import RunOptions, estimate, open_project
 from ragas_action.pipeline.estimate import Bill, Forecast, forecast
 from ragas_action.pipeline.prepare import PreparedRun, prepared
+from ragas_action.pipeline.review import resting_rows
+from ragas_action.privacy import withhold_text
 from ragas_action.project import locate
-from ragas_action.text import money
+from ragas_action.report.commands import from_here
+from ragas_action.report.documents import generate_command, stale_lines, stale_view
+from ragas_action.result.documents import DocumentFindings
+from ragas_action.result.models import Result
+from ragas_action.rows import last_question
+from ragas_action.text import count, line, listing, money
 
+_LISTED = 10
+_QUOTE = 600
 _STOPS = "it could stop with no verdict"
 _FEWER_SAMPLES = "it would be recorded with fewer samples"
 
@@ -29,8 +41,8 @@ def command(config: Path, dataset: Path | None, baseline: Path | None, name: str
     with prepared(project, os.environ, RunOptions(baseline=baseline or True)) as run:
         project.location.prepare_state()
         expected = forecast(run)
-    for line in _lines(run, expected):
-        console.say(run.setup.redact.in_report(line))
+    for text in [*_lines(run, expected), *_document_lines(run)]:
+        console.say(run.setup.redact.in_report(text))
     if not (expected.assumption and run.found):  # with a baseline, most rows may turn out to be known
         estimate.check_budget(run, expected.usage)
 
@@ -69,3 +81,28 @@ def _bill(what: str, bill: Bill, run: PreparedRun, if_over: str) -> str:
     said = f"  {what}: {of_judge}, and {bill.application_calls:,} of the application."
     is_over = bill.judge_calls > budget.max_calls or (bill.cost or 0) > (budget.max_cost or math.inf)
     return f"{said} That is over the budget, so {if_over}." if is_over else said
+
+
+def _document_lines(run: PreparedRun) -> Iterator[str]:
+    project = run.setup.project
+    if not project.config.documents:
+        return
+    collection = Collection(project)
+    if not (documents := collection.read()):
+        raise none_found("documents")
+    found = coverage(resting_rows(run.plan), documents)
+    questions = {row.id: line(last_question(row), 140) for row in run.rows}
+    yield f"Documents:   {found.documents - len(found.uncovered):,} of {found.documents:,} have a question"
+    yield from collection.notes[:_LISTED]
+    if uncovered := found.uncovered:
+        yield f"No question covers {listing(uncovered, _LISTED)}."
+        paths = [from_here(name) for name in uncovered[:_LISTED]]
+        yield f"To draft some: {generate_command(paths)}"
+    if found.unplaced:
+        rows = listing(found.unplaced, _LISTED)
+        yield f"It is not known which text these rows rest on, so give them `reference_contexts`: {rows}."
+    if found.stale:
+        yield f"Out of date: {count(len(found.stale), 'row')}"
+    shown = Result(verdict="pass", documents=DocumentFindings(out_of_date=found.stale))
+    for stale in (shown if run.setup.keep_text else withhold_text(shown)).documents.out_of_date:
+        yield from stale_lines(stale_view(stale, questions[stale.id], _QUOTE))

@@ -154,6 +154,8 @@ class Gate:
         yield from self._regressions.findings()
         if slipped := self._regressions.slipped():
             yield Finding(code="retrieval_slipped", verdict="pass", rows=slipped)
+        if out_of_date := self.plan.documents.out_of_date:
+            yield Finding(code="out_of_date", verdict="fail", rows=[stale.id for stale in out_of_date])
         yield from changes.loosened_rules(self.plan)
         if self.not_run:  # it stopped early, and a part's mean meets no limit
             return
@@ -179,7 +181,7 @@ class Gate:
             f
             for f in found
             if f.metric == series.name
-            or (broke_here and f.rows and not f.metric and f.code != "retrieval_slipped")
+            or (broke_here and f.rows and not f.metric and f.code not in ("retrieval_slipped", "out_of_date"))
         )
         verdict: Verdict = next((finding.verdict for finding in own), "pass")
         return figures.metric_result(series, self.plan, verdict, found, is_whole=not self.not_run)

@@ -116,6 +116,8 @@ def assemble(gate: Gate, given: Circumstances) -> Result:
         },
         resources=decision.resources,
         findings=found.replace(changes=found.changes.replace(loosened=loosened)),
+        documents=plan.documents,
+        trailers=plan.trailers,
         gate=plan.head.rules,
         run=given.run,
         baseline=given.baseline,

@@ -18,6 +18,7 @@ from ragas_action.ci.context import CiContext
 from ragas_action.ci.trust import refuse_untrusted
 from ragas_action.dataset import Dataset, dataset_from, load_dataset
 from ragas_action.pipeline import shards
+from ragas_action.pipeline.review import reviewed
 from ragas_action.project import Location, Project, load_project
 from ragas_action.report import check_template
 from ragas_action.result.io import read_result
@@ -186,6 +187,9 @@ def _asking(
             baseline_failed=options.baseline is True and not found and recording_failed(setup.project, ci),
         )
     notes = [*(found.notes if found else ()), *dataset.notes]
+    if plan.purpose is Purpose.CHECK and options.baseline is not False:
+        plan, unread = reviewed(plan, setup.project, ci, found.info.commit if found else None)
+        notes += unread
     return PreparedRun(plan, setups, ci, options, found, dataset.path, notes)
 
 

@@ -19,6 +19,7 @@ from ragas_action.result.run import BaselineInfo, Usage
 from ragas_action.score_tables import ScoreOptions, read_scores
 from ragas_action.suite import align
 from ragas_action.suite.effective import make_plan, stored_suites
+from ragas_action.suite.marks import marked
 from ragas_action.suite.plan import Plan, Purpose, Samples, Sampling
 
 
@@ -65,6 +66,7 @@ def _gated(
     baseline = baseline and align.with_head_names(baseline, head.metrics)
     purpose = Purpose.INSPECT if head.run.part else own_purpose or Purpose.CHECK
     plan = make_plan(suite, baseline, purpose, Sampling.STORED_ONCE, restored)
+    plan = marked(plan, head.documents, head.trailers)
     if head.run.part and plan.baseline:
         old_rows = [row for row in plan.baseline.rows if row.id in plan.rows]
         plan = replace(plan, baseline=plan.baseline.replace(rows=old_rows))

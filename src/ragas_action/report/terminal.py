@@ -8,6 +8,7 @@ from pathlib import Path
 from ragas_action import console, packages
 from ragas_action.report.application import RequestLine, ResourceLine
 from ragas_action.report.commands import from_here, run_command, show_command
+from ragas_action.report.documents import terminal_lines
 from ragas_action.report.metrics import MetricLine
 from ragas_action.report.ranking import Ranking
 from ragas_action.report.row_view import Links, RowList, RowView
@@ -37,6 +38,7 @@ def print_summary(result: Result, page: Path | None = None, *, recording: bool =
     rows = ["", *worst_lines(view)] if view.worst.rows else []
     rows_first = view.broke and view.verdict != "pass"
     _say(rows if rows_first else [])
+    _say(terminal_lines(view.documents))
     _print_figures(view)
     _say([view.range_note] * bool(view.range_note))
     _say([f"{metric.name}: {metric.remark}" for metric in view.metrics if metric.remark])

@@ -16,7 +16,7 @@ _REMARKS: tuple[Code, ...] = (
     "metric_corrected",
     "check_known_to_fail",
 )
-_IN_EVERY_HEADLINE: tuple[Code, ...] = ("resource_rose", "resource_over_limit")
+_IN_EVERY_HEADLINE: tuple[Code, ...] = ("resource_rose", "resource_over_limit", "out_of_date")
 _CLAUSES = 2
 _NAMED = 3
 _LOOSENED = {
@@ -97,9 +97,16 @@ def reason(decision: Decision, *, has_baseline: bool) -> str:
         clauses += [_with_subject(finding, decision.metrics) for finding in drift[:1]]
     if causes and not has_baseline and any(cause.code in ("below_min", "above_max") for cause in causes):
         clauses[-1] += ", on a first run with no baseline"
+    clauses += [out_of_date(finding.rows) for finding in findings if finding.code == "out_of_date"]
     clauses += [_resource(finding) for finding in findings if finding.code == "resource_over_limit"]
     rises = [_resource(finding) for finding in findings if finding.code == "resource_rose"]
     return f"{'; '.join(clauses)}." + (f" Also, {' and '.join(rises)}." if rises else "")
+
+
+def out_of_date(rows: list[str]) -> str:
+    if len(rows) == 1:
+        return "1 question is out of date, as this change edits the text that it rests on"
+    return f"{len(rows):,} questions are out of date, as this change edits the text that they rest on"
 
 
 def _first_few(causes: list[Finding], decision: Decision) -> list[str]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ragas_action.report import summary, verdict
 from ragas_action.report.application import RequestLine, ResourceLine, request_lines, resource_lines
+from ragas_action.report.documents import DocumentsView, documents_view
 from ragas_action.report.footer import Fact, facts, footer
 from ragas_action.report.markup import Advice, Block, Code, Url
 from ragas_action.report.metrics import MetricLine, SliceLine, metric_lines, range_note, slice_lines
@@ -35,6 +36,7 @@ class View(NamedTuple):
     accepted: str
     context: list[Advice]
     changes: list[summary.Callout]
+    documents: DocumentsView
     error: summary.ErrorView | None
     compared: bool
     metrics: list[MetricLine]
@@ -86,6 +88,7 @@ def build_view(
         accepted=line(accepted or ""),
         context=summary.context(result),
         changes=summary.suite_changes(result, detail.names),
+        documents=documents_view(result, links, rows=detail.rows, quote=detail.quote, names=detail.names),
         error=summary.error_view(result),
         compared=any(metric.baseline is not None for metric in result.metrics.values()),
         metrics=metrics[: detail.lines],

@@ -1,4 +1,4 @@
-"""What a change did to the documents that the rows rest on."""
+"""What a change did to the documents that the rows rest on, and the questions that it accepts."""
 
 from typing import Any
 
@@ -21,3 +21,29 @@ class StaleRow(Record):
     edits: list[SourceEdit] = []
     suggestion: dict[str, Any] | None = None
     """The row as it should probably read."""
+
+
+class DocumentFindings(Record):
+    out_of_date: list[StaleRow] = []
+    mended: list[str] = []
+    """The rows that the change edits along with their source."""
+    retired: list[str] = []
+    """The rows that it removes along with their source."""
+    uncovered: list[str] = []
+    """The documents that it adds or rewrites, and that no row rests on."""
+
+
+class Accepted(Record):
+    """A question that a commit's trailer allows to get worse."""
+
+    id: str
+    reason: str = ""
+    author: str = ""
+
+
+class Trailers(Record):
+    accepted: list[Accepted] = []
+    ignored: list[str] = []
+    """A sentence for each trailer that does not count."""
+    would_count: bool = False
+    """Whether the run read its commits, and they are not a fork's."""

@@ -22,6 +22,7 @@ Code = Literal[
     "gain_with_cost",
     "critical_row_broke",
     "critical_row_may_have_broken",
+    "out_of_date",
     "check_failed",
     "check_known_to_fail",
     "resource_over_limit",

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from ragas_action.config.gate import GateSettings
 from ragas_action.model import Record
+from ragas_action.result.documents import DocumentFindings, Trailers
 from ragas_action.result.findings import Findings
 from ragas_action.result.metrics import MetricResult, Resource, ResourceResult, Verdict
 from ragas_action.result.rows import ScoredRow
@@ -24,6 +25,8 @@ class Result(Record):
     metrics: dict[str, MetricResult] = {}
     resources: dict[Resource, ResourceResult] = {}
     findings: Findings = Field(default_factory=Findings)
+    documents: DocumentFindings = Field(default_factory=DocumentFindings)
+    trailers: Trailers = Field(default_factory=Trailers)
     gate: GateSettings = Field(default_factory=GateSettings)
     run: RunInfo = Field(default_factory=RunInfo)
     baseline: BaselineInfo | None = None

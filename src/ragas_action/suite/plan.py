@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Literal, Self
 
 from ragas_action.config.gate import GateSettings, Limits, ResourceLimits, ResourceSettings
+from ragas_action.result.documents import DocumentFindings, Trailers
 from ragas_action.result.metrics import MetricDefinition, MetricResult, Resource
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
@@ -151,6 +152,8 @@ class Plan:
     """The baseline ran the application, so a run that does not has compared nothing."""
     baseline_failed: bool = False
     """There is no baseline because recording one failed, so this is no first run."""
+    documents: DocumentFindings = field(default_factory=DocumentFindings)
+    trailers: Trailers = field(default_factory=Trailers)
     may_stop_early: bool = False
     """The rest of the rows may be left out once a failure is certain."""
     shards: int = 1

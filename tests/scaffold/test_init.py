@@ -205,3 +205,18 @@ def test_a_config_that_names_only_a_judge_is_completed_and_force_keeps_that_judg
         "qa.csv",
     )
     assert "secrets.ANTHROPIC_API_KEY" in WORKFLOW.read_text()
+
+
+@pytest.mark.parametrize(
+    ("quote", "documents"), [("The shop is in Oslo, by the harbour.", ["kb/"]), ("Another text.", ["docs/"])]
+)
+def test_the_documents_are_those_that_the_rows_quote_or_else_a_folder_with_a_usual_name(
+    cli, quote, documents
+):
+    write("docs/setup.md", "How to build this project.")
+    write("kb/shop/place.md", "# The shop\n\nThe shop is in Oslo, by the harbour.")
+    write("golden.jsonl", json.dumps(ANSWERED | {"reference_contexts": [quote]}))
+
+    assert cli("init").exit_code == 0
+
+    assert config().documents == documents

@@ -2,16 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import load_dataset
 from ragas_action.dataset.formats import SUFFIXES
 from ragas_action.dataset.table import quoted
+from ragas_action.documents.folders import files_under, read_documents
+from ragas_action.documents.formats import is_document
+from ragas_action.documents.search import find
+from ragas_action.documents.sources import sources_of
 from ragas_action.errors import DataError, UserError
 from ragas_action.git.command import Git
+from ragas_action.rows import Row
 
 _MANIFESTS = ("uv.lock", "requirements.txt", "pyproject.toml", "package.json")
 _LIKELY = re.compile(r"golden|eval|test_?set|ground_?truth|dataset|question|(\b|_)qn?a(\b|_)", re.IGNORECASE)
@@ -19,7 +25,6 @@ _UNLIKELY = re.compile(r"result|score|baseline|report|output|experiment", re.IGN
 _SKIPPED = ("node_modules", "venv", "site-packages", "build", "dist")
 _DEPTH = 3
 _DOCUMENT_FOLDERS = ("docs", "documents", "doc", "knowledge", "corpus", "content", "data")
-_DOCUMENTS = (".md", ".txt", ".html", ".pdf")
 
 
 def find_dataset(root: Path, settings: DatasetSettings) -> str | None:
@@ -72,9 +77,18 @@ def default_branch(top: Path, env: Mapping[str, str]) -> str:
     return "main"
 
 
-def find_documents(root: Path) -> str | None:
-    """A folder that holds documents to draft questions from."""
-    folders = (root / name for name in _DOCUMENT_FOLDERS)
-    return next(
-        (f.name for f in folders if f.is_dir() and any(p.suffix in _DOCUMENTS for p in f.rglob("*"))), None
-    )
+def find_documents(root: Path, rows: Sequence[Row] = ()) -> list[str]:
+    """The folders and files whose text the rows quote, or else a folder of documents with a usual name."""
+    sources = [source.terms for row in rows if row.reference_contexts for source in sources_of(row, None)]
+    if sources:
+        # PDF files are slow to read, and a repository may hold any number.
+        files = (path for path in files_under(root) if is_document(path.name) and path.suffix != ".pdf")
+        named = {path.relative_to(root).as_posix(): path for path in files}
+        with suppress(DataError):
+            own = {name: path for name, path in named.items() if name.partition("/")[0] not in _SKIPPED}
+            documents = read_documents(own, lambda _: None)
+            quoted_from = {match.page.name for match in find(sources, documents).values() if match.share == 1}
+            if places := {"".join(name.partition("/")[:2]) for name in quoted_from}:
+                return sorted(places)
+    usual = (name for name in _DOCUMENT_FOLDERS if any(is_document(p.name) for p in files_under(root / name)))
+    return [f"{name}/" for name in islice(usual, 1)]

@@ -63,16 +63,18 @@ def plan_scaffold(
     path = find_dataset(root, settings) if search else _portable(settings.path, root, top, advice)
     settings = settings.model_copy(update={"path": path or STARTER})
     if path is None:
+        documents = " ".join(find_documents(root)) or "DOCS"
         files[root / STARTER] = (_FILES / "golden.jsonl").read_text("utf-8")
         advice.append(
             f"No golden set was found, so {STARTER} holds three sample rows. Replace them with your own. "
             "To draft questions from your documents instead, delete that file, run "
-            f"`ragas-action generate {find_documents(root) or 'DOCS'}`, then `ragas-action init --force`."
+            f"`ragas-action generate {documents}`, then `ragas-action init --force`."
         )
     dataset = load_dataset(settings, root, has_target=False) if path else _starter()
     manifest = find_manifest(root, top)
     facts = _dataset_facts(dataset, settings, local_judge) | _project_facts(manifest, root, top)
     facts |= {"kept": kept, "key_env": key_env}
+    facts["documents"] = find_documents(root, dataset.rows if path else ())
     files[location.path] = _render("ragas.yml", facts)
     if facts["has_answers"]:
         advice.append("Set `target` in ragas.yml, so that a pull request's own code gives the answers.")

@@ -1,5 +1,6 @@
 # The same application under a judge. Set OPENAI_API_KEY, or add the `url` of any compatible server.
 dataset: golden.jsonl
+documents: docs/
 target:
   command: python3 app/answer.py
 judge:

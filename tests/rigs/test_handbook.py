@@ -30,6 +30,9 @@ def test_the_gate_blocks_the_mistake(tmp_path, judge, config, metric):
     result = json.loads((tmp_path / "pull-request/result.json").read_text())
     assert result["metrics"][metric]["verdict"] == "fail"
     assert result["metrics"][metric]["delta"] < -0.1
+    new_fare = json.loads((tmp_path / "new-fare/result.json").read_text())
+    assert [row["id"] for row in new_fare["documents"]["out_of_date"]] == ["ferry-3"]
+    assert "docs/ferry.md now says “An adult return ticket costs 26 crowns" in demo.stdout
     assert bool(judge.chat_requests) == (config == "ragas.judge.yml")
 
 

@@ -109,7 +109,8 @@ def places_in(result):
 
 APPLICATION = (
     r"\.rows(\.before)?\.(response|retrieved_context(s|_ids)|tool_calls|messages|answer_extra|sent_history"
-    r"|cells\.evidence)\b|\.error\.output|\.replay\.changes\.(before|after)"
+    r"|cells\.evidence)\b|\.error\.output|\.documents\.out_of_date\.(suggestion|edits\.(old|new))"
+    r"|\.replay\.changes\.(before|after)"
 )
 GOLDEN = r"\.rows\.(\w*reference\w*|rubrics|must_\w+|history|extra|user_input\.tool_calls)\b"
 

@@ -15,6 +15,7 @@ from ragas_action.rows import Answer, Row
 from tests.standins.git import SEALED, GitServer, Repo
 
 FARE = "An adult return ticket costs 24 crowns at the kiosk."
+LINK = "Book a cabin at [the office](http://a.test/office)."
 LONG = "An adult ticket costs 24 crowns, and you can pay by card."
 FERRY = f"""# The ferry
 
@@ -131,6 +132,7 @@ def test_a_changed_fact_puts_the_row_out_of_date(repo, old, new, question, refer
         ),
         ("Stay for seven nights at most.", "Stay for 7 nights at most.", "How long?", "Seven nights."),
         ("It carries 1000 cars a day.", "It carries 1,000 cars a day.", "How many?", "1000 cars"),
+        (LINK, LINK.replace("http:", "https:"), "Where do I book?", LINK),
         ("Dogs can't board the boat.", "Dogs cannot board the boat.", "Dogs?", "No."),
         ("Book [a cabin](a.md) online.", "Book [a cabin](b/c.md) online.", "Can I book?", "Yes."),
         ("Book [a cabin](http://a.test) online.", "Book [a cabin](https://b.test) online.", "Can I?", "Yes."),

@@ -67,6 +67,7 @@ def test_a_changed_fact_is_blocked_as_out_of_date(team, project, before):
     assert "Blocked: 1 question is out of date" in team.comment.splitlines()[0]
     for shown in ("docs/lights.md", "<del>21</del>", "<ins><b>25</b></ins>", NEW_FACT, "Ragas-Accept: q3"):
         assert shown in team.comment
+    assert "scored worse" not in team.comment
     assert f"docs/lights.md now says “{NEW_FACT}”" in project.last.output
     assert "<ins>25</ins>" in (project.folder / ".ragas/out/report.html").read_text()
 

@@ -17,6 +17,7 @@ _SHORT = 4
 """Terms. A shorter sentence, such as "Defaults to 500.", says something only with the one before it."""
 _PHRASE = 3
 """Words. A longer edit is another clause, and not a correction of this one."""
+_LINK_TARGET = re.compile(r"\]\([^)\s]*\)")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ def sources_of(row: Row, answer: Answer | None) -> list[Source]:
         return []
     question = last_question(row)
     expected = " ".join([row.reference or "", *(row.other_references or ()), *(row.must_contain or ())])
+    expected = _LINK_TARGET.sub("]", expected)  # A mended link changes no answer that only holds it.
     asked = set(terms(question))
     says = _beyond(asked, expected)
 

@@ -133,7 +133,8 @@ class Ranking:
         return {row.id: row for row in reversed(self._rows)}
 
     def _except(self, taken: list[RankedRow]) -> Iterator[ScoredRow]:
-        ids = {ranked.row.id for ranked in taken}
+        """The other rows of the head's, but for those that are out of date: their scores say nothing."""
+        ids = {ranked.row.id for ranked in taken} | {row.id for row in self._result.documents.out_of_date}
         return (row for row in self._rows[: len(self._result.rows)] if row.id not in ids)
 
     @cached_property

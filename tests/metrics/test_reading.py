@@ -47,7 +47,7 @@ def test_what_only_looks_like_a_mark_is_kept(answer):
 def test_code_and_what_follows_the_sources_are_kept():
     answer = "Read `sacks[0]` up to `</think>`.\n\nSources:\n- mill.md\n\nIt is closed."
 
-    assert reader_text(answer) == "Read sacks[0] up to </think>.\nIt is closed."
+    assert reader_text(answer) == "Read sacks[0] up to </think>.\n\nIt is closed."
 
 
 @given(texts(), st.sampled_from(["{}", "**{}**", "## {}", "- {} [1]", "<think>x</think>{}", "[{}](a)"]))

@@ -15,7 +15,7 @@ from tokenizers import Tokenizer, Truncation
 
 from ragas_action.local_judge.download import FILES
 from ragas_action.local_judge.sentences import sentences
-from ragas_action.metrics.reading import reader_blocks
+from ragas_action.metrics.reading import reader_text
 from ragas_action.metrics.refusal import split_at_turns
 
 Floats = NDArray[np.float32]
@@ -25,16 +25,16 @@ _EVERY_NTH_LAYER = 3
 """Early layers keep the wording and late ones the meaning. Together they did better than either."""
 
 # Probabilities, chosen on the tuning half of `benchmarks/refusals/measure.py`.
-_DECLINES, _MAY_DECLINE = 0.5, 0.3
-_ANSWERS, _MAY_ANSWER = 0.6, 0.4
+_DECLINES, _MAY_DECLINE = 0.5, 0.4
+_ANSWERS, _MAY_ANSWER = 0.6, 0.37
 """For the mean of the clauses that do not decline, since one of many asides may well seem to answer."""
 _SURELY_ANSWERS = 0.95
 """For a single clause, however many asides surround it."""
 
 
 def clauses(answer: str) -> list[str]:
-    prose = [block.text for block in reader_blocks(answer)]
-    return [clause for text in prose for sentence in sentences(text) for clause in split_at_turns(sentence)]
+    text = reader_text(answer).replace("_", " ")  # as in NO_ANSWER
+    return [clause for sentence in sentences(text) for clause in split_at_turns(sentence)]
 
 
 class RefusalModel:
@@ -51,7 +51,7 @@ class RefusalModel:
             if answers > _SURELY_ANSWERS:
                 return False
             may_decline = may_decline or declines > _MAY_DECLINE
-            if declines > _DECLINES and answers < _MAY_ANSWER:
+            if declines > _DECLINES and answers < _ANSWERS:
                 has_declined = True
             else:
                 others.append(answers)

@@ -62,7 +62,7 @@ def without_thinking(answer: str) -> str:
 
 def reader_text(answer: str) -> str:
     """For example, "You have **30** days [1]." gives "You have 30 days."."""
-    return "\n".join(block.text for block in reader_blocks(answer))
+    return "\n\n".join(block.text for block in reader_blocks(answer))
 
 
 @lru_cache(maxsize=256)

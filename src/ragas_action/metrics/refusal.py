@@ -15,7 +15,8 @@ _LONGEST = 1500
 """Characters. A longer text says more than a refusal does."""
 _SENTENCE_END = regex.compile(r"(?<=[.!?;])\s+|[。।؟\n]|(?<=\P{ASCII})[!?]")
 _NOT_INSIDE_A_WORD = r"(?!(?<=[a-z])[a-z])"
-_PUNCTUATION = regex.compile(r"[.,!?;()。、،؟।]|(?=\d)")
+_NEW_PART = regex.compile(r"[.,!?;()。、،؟।]|(?=\d)|(?<=\bfind )")
+"""Where an answer may begin inside a clause: at a mark, at a number, or with what was not found."""
 _WORD = regex.compile(r"[\p{L}\p{N}]")
 
 
@@ -33,7 +34,7 @@ def opens_by_declining(text: str) -> bool:
 
 def only_declines(text: str) -> bool:
     """A stricter test: every part of the text declines or apologizes, so it has no room for an answer."""
-    parts = [part.strip() for clause in split_at_turns(text) for part in _PUNCTUATION.split(clause)]
+    parts = [part.strip() for clause in split_at_turns(text) for part in _NEW_PART.split(clause)]
     return declines(text) and all(_has(part, "refusal", "preamble") for part in parts if part)
 
 

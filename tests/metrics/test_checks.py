@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 from hypothesis import given
 
+from ragas_action.result.io import dump_result
 from tests.evals import scores
 from tests.metrics.scores import outcome, score, texts
 
@@ -100,3 +101,14 @@ def test_a_failed_check_names_its_texts_by_place_where_text_is_withheld(project)
 
     failed = [[row.cells[name].failed for name in checks] for row in result.rows]
     assert failed == [[[0, 2], [1]], [[0, 1, 2], [0, 1]]]
+
+
+def test_a_known_failure_does_not_block_after_a_release_corrects_the_check(project):
+    row = {"user_input": "What?", "response": "Rye.", "must_contain": "oats"}
+    base = project.write(rows=[row], metrics="must_contain", report={"text": "hide"}).run("--out", "base")
+    older = {
+        "must_contain": base.metrics["must_contain"].replace(scorer="a", portless_scorer="a", revision=0)
+    }
+    (project.folder / "base/result.json").write_bytes(dump_result(base.replace(metrics=older)))
+
+    assert project.run("--baseline", "base/result.json").verdict == "pass"

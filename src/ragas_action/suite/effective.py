@@ -173,6 +173,9 @@ def _planned_metric(plan: Plan, name: str, metric: MetricDefinition) -> PlannedM
     old = plan.baseline.metrics.get(name) if plan.baseline else None
     # A table does not say who scored it, so its scorer matches any.
     same_scorer = old is not None and (old.scorer == metric.scorer or not (old.scorer and metric.scorer))
+    if old and metric.check and plan.baseline and plan.baseline.run.text == "withheld":
+        # It cannot be scored again, and its known failures must not block when a release corrects it.
+        same_scorer = same_scorer or metric.corrects(old)
     planned = PlannedMetric(
         definition=metric,
         origin="base" if metric.dropped else "head",

@@ -66,6 +66,11 @@ def test_the_judged_lines_of_a_question_are_one_row():
     assert (dataset.rows[0].reference_contexts, dataset.rows[0].extra) == (["M", "F"], {})
 
 
+def test_a_line_with_no_grade_is_refused():
+    lines = csv_of(("query", "doc_id", "relevance"), ("Why?", "map", "n/a"), ("Why?", "shop", 0))
+    assert "line 2, column 'relevance': A grade is not a number" in refusal(load, "a.csv", lines)
+
+
 def test_retrieved_lines_are_joined_in_the_order_of_their_rank_until_the_answer_changes():
     lines = [("q", "Why?", 2, "B", "One."), ("q", "", 1, "A", ""), ("q", "Why?", 1, "C", "Two.")]
     dataset = load("a.csv", csv_of(("query_id", "query", "rank", "passage", "response"), *lines))

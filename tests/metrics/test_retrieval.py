@@ -160,7 +160,14 @@ def test_graded_ndcg_equals_trec_eval(retrieved, grades, k):
 @pytest.mark.parametrize("name", ON_TEXT)
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("rye", "only rye"), (" the thaw", " thaw"), ("grinds", "crushes"), ("The", "Our"), ("thaw", "spring")],
+    [
+        ("rye", "only rye"),
+        ("October", "autumn"),
+        (" the thaw", " thaw"),
+        ("grinds", "crushes"),
+        ("The", "Our"),
+        ("thaw", "spring"),
+    ],
 )
 def test_a_lightly_edited_quotation_is_still_the_gold_passage(name, old, new):
     edited, more = GOLD.replace(old, new), "Visitors may watch from the gallery above the stones."
@@ -204,3 +211,11 @@ def test_ids_that_can_never_match_are_an_error_and_losing_all_hits_is_a_regressi
     assert "No retrieved id equals any gold id" in run("p{}.md#2").error.what
     run("p{}.md", "baseline")
     assert run("other{}.md").verdict == "fail"
+
+
+@given(st.integers(0, 99), st.integers(1, 28), st.sampled_from([["new"], []]), st.integers(0, 1))
+def test_any_one_word_of_a_long_sentence_may_be_added_removed_or_changed(seed, place, added, removed):
+    gold = prose(seed).split()
+    edited = " ".join([prose(100), *gold[:place], *added, *gold[place + removed :], prose(101)])
+
+    assert [on_text(name, [edited], [" ".join(gold)]) for name in ON_TEXT] == [1] * len(ON_TEXT)

@@ -31,7 +31,9 @@ def joined_lines(lines: list[ParsedRow], table: Table, layout: Layout) -> list[P
     # Only lines that repeat a question show that a column such as `score` or `label` is about the passage.
     grades, rank = _column(layout, GRADE_KEYS if repeats else ("relevance",)), _column(layout, ("rank",))
     is_gold = not layout.sources.keys() & {"response", "retrieved_contexts", "retrieved_context_ids"}
-    is_graded = is_gold and bool(passages or passage_id) and _is_grade(lines[0].extra.get(grades))
+    is_graded = (
+        is_gold and bool(passages or passage_id) and any(_is_grade(line.extra.get(grades)) for line in lines)
+    )
     if is_graded:
         _apply_grades(lines, grades, passage_id, table, layout)
     if not (repeats and (passages or is_graded)):

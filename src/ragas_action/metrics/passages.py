@@ -32,7 +32,7 @@ def holds(passage: str, part: str) -> bool:
 def find_quotation(quotation: str, text: str) -> str | None:
     """The words of the text that are the quotation, exactly or after a light edit. None if there are none.
 
-    A light edit removes or changes one word in 15, or adds two, and any quotation may have one. A changed
+    A light edit removes or changes one word in 15, or adds two, and any quotation may have one. Another
     name or number makes another passage, unless the quotation is a long paragraph. The words come normalized.
     """
     if holds(text, quotation):
@@ -40,9 +40,6 @@ def find_quotation(quotation: str, text: str) -> str | None:
     own, joined, present = _joined_words(quotation).split(), _joined_words(text), _vocabulary(text)
     allowed = min(max(1, len(own) // _WORDS_AN_EDIT), _MOST_EDITS)
     if len(own) < 3 or len(_vocabulary(quotation) - present) > 2 * allowed:
-        return None
-    weights = _weights(quotation)
-    if sum(weights[word] for word in own if word not in present) > allowed:
         return None
     # The edits cannot touch every piece, so one of the pieces shows where the quotation stands.
     slack, others, tried = 2 * allowed, joined.split(), set()
@@ -52,7 +49,7 @@ def find_quotation(quotation: str, text: str) -> str | None:
         for found in islice(re.finditer(piece, joined), _MOST_EDITS):
             place = joined.count(" ", 0, found.start()) - start
             window = others[max(0, place - slack) : place + len(own) + slack]
-            if place not in tried and (edited := _edited(own, window, weights, allowed)):
+            if place not in tried and (edited := _edited(quotation, text, window, allowed)):
                 return " ".join(edited)
             tried.add(place)
     return None
@@ -65,9 +62,12 @@ def as_retrieved(gold: str, passages: Sequence[str]) -> str:
         forms = [_only_form(sentence, passages) for sentence in sentences]
         joined = " ".join(form or sentence for form, sentence in zip(forms, sentences, strict=True))
         edited = find_quotation(gold, joined) if any(forms) else None
-    if edited is None or holds(edited, gold) or letters_found(gold, passages) == letter_count(gold):
+    if edited is None or holds(edited, gold):
         return gold
-    return edited
+    # A gold passage that came whole, in several chunks, has lost no word.
+    others = [passage for passage in passages if not holds(passage, edited)]
+    came_whole = letter_count(edited) <= letter_count(gold) == letters_found(gold, others)
+    return gold if came_whole else edited
 
 
 def _only_form(quotation: str, passages: Sequence[str]) -> str | None:
@@ -78,8 +78,9 @@ def _only_form(quotation: str, passages: Sequence[str]) -> str | None:
     return forms.pop() if len(forms) == 1 else None
 
 
-def _edited(own: list[str], window: list[str], weights: dict[str, float], allowed: int) -> list[str] | None:
+def _edited(quotation: str, text: str, window: list[str], allowed: int) -> list[str] | None:
     """The part of the window that the quotation's words became, if the edits weigh no more than allowed."""
+    own, weights = _joined_words(quotation).split(), _weights(quotation)
     *blocks, _ = SequenceMatcher(None, own, window, autojunk=False).get_matching_blocks()
     first, last = blocks[0], blocks[-1]
     lost = [*own[: first.a], *own[last.a + last.size :]]
@@ -87,8 +88,11 @@ def _edited(own: list[str], window: list[str], weights: dict[str, float], allowe
         return None
     weight = sum(weights[word] for word in lost)
     for before, after in pairwise(blocks):
-        removed, added = own[before.a + before.size : after.a], after.b - before.b - before.size
-        weight += sum(weights[word] for word in removed) + max(0, added - len(removed)) / 2
+        removed, added = own[before.a + before.size : after.a], window[before.b + before.size : after.b]
+        heaviest = max([1, *(_weights(text)[word] for word in added)])  # A name counts only for another.
+        weight += (
+            sum(min(weights[word], heaviest) for word in removed) + max(0, len(added) - len(removed)) / 2
+        )
     kept = [word for block in blocks for word in own[block.a : block.a + block.size]]
     is_telling = len(kept) == len(own) or len("".join(kept).encode()) >= _PHRASE
     return window[first.b : last.b + last.size] if weight <= allowed and is_telling else None

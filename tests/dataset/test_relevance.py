@@ -17,7 +17,7 @@ def graded(dataset):
 @pytest.mark.parametrize(
     "cell",
     [
-        {"map": 2, "faq": 1.0, "shop": 0},
+        {"map": 2, "faq": 1.0, "shop": 0, "unjudged": None},
         "{'map': '2', 'faq': 1, 'shop': -1}",
         [["map", 2], ["faq", 1], ["shop", 0]],
         [{"doc_id": "map", "relevance": 2}, {"doc_id": "faq"}, {"doc_id": "shop", "relevance": 0}],

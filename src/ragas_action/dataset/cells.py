@@ -226,7 +226,8 @@ def graded_ids(value: Any, context: CellContext) -> dict[str, int | float]:
     if isinstance(value, str) and (value.lstrip().startswith(("{'", '{"', "{}")) or opens_a_list(value)):
         value = structure(value)
     if isinstance(value, dict):
-        return {name.strip(): grade(given) for name, given in value.items()}
+        # Parquet gives each row the ids of all rows, with null for those that it does not judge.
+        return {name.strip(): grade(given) for name, given in value.items() if given is not None}
     if not isinstance(value, list):
         return dict.fromkeys(labels(value, context), 1)
     grades: dict[str, int | float] = {}

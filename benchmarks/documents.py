@@ -33,10 +33,9 @@ def seconds():
 
 def measure(name, top, rows):
     started = seconds()
+    collection = Collection(load_project(locate(top)), os.environ)
     with open_repository(top, os.environ) as repository:
-        changes = changes_since(
-            repository.checkout.head.id, Collection(load_project(locate(top))), repository
-        )
+        changes = changes_since(repository.checkout.head.id, collection, repository, print)
         stale = []
         if changes.old or changes.new:
             resting = [Resting.of(row, None) for row in rows]
@@ -74,7 +73,8 @@ def main(top):
     write(pages, lambda text: textwrap.fill(text, 80))
     measure("Every document is re-wrapped", top, rows)
     started = seconds()
-    found = coverage([Resting.of(row, None) for row in rows], Collection(load_project(locate(top))).read())
+    collection = Collection(load_project(locate(top)), os.environ)
+    found = coverage([Resting.of(row, None) for row in rows], collection.read(collection.in_git(), print))
     print(f"| `check` | {len(found.stale)} | {seconds() - started:.1f} |")
 
 

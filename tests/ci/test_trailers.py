@@ -109,6 +109,22 @@ def test_a_forks_does_not_count(repo):
     assert (found.accepted, "comes from a fork" in found.ignored[0]) == ([], True)
 
 
+@pytest.mark.parametrize(
+    ("env", "is_fork"),
+    [
+        ({"CIRCLE_PR_USERNAME": "other"}, True),
+        ({"SYSTEM_PULLREQUEST_ISFORK": "True"}, True),
+        ({"SYSTEM_PULLREQUEST_ISFORK": "False"}, False),
+        ({"BUILDKITE_PULL_REQUEST_REPO": "https://git.test/other/app.git"}, True),
+        ({"BUILDKITE_PULL_REQUEST_REPO": "https://git.test/acme/app.git"}, False),
+    ],
+)
+def test_a_fork_is_known_in_other_ci_systems(env, is_fork):
+    assert (
+        CiContext.from_env({"CI": "1", "BUILDKITE_REPO": "git@git.test:acme/app"} | env).from_fork == is_fork
+    )
+
+
 def enqueue(repo, number, head, base):
     """A merge queue's squash, which keeps only the pull request's title."""
     commit = repo.git("commit-tree", f"{head}^{{tree}}", "-p", base, "-m", "Title")

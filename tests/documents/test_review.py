@@ -1,12 +1,14 @@
 """Which rows a change to the documents puts out of date, on real git."""
 
 import textwrap
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ragas_action.documents.changed import Collection, changes_since
+from ragas_action.documents.formats import Document
 from ragas_action.documents.review import Resting, coverage, put_out_of_date, uncovered
 from ragas_action.documents.terms import sentences, terms
 from ragas_action.git.remote import open_repository
@@ -32,12 +34,12 @@ def repo(tmp_path):
     return Repo(tmp_path)
 
 
-def changes(repo, before, after, *, url=None, **env):
+def changes(repo, before, after, *, url=None, warn=pytest.fail, **env):
     """As a job sees a pull request: one commit, without the base's files."""
     base = repo.commit({"ragas.yml": "dataset: a.jsonl\nmetrics: mrr\ndocuments: docs/"} | before)
     clone = repo.checkout(repo.commit(after), url)
     with open_repository(clone, SEALED | env) as repository:
-        return changes_since(base, Collection(load_project(locate(clone))), repository)
+        return changes_since(base, Collection(load_project(locate(clone)), SEALED), repository, warn)
 
 
 def review(repo, after, row=ROW, answer=None, before=None):
@@ -46,10 +48,11 @@ def review(repo, after, row=ROW, answer=None, before=None):
     return put_out_of_date(rows, seen)[0], uncovered(rows, seen)
 
 
-def edit(repo, old, new, question, reference):
+def edit(old, new, question, reference):
     row = Row(id="q1", user_input=question, reference=reference, reference_contexts=[old])
-    before, after = ({"docs/ferry.md": FERRY.replace(FARE, text)} for text in (old, new))
-    return review(repo, after, row, before=before)[0]
+    name = "docs/ferry.md"
+    before, after = ({name: Document(name, FERRY.replace(FARE, text))} for text in (old, new))
+    return put_out_of_date([Resting.of(row, None)], SimpleNamespace(old=before, new=after, unchanged=[]))[0]
 
 
 @pytest.mark.parametrize(
@@ -102,8 +105,8 @@ def edit(repo, old, new, question, reference):
         (FARE, "Grown-ups pay 30 for both ways.", "What is the adult fare?", "24 crowns.", None),
     ],
 )
-def test_a_changed_fact_puts_the_row_out_of_date(repo, old, new, question, reference, mended):
-    stale = edit(repo, old, new, question, reference)
+def test_a_changed_fact_puts_the_row_out_of_date(old, new, question, reference, mended):
+    stale = edit(old, new, question, reference)
 
     assert [(one.file, one.old, one.new) for one in stale.edits] == [("docs/ferry.md", old, new)]
     assert (stale.suggestion["reference"], stale.suggestion["reference_contexts"]) == (mended or new, [new])
@@ -138,8 +141,8 @@ def test_a_changed_fact_puts_the_row_out_of_date(repo, old, new, question, refer
         ("Book [a cabin](http://a.test) online.", "Book [a cabin](https://b.test) online.", "Can I?", "Yes."),
     ],
 )
-def test_an_edit_that_changes_no_fact_of_the_row_does_not(repo, old, new, question, reference):
-    assert edit(repo, old, new, question, reference) is None
+def test_an_edit_that_changes_no_fact_of_the_row_does_not(old, new, question, reference):
+    assert edit(old, new, question, reference) is None
 
 
 @pytest.mark.parametrize(
@@ -171,6 +174,14 @@ def test_a_source_that_another_document_also_holds_stands(repo):
     before = {"docs/ferry.md": FERRY, "docs/faq.md": FARE}
 
     assert review(repo, {"docs/ferry.md": None}, before=before)[0] is None
+
+
+def test_an_ignored_copy_does_not_keep_a_source_standing(repo):
+    seen = changes(repo, {"docs/ferry.md": FERRY, ".gitignore": "built"}, {"docs/ferry.md": None})
+    (seen.collection.top / "docs/built").mkdir(parents=True)
+    (seen.collection.top / "docs/built/ferry.html").write_text(FERRY)
+
+    assert put_out_of_date([Resting.of(ROW, None)], seen)[0].removed
 
 
 def test_a_fact_that_changes_as_it_moves_is_shown_in_its_new_place(repo):
@@ -226,12 +237,11 @@ def test_the_files_of_the_base_are_fetched_together(repo):
 
 
 def test_a_document_that_cannot_be_read_is_named_and_not_taken_for_removed(repo):
-    seen = changes(repo, {"docs/ferry.md": FERRY}, {"docs/ferry.md": "\0"})
+    notes = []
+    seen = changes(repo, {"docs/ferry.md": FERRY}, {"docs/ferry.md": "\0"}, warn=notes.append)
 
     assert put_out_of_date([Resting.of(ROW, None)], seen) == [None]
-    assert seen.collection.notes == [
-        "The change to docs/ferry.md was not checked: it is not UTF-8 text. Save it as UTF-8."
-    ]
+    assert notes == ["The change to docs/ferry.md was not checked: it is not UTF-8 text. Save it as UTF-8."]
 
 
 def test_coverage_names_the_rows_whose_source_differs_or_is_nowhere(repo):
@@ -244,7 +254,7 @@ def test_coverage_names_the_rows_whose_source_differs_or_is_nowhere(repo):
         ROW.replace(id="declines", expect="refusal"),
     ]
 
-    found = coverage([Resting.of(row, None) for row in rows], seen.collection.read())
+    found = coverage([Resting.of(row, None) for row in rows], seen.unchanged)
 
     assert [(one.id, one.removed) for one in found.stale] == [("old", False), ("gone", True)]
     assert (found.documents, found.uncovered, found.unplaced) == (2, ["docs/camping.md"], ["bare"])

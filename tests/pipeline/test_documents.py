@@ -219,3 +219,10 @@ def test_a_trailer_accepts_a_new_row_that_fails_its_check(team):
     assert team.pull_request(after, trailers=["Ragas-Accept: q13 not yet"]).verdict == "pass"
     assert team.pull_request(after, trailers=["Ragas-Accept: q31 not yet"]).verdict == "fail"
     assert "does not count: no question has that id" in team.comment
+
+
+def test_a_trailer_cannot_accept_a_crash_which_would_stop_every_later_baseline(team):
+    team.start()
+    crashing = {key: answer for key, answer in answers().items() if key != "L3x"}
+
+    assert team.pull_request(None, crashing, trailers=["Ragas-Accept: q3 for now"]).verdict == "error"

@@ -197,9 +197,22 @@ def _elsewhere(system: Literal["jenkins", "unknown"], env: Mapping[str, str]) ->
         proposal=Proposal(base_branch=base) if base else None,
         is_push=not base and cause in _PUSHES,
         is_scheduled_or_manual=not base and cause in _SCHEDULED_OR_MANUAL,
-        from_fork=bool(env.get("CHANGE_FORK")),
+        from_fork=_is_fork_elsewhere(env),
         may_be_public=True,
     )
+
+
+def _is_fork_elsewhere(env: Mapping[str, str]) -> bool:
+    """As Jenkins, CircleCI, Azure Pipelines and Buildkite tell it."""
+    if env.get("CHANGE_FORK") or env.get("CIRCLE_PR_USERNAME"):
+        return True
+    if source := env.get("BUILDKITE_PULL_REQUEST_REPO"):  # The two addresses may differ in their protocol.
+        return _owner_and_name(source) != _owner_and_name(env.get("BUILDKITE_REPO", ""))
+    return env.get("SYSTEM_PULLREQUEST_ISFORK", "").lower() == "true"
+
+
+def _owner_and_name(url: str) -> list[str]:
+    return url.lower().removesuffix(".git").replace(":", "/").split("/")[-2:]
 
 
 def _branch(ref: str) -> str:

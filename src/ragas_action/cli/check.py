@@ -1,6 +1,7 @@
 import math
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -41,7 +42,7 @@ def command(config: Path, dataset: Path | None, baseline: Path | None, name: str
     with prepared(project, os.environ, RunOptions(baseline=baseline or True)) as run:
         project.location.prepare_state()
         expected = forecast(run)
-    for text in [*_lines(run, expected), *_document_lines(run)]:
+    for text in chain(_lines(run, expected), _document_lines(run)):
         console.say(run.setup.redact.in_report(text))
     if not (expected.assumption and run.found):  # with a baseline, most rows may turn out to be known
         estimate.check_budget(run, expected.usage)
@@ -87,17 +88,20 @@ def _document_lines(run: PreparedRun) -> Iterator[str]:
     project = run.setup.project
     if not project.config.documents:
         return
-    collection = Collection(project)
-    if not (documents := collection.read()):
+    collection, unread = Collection(project, run.ci.env), list[str]()
+    documents = collection.read(collection.in_git() or collection.on_disk(), unread.append)
+    yield from unread[:_LISTED]
+    if not documents:
         raise none_found("documents")
     found = coverage(resting_rows(run.plan), documents)
     questions = {row.id: line(last_question(row), 140) for row in run.rows}
     yield f"Documents:   {found.documents - len(found.uncovered):,} of {found.documents:,} have a question"
-    yield from collection.notes[:_LISTED]
     if uncovered := found.uncovered:
         yield f"No question covers {listing(uncovered, _LISTED)}."
         paths = [from_here(name) for name in uncovered[:_LISTED]]
-        yield f"To draft some: {generate_command(paths)}"
+        config = os.path.relpath(project.location.path)
+        option = [] if config == "ragas.yml" else ["--config", config]
+        yield f"To draft some: {generate_command(paths, *option)}"
     if found.unplaced:
         rows = listing(found.unplaced, _LISTED)
         yield f"It is not known which text these rows rest on, so give them `reference_contexts`: {rows}."

@@ -4,6 +4,7 @@ from ragas_action.baseline.commits import change_base
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.trailers import read_trailers
 from ragas_action.documents.changed import Collection, changes_since
+from ragas_action.documents.folders import Warn
 from ragas_action.documents.review import Resting, put_out_of_date, uncovered
 from ragas_action.errors import BaselineError
 from ragas_action.git.remote import Repository, open_repository
@@ -20,16 +21,16 @@ def reviewed(
     plan: Plan, project: Project, ci: CiContext, baseline_commit: str | None
 ) -> tuple[Plan, list[str]]:
     """The plan with its marks, and notes on what could not be read. Without marks every row stays gated."""
-    collection = Collection(project) if project.config.documents else None
+    collection = Collection(project, ci.env) if project.config.documents else None
     if not project.location.repository:
         return plan, [_UNSEEN] if collection else []
     documents, trailers = DocumentFindings(), Trailers()
-    notes = collection.notes if collection else []
+    notes: list[str] = []
     try:
         with open_repository(project.location.repository, ci.env) as repository:
             if base := change_base(repository, ci, baseline_commit):
                 if collection:
-                    documents = _documents(plan, collection, repository, base)
+                    documents = _documents(plan, collection, repository, base, notes.append)
                 trailers = read_trailers(repository, ci, base, {each.row.id for each in plan.rows.values()})
     except BaselineError as error:
         unread = "its changes to the documents and its trailers" if collection else "its trailers"
@@ -48,11 +49,13 @@ def resting_rows(plan: Plan) -> list[Resting]:
     return rows
 
 
-def _documents(plan: Plan, collection: Collection, repository: Repository, base: str) -> DocumentFindings:
-    changes = changes_since(base, collection, repository)
+def _documents(
+    plan: Plan, collection: Collection, repository: Repository, base: str, warn: Warn
+) -> DocumentFindings:
+    changes = changes_since(base, collection, repository, warn)
     if not (changes.old or changes.new):
         if not any(map(collection.holds, repository.checkout.git.records("ls-files", "-z"))):
-            collection.notes.append(_UNSEEN)
+            warn(_UNSEEN)
         return DocumentFindings()
     own = resting_rows(plan)
     now = {resting.row.id: resting.row for resting in own}

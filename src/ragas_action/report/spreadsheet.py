@@ -1,6 +1,6 @@
 """rows.csv: one line a row, in which no text is a formula."""
 
-import csv
+from collections.abc import Iterable
 from typing import TextIO
 
 from pydantic_core import to_json
@@ -27,9 +27,13 @@ def write_rows(result: Result, file: TextIO) -> None:
     scores = [f"{name}{end}" for name in result.metrics for end in ("", "_baseline", "_delta")]
     own = [*_LEADING, *scores, *_TRAILING]
     extra = list(dict.fromkeys(key for row in result.rows for key in row.extra))
-    writer = csv.writer(file)
-    writer.writerow(map(_cell, [*own, *(f"extra.{key}" if key in own else key for key in extra)]))
-    writer.writerows(map(_cell, _values(result, row, extra)) for row in result.rows)
+    file.write(_line([*own, *(f"extra.{key}" if key in own else key for key in extra)]))
+    file.writelines(_line(_values(result, row, extra)) for row in result.rows)
+
+
+def _line(values: Iterable[object]) -> str:
+    """One record. `csv.writer` copies passages letter by letter, which is a second of a 10,000-row run."""
+    return ",".join(map(_cell, values)) + "\r\n"
 
 
 def _values(result: Result, row: ScoredRow, extra: list[str]) -> list[object]:
@@ -50,8 +54,11 @@ def _values(result: Result, row: ScoredRow, extra: list[str]) -> list[object]:
     return values + [row.extra.get(key) for key in extra]
 
 
-def _cell(value: object) -> object:
+def _cell(value: object) -> str:
     if value is None or isinstance(value, int | float):
-        return value
-    text = printable(value if isinstance(value, str) else to_json(value, fallback=str).decode())
-    return guard_formula(text)
+        return "" if value is None else str(value)
+    text = guard_formula(
+        printable(value if isinstance(value, str) else to_json(value, fallback=str).decode())
+    )
+    needs_quotes = any(mark in text for mark in ',"\n')
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text

@@ -154,7 +154,7 @@ class Scorer:
             for name in draws
         ):
             return None
-        outcomes = {name: Outcome(old.scores[name], _without_samples(old.cells[name])) for name in draws}
+        outcomes = {name: Outcome(old.scores[name], _without_reruns(old.cells[name])) for name in draws}
         for outcome in outcomes.values():
             self._cells.count_as_reused(outcome)
         return outcomes
@@ -209,8 +209,11 @@ def _is_the_same(old: MetricDefinition, new: MetricDefinition) -> bool:
     return (old.scorer, old.tags, old.judged) == (new.scorer, new.tags, new.judged)
 
 
-def _without_samples(cell: Cell) -> Cell:
-    return cell.replace(earlier=[], again=[], rejudged=[], resent=[], alternative=None, collapsed=False)
+def _without_reruns(cell: Cell) -> Cell:
+    """The baseline's cell without what its own run added to it. The gate decides on its earlier samples."""
+    if cell.again or cell.rejudged or cell.resent or cell.alternative is not None:
+        return cell.replace(again=[], rejudged=[], resent=[], alternative=None)
+    return cell
 
 
 def _left_out(metric: Metric) -> Outcome:

@@ -99,7 +99,8 @@ def withhold_text(result: Result) -> Result:
         if not isinstance(value, Record):
             return value
         names = allowed.get(type(value), ())
-        return type(value)(**{name: published(item) for name, item in vars(value).items() if name in names})
+        given = {name: item for name, item in vars(value).items() if item or name in value.model_fields_set}
+        return type(value)(**{name: published(item) for name, item in given.items() if name in names})
 
     withheld = with_run(published(result), text="withheld")
     return withheld.replace(against=withheld.against and with_run(withheld.against, text="withheld"))

@@ -43,7 +43,7 @@ def test_a_history_is_read_as_each_tool_writes_it(history):
 def test_ordinary_words_about_the_subject_stay_extra_columns():
     dataset = load_rows({"question": "q", "history": "Smoker, 54.", "cost": 12})
     assert dataset.rows[0].extra == {"history": "Smoker, 54.", "cost": 12}
-    assert "'history' is an extra one" in dataset.notes[0]
+    assert "No built-in metric reads 'history'" in dataset.notes[0]
 
 
 def test_a_conversation_is_the_default_group():

@@ -26,7 +26,6 @@ _PASSAGE_KEYS = (
 ID_KEYS = ("id", "docid", "documentid", "chunkid", "passageid", "corpusid")
 GRADE_KEYS = ("grade", "relevance", "rel", "score", "label", "judgment", "rating", "relevant", "isrelevant")
 _ANSWER_KEYS = ("answer", "response", "text", "content", "output")
-_PRINTED_DOCUMENT = re.compile(r"\s*\[+Document\(id=\w")
 _MARKDOWN_TABLE = re.compile(
     r"\|[ \t]*+:?-{2,}+:?[ \t]*+(?:\||$)|^[ \t]*+\|.*\|[ \t]*+$|-{3} ?\|", re.MULTILINE
 )
@@ -69,9 +68,6 @@ def structure(value: Any) -> Any:
     try:
         return parse_literal(value)
     except ValueError:
-        if _PRINTED_DOCUMENT.match(value):
-            what = "The cell holds Haystack's printed form of documents, which cuts their text short."
-            raise DataError(what, fix="Write each document's `content` to the file, in a list.") from None
         raise DataError(
             "The cell should hold a list or an object, but it is cut off, its quotes do not match, "
             "or other text follows it.",

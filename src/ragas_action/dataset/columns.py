@@ -26,7 +26,7 @@ from ragas_action.usage import TOKEN_COUNTS
 
 Purpose = Literal["with_target", "without_target", "outputs"]
 """`outputs` is a file that the application or ragas wrote, in which `answer` is always the response."""
-_ORDINARY_WORDS = {"history": "a list of messages", "usage": "counts of tokens", "cost": "numbers"}
+_ORDINARY_WORDS = ("history", "usage", "cost")
 _PLACE_WORDS = (
     "start",
     "offset",
@@ -269,10 +269,6 @@ def _place_ordinary_words(
         filled = [value for row in table.rows if (value := ref.value(row)) not in (None, [], "[]")]
         if not filled or any(_can_be(name, value) for value in filled):
             layout.sources[name] = ref
-        else:
-            layout.notes.append(
-                f"The column '{ref.name}' is an extra one, since it does not hold {_ORDINARY_WORDS[name]}."
-            )
 
 
 def _can_be(name: str, value: Any) -> bool:

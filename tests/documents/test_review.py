@@ -190,6 +190,15 @@ def test_a_fact_that_changes_as_it_moves_is_shown_in_its_new_place(repo):
     assert (stale.edits[0].file, stale.suggestion["reference"]) == ("docs/boat.md", "26 crowns.")
 
 
+def test_the_suggested_row_keeps_the_rest_of_the_row(repo):
+    row = ROW.replace(tags=["fares"], critical=True, must_contain=["24"], extra={"owner": "desk"})
+
+    stale, _ = review(repo, {"docs/ferry.md": FERRY.replace("24", "26")}, row)
+
+    kept = {"id": "q1", "tags": ["fares"], "critical": True, "must_contain": ["26"], "owner": "desk"}
+    assert kept.items() <= stale.suggestion.items()
+
+
 def test_a_row_that_was_out_of_date_before_is_not_blamed_on_the_change(repo):
     earlier = FERRY.replace("24", "26")
 

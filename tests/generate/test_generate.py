@@ -209,6 +209,7 @@ def test_a_judge_that_stops_leaves_no_file_and_the_next_run_goes_on(generate, ju
         ("old.txt", "Un café.".encode("cp1252"), "UTF-8"),
         ("wide.txt", "No mark of byte order.".encode("utf-16-le"), "UTF-8"),
         ("notes.docx", b"PK", "no Word file"),
+        ("pictures.docx", docx("<p/>"), "holds no text"),
         ("notes.doc", b"Old", "not .doc"),
         ("locked.pdf", protected(pdf("A secret."), "open sesame"), "needs a password"),
     ],

@@ -57,6 +57,9 @@ def read_documents(files: Mapping[str, Path], warn: Warn) -> list[Document]:
         except DataError as error:
             warn(f"{shown(name)} is left out: {error.what}")
             continue
+        if not text.strip():
+            warn(f"{shown(name)} is left out: it holds no text.")
+            continue
         documents.append(Document(shown(name), text))
         characters += len(text)
         if characters > MAX_CHARACTERS:

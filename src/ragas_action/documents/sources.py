@@ -17,6 +17,7 @@ _SHORT = 4
 """Terms. A shorter sentence, such as "Defaults to 500.", says something only with the one before it."""
 _PHRASE = 3
 """Words. A longer edit is another clause, and not a correction of this one."""
+_GOLDEN_FIELDS = set(Row.model_fields) - set(Answer.model_fields) - {"line", "extra"}
 _LINK_TARGET = re.compile(r"\]\([^)\s]*\)")
 
 
@@ -147,7 +148,8 @@ def mended(row: Row, edits: Sequence[tuple[Source, str]]) -> dict[str, Any]:
             is_mended = corrected != reference and NOT not in lost
             reference = corrected if is_mended and not lost & set(terms(corrected)) - set(terms(new)) else new
     fields = {"reference": reference, "reference_contexts": quotes, "must_contain": required}
-    return {"id": row.id, "user_input": last_question(row)} | {key: one for key, one in fields.items() if one}
+    whole = row.model_dump(mode="json", include=_GOLDEN_FIELDS, exclude_defaults=True)
+    return whole | {key: value for key, value in fields.items() if value} | row.extra
 
 
 def _requoted(quote: str, source: Source, new: str) -> str:

@@ -15,14 +15,13 @@ Parts = Sequence[tuple[str, Result]]
 
 
 def take(part: tuple[int, int], rows: Sequence[Row]) -> tuple[Shard, list[Row]]:
-    """Every Nth row, or conversation."""
+    """The rows of one shard. A conversation stays whole.
+
+    They are dealt by a hash, so that adding a row moves no other away from the shard that has it cached.
+    """
     index, count = part
-    units: dict[tuple[str, str], int] = {}
-    places = []
-    for place, row in enumerate(rows):
-        unit = ("row", row.id) if row.conversation_id is None else ("conversation", row.conversation_id)
-        if units.setdefault(unit, len(units)) % count == index - 1:
-            places.append(place)
+    hashes = (int(digest(row.conversation_id or row.id), 16) for row in rows)
+    places = [place for place, number in enumerate(hashes) if number % count == index - 1]
     shard = Shard(index=index, count=count, whole=digest([row.id for row in rows], size=8), places=places)
     return shard, [rows[place] for place in places]
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from ragas_action.gate import figures, limits, moves, resources, samples, stages
+from ragas_action.gate import figures, limits, moves, outages, resources, samples, stages
 from ragas_action.gate.asks import Ask, merged
 from ragas_action.gate.pairing import pair_up
 from ragas_action.gate.policy import SAMPLES_KEPT
@@ -78,9 +78,7 @@ class Gate:
         return [(move.pair.row, move.series.name) for move in broke]
 
     def with_samples(self, row: ScoredRow) -> dict[str, Cell]:
-        """The row's cells as the next baseline keeps them: with its older samples, and its re-runs if
-        those are few.
-        """
+        """The row's cells as a baseline keeps them: with older samples, and re-runs where those are few."""
         cells = dict(row.cells)
         for series in self._series:
             if (cell := cells.get(series.name)) is None:
@@ -133,7 +131,8 @@ class Gate:
 
     @cached_property
     def _histories(self) -> dict[str, samples.History]:
-        return {series.name: samples.History(series, self.plan, self.samples) for series in self._series}
+        down = outages.rows_down(self._series, self.samples)
+        return {series.name: samples.History(series, self.plan, down) for series in self._series}
 
     @cached_property
     def _carried(self) -> dict[str, dict[str, Carried]]:

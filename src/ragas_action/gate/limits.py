@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ragas_action.config.gate import Limits
 from ragas_action.gate import stats
-from ragas_action.gate.policy import COMPARED, TOLERANCE
+from ragas_action.gate.policy import COMPARED, TOLERANCE, TOO_MANY
 from ragas_action.gate.series import Series
 from ragas_action.result.findings import Code, Finding
 from ragas_action.result.rows import has_same_output
@@ -77,9 +77,7 @@ def _broken(series: Series, limits: Limits, mean: float, drop: float) -> Iterato
 
 
 def too_many_unscored(all_series: Sequence[Series]) -> list[Finding]:
-    """An error for each metric with so many unscored rows that there is no verdict, whatever the rest
-    show.
-    """
+    """An error for each metric with so many unscored rows that there can be no verdict."""
     without_any = [series for series in all_series if series.unscored and not series.scores]
     most_have_none = len(without_any) > len(all_series) / 2
     found = []
@@ -132,20 +130,21 @@ def check_coverage(all_series: Sequence[Series], plan: Plan, samples: Samples) -
 
 
 def _uncovered(guard: Guard, series: Series | None, plan: Plan, samples: Samples) -> Finding | None:
+    """A finding if too few of the baseline's scores were compared, or too many changed answers were not."""
     assert plan.baseline
     scored = [old for old in plan.baseline.rows if old.scores.get(guard.name) is not None]
     seen = {*(pair.row for pair in series.pairs), *_unscored_ids(series)} if series else set()
-    # Unchanged answers have the baseline's scores, so the base's scorer may fail on just the changed ones.
-    has_failed = (
-        series is not None and series.planned.origin == "base" and series.left_out > _UNSCORED * len(scored)
-    )
-    if len(seen) >= COMPARED * len(scored) and not has_failed:
-        return None
+    unseen = [old for old in scored if old.id not in seen]
     # A row whose output is as it was cannot have become worse, whoever scores it.
-    compared = sum(
-        old.id in seen or (old.id in samples and has_same_output(samples[old.id], old)) for old in scored
-    )
-    if compared >= (COMPARED * len(scored) if seen and not has_failed else len(scored)):
+    same = [has_same_output(samples[old.id], old) for old in unseen if old.id in samples]
+    compared, unchecked = len(scored) - len(unseen) + sum(same), same.count(False)
+    if not (series and seen):
+        is_enough = not unchecked
+    elif series.planned.origin == "base":
+        is_enough = unchecked <= _UNSCORED * len(scored)
+    else:
+        is_enough = unchecked < max(2, TOO_MANY * len(scored) - TOLERANCE)
+    if is_enough and compared >= COMPARED * len(scored):
         return None
     return Finding(
         code="not_compared",

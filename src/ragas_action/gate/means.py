@@ -12,21 +12,23 @@ from typing import Literal, NamedTuple
 
 from ragas_action.gate import stats
 from ragas_action.gate.asks import Ask
-from ragas_action.gate.policy import FAR, LIKELY, RISK_MEANS, SAMPLES_WANTED, TOLERANCE, VISIBLE
+from ragas_action.gate.policy import CLIP, FAR, LIKELY, RISK_MEANS, SAMPLES_WANTED, TOLERANCE, VISIBLE
 from ragas_action.gate.series import Pair, Series, shuffled
 from ragas_action.result.findings import Code, Finding
 from ragas_action.result.metrics import Verdict
 from ragas_action.suite.plan import Plan
 
-SUSPICIOUS = (-1.4, -0.8, -1.4, -1.8)
+SUSPICIOUS = (-1.6, -0.8, -1.4, -1.8)
 """The z score below which a mean is re-run a first, second, third and fourth time.
 
-The first lets one harmless mean in twelve through, which sets the cost. The second is lenient because it
+The first lets one harmless mean in eighteen through, which sets the cost. The second is lenient because it
 reads a single fresh sample. The others close in on the bound, as more samples leave less to chance.
 """
 _SUSPICIOUS_SLICE = -2.3
 """Slices are many, so only one harmless slice in a hundred is re-run."""
 _RISK_SLICES = 0.02
+_LIKELY_IF_STEADY = -1.4
+"""Where no score varies, two rows that drop are enough to make a visible drop of the mean likely."""
 _MARGIN = 1.4
 """A part of the rows is re-run first, if it is expected to give a z score of this many times the bound."""
 _SMALLEST_PART = 12
@@ -116,7 +118,7 @@ def _test(series: Series, tag: str | None, bound: float, plan: Plan) -> MeanTest
         test = replace(test, change=found.change, asks=test.asks or _missing(series, varying, reruns))
         if found.z <= bound and -found.change >= least:
             return replace(test, outcome="dropped")
-    likely = SUSPICIOUS[0] if series.is_deterministic else LIKELY
+    likely = _LIKELY_IF_STEADY if series.is_deterministic else LIKELY
     is_doubtful = tag is None and found.z <= likely and -found.change >= max(VISIBLE - TOLERANCE, least)
     return replace(test, outcome="doubtful") if is_doubtful else test
 
@@ -145,30 +147,36 @@ def evidence(pairs: Sequence[Pair], reruns: int) -> Evidence:
     for pair in pairs:
         after = [sample for sample in pair.reruns[:reruns] if sample is not None] or [pair.first]
         units[pair.unit].append((pair.before, after))
-    sums, variances = zip(*map(_sum_and_variance, units.values()), strict=True)
     changes = [
         (unit, stats.mean(after) - stats.mean(before))
         for unit, rows in units.items()
         for before, after in rows
     ]
-    change, spread = stats.mean([change for _, change in changes]), sqrt(fsum(variances))
+    change = stats.mean([change for _, change in changes])
+    # A step of twice the mean's is no outlier, and cutting it off would hide how far the rows fell.
+    clip = max(CLIP, 2 * abs(change))
+    sums, variances = zip(*(_sum_and_variance(rows, clip) for rows in units.values()), strict=True)
+    spread = sqrt(fsum(variances))
     z = fsum(sums) / spread if spread > stats.NO_SPREAD else 0.0
     return Evidence(z, change, change - stats.standard_error(changes))
 
 
-def _sum_and_variance(rows: Sequence[tuple[Sequence[float], Sequence[float]]]) -> tuple[float, float]:
+def _sum_and_variance(
+    rows: Sequence[tuple[Sequence[float], Sequence[float]]], clip: float
+) -> tuple[float, float]:
     """The summed change of one group's rows, and its variance if nothing had changed.
 
     The turns of a conversation may rise and fall together, which only separate runs can show. So the variance
     is the larger of that between the group's questions and that between its runs.
     """
-    changes = [stats.clipped_change(before, after) for before, after in rows]
+    changes = [stats.clipped_change(before, after, clip) for before, after in rows]
     between_questions = fsum(change * change for change in changes)
     if len(rows) == 1:
         return changes[0], between_questions
     runs = min(len(side) for sides in rows for side in sides)
     by_run = [
-        fsum(stats.clipped_change(before[::-1][run::runs], after[run::runs]) for before, after in rows) / runs
+        fsum(stats.clipped_change(before[::-1][run::runs], after[run::runs], clip) for before, after in rows)
+        / runs
         for run in range(runs)
     ]
     return fsum(by_run), max(between_questions, fsum(change * change for change in by_run))

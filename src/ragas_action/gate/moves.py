@@ -5,7 +5,7 @@ noise. If it stays low in more re-runs than chance explains, the move is confirm
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -18,8 +18,10 @@ Direction = Literal[-1, 1]
 DROP: Direction = -1
 RISE: Direction = 1
 
-FEW_RERUNS, MOST_RERUNS = 4, 48
-"""What confirms a move where no score varies, and what the noisiest case may take."""
+FEW_RERUNS = 4
+"""Enough to confirm a move where no score varies."""
+_RERUNS_PER_SAMPLE = 12
+"""The most re-runs for each of the baseline's samples. Beyond that, the doubt is about the baseline."""
 LEAST_RERUNS = 2
 """However many rows moved together, since one re-run could fall into the same hiccup as the first sample."""
 _RISK = 0.004
@@ -84,18 +86,22 @@ class Move:
         """Whether it blocks alone, whatever else got better."""
         return self.direction == DROP and self.series.is_strict(self.pair)
 
-    def chance(self, reruns: int | None = None) -> float:
-        """How often chance reproduces a move this well.
+    @property
+    def most_reruns(self) -> int:
+        return _RERUNS_PER_SAMPLE * min(len(self.before), SAMPLES_WANTED)
 
-        With `reruns`, supposing that it goes on as well as it may.
-        """
-        reproduced = self.reproduced
-        if reruns:
-            reproduced = min(reruns, reruns * (reproduced + 2 * self.patience) // max(1, self.reruns))
-        reruns = reruns or self.reruns
-        return stats.chance_to_reproduce(
-            len(self.before), sum(map(self.shows_in, self.before)), reruns, reproduced
-        )
+    def chance(self) -> float:
+        """How often chance reproduces a move this well."""
+        return self._chance(self.reruns, self.reproduced)
+
+    def chance_at_best(self) -> float:
+        """The same after the most re-runs, if they go as well as can be hoped."""
+        hoped = self.most_reruns * (self.reproduced + 2 * self.patience) // max(1, self.reruns)
+        return self._chance(self.most_reruns, min(self.most_reruns, hoped))
+
+    def _chance(self, reruns: int, reproduced: int) -> float:
+        shown_before = sum(map(self.shows_in, self.before))
+        return stats.chance_to_reproduce(len(self.before), shown_before, reruns, reproduced)
 
 
 def far_moves(series: Series, direction: Direction, *, has_reruns: bool, far: float = FAR) -> Iterator[Move]:
@@ -148,9 +154,7 @@ def _bar(before: Sequence[float], score: float, direction: Direction, outliers: 
 
 
 def confirm(moves: Sequence[Move], all_series: Sequence[Series], shards: int) -> list[Move]:
-    """Mark the moves that lasted longer than chance explains, and give those that more re-runs could
-    confirm.
-    """
+    """Mark the moves that lasted longer than chance explains. Returns those that are worth more re-runs."""
     by_series = defaultdict(list)
     for move in moves:
         by_series[move.series, move.is_strict].append(move)
@@ -164,24 +168,23 @@ def confirm(moves: Sequence[Move], all_series: Sequence[Series], shards: int) ->
                 move.patience = 1
         tried = sum(move.reruns > 0 for move in alike)
         lasting = [move for move in alike if move.is_open and move.reruns >= LEAST_RERUNS]
-        for move in _beyond_chance(lasting, tried, risk):
+        for move in _beyond_chance({move: move.chance() for move in lasting}, tried, risk):
             move.confirmed = True
         # A shard cannot tell whether the other shards' rows vary.
         for move in lasting if shards == 1 else ():
             move.confirmed = move.confirmed or _is_plainly_lasting(move, series, all_series)
-        in_reach = _beyond_chance(lasting, tried, risk, reruns=MOST_RERUNS)
+        in_reach = _beyond_chance({move: move.chance_at_best() for move in lasting}, tried, risk)
         hopeful += [
             move for move in alike if move.is_open and (move.reruns < 2 * FEW_RERUNS or move in in_reach)
         ]
     return hopeful
 
 
-def _beyond_chance(lasting: Sequence[Move], tried: int, risk: float, reruns: int | None = None) -> list[Move]:
+def _beyond_chance(chances: Mapping[Move, float], tried: int, risk: float) -> list[Move]:
     """The largest set of moves such that chance seldom lets so many of those tried last so well.
 
     One move needs many re-runs, and many moves need few. The rows of a group count once.
     """
-    chances = {move: move.chance(reruns) for move in lasting}
     best_of_unit: dict[str, float] = {}
     for move, chance in chances.items():
         best_of_unit[move.pair.unit] = min(chance, best_of_unit.get(move.pair.unit, 1.0))

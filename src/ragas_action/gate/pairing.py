@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ragas_action.gate import drift, stats
+from ragas_action.gate import drift, outages, stats
 from ragas_action.gate.policy import FAR
 from ragas_action.gate.series import Pair, Series
 from ragas_action.result.metrics import Scale
@@ -11,14 +11,16 @@ from ragas_action.suite.plan import Plan, PlannedRow, Samples
 
 _NO_CELL = Cell.model_construct()
 """Stands for the cell of a score that came with nothing behind it, as in a table."""
-_RECOVERED = 0.1
-"""If more than this share of the collapsed scores are back, the collapse was an outage."""
 
 
 def pair_up(plan: Plan, samples: Samples) -> list[Series]:
     """One series for each metric, over the rows that were run."""
     rows = [(plan.rows[key], samples[key]) for key in sorted(samples) if key in plan.rows]
-    return [_series(name, plan, rows) for name in plan.metrics]
+    all_series = [_series(name, plan, rows) for name in plan.metrics]
+    outages.choose_levels(all_series)
+    for series in all_series:
+        drift.allow_for_drift(series)
+    return all_series
 
 
 def _series(name: str, plan: Plan, rows: Sequence[tuple[PlannedRow, ScoredRow]]) -> Series:
@@ -31,8 +33,6 @@ def _series(name: str, plan: Plan, rows: Sequence[tuple[PlannedRow, ScoredRow]])
         if planned.origin == "head":
             _count(series, row, old)
         _pair(series, planned, row, old)
-    _see_past_outage(series)
-    drift.allow_for_drift(series)
     return series
 
 
@@ -75,11 +75,7 @@ def _pair(series: Series, planned: PlannedRow, row: ScoredRow, old: ScoredRow | 
     if (first := _share(row, series)) is None:
         return
     cell = row.cells.get(name, _NO_CELL)
-    reruns, rejudged, resent = (
-        _shares(cell.again, scale),
-        _shares(cell.rejudged, scale),
-        _shares(cell.resent, scale),
-    )
+    reruns, rejudged, resent = (_shares(each, scale) for each in (cell.again, cell.rejudged, cell.resent))
     pair = Pair(planned, first, first, reruns, rejudged, resent, row.replayed)
     if cell.alternative is not None:
         pair.first = max(first, scale.share(cell.alternative))
@@ -90,10 +86,7 @@ def _pair(series: Series, planned: PlannedRow, row: ScoredRow, old: ScoredRow | 
     old_cell = old.cells.get(name, _NO_CELL)
     pair.before, pair.latest = [*scale.shares(old_cell.earlier), latest], latest
     pair.same_answer = bool(row.response_digest) and row.response_digest == old.response_digest
-    if old_cell.again:
-        pair.was_a_slip = any(
-            each is not None and each >= latest + FAR for each in _shares(old_cell.again, scale)
-        )
+    pair.was_a_slip = any((each or 0.0) >= latest + FAR for each in _shares(old_cell.again, scale))
     pair.collapsed = old_cell.collapsed
     pair.both_scored = row.scores.get(name) is not None and old.scores.get(name) is not None
     pair.same_output = bool(cell.fingerprint) and cell.fingerprint == old_cell.fingerprint
@@ -104,22 +97,3 @@ def _pair(series: Series, planned: PlannedRow, row: ScoredRow, old: ScoredRow | 
 
 def _shares(samples: list[float | None], scale: Scale) -> list[float | None]:
     return samples and [sample if sample is None else scale.share(sample) for sample in samples]
-
-
-def _see_past_outage(series: Series) -> None:
-    """Choose the level that the rows which collapsed on a push are compared with.
-
-    Scores that are back now show an outage, so the level before it holds. If they are still as low, the
-    collapse was merged, and is not this change's doing.
-    """
-    collapsed = [pair for pair in series.pairs if pair.collapsed]
-    recovered = sum(pair.own - pair.latest >= FAR for pair in collapsed)
-    series.recovered = recovered > _RECOVERED * len(collapsed)
-    series.still_collapsed = not series.recovered and len(collapsed) > len(series.pairs) / 2
-    for pair in collapsed:
-        if series.recovered:
-            pair.before, pair.same_output = pair.before[:-1] or pair.before, False
-        else:
-            pair.before = pair.before[-1:]
-    if series.recovered:
-        series.baseline = series.scale.score(stats.mean([pair.before[-1] for pair in series.pairs]))

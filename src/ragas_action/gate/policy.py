@@ -9,8 +9,10 @@ FAR = 0.25
 """A score this far from its baseline samples is re-run. It is one step of most judges' ratings."""
 LOSS = 0.5
 """By this much the worse answers must outweigh the better ones to block: one answer that lost half."""
+TOO_MANY = 0.2
+"""No gain makes up for this share of the answers breaking."""
 CLIP = 0.1
-"""In the test of means no row's change counts for more, so that a few wild rows hide no steady drop."""
+"""In the test of a small drop no row's change counts for more, so that a few wild rows do not hide it."""
 
 RISK_MEANS = 0.012
 """Of taking chance for a drop of any mean.
@@ -25,8 +27,6 @@ LIKELY = -1.96
 SAMPLES_WANTED = 4
 """Of each score in a baseline. With fewer, a lucky baseline cannot be told from a broken row."""
 SAMPLES_KEPT = 8
-"""Checks and critical rows are few, and have this many from the start, to show a fault that comes and
-goes.
-"""
+"""Checks and critical rows have this many from the start, to show a fault that comes and goes."""
 COMPARED = 0.5
 """The share of the baseline's scores that a change must still be compared on."""

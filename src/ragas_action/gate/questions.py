@@ -8,18 +8,13 @@ from typing import NamedTuple
 
 from ragas_action.gate import stats
 from ragas_action.gate.moves import DROP, RISE, Move, furthest_first
-from ragas_action.gate.policy import LOSS, TOLERANCE
+from ragas_action.gate.policy import LOSS, TOLERANCE, TOO_MANY
 from ragas_action.gate.series import Pair, Series
 from ragas_action.result.findings import Code, Finding
 from ragas_action.result.metrics import Verdict
 
 _CLEAR_GAIN = 3
 """Gains of this many times the loss pass. Less is a trade-off."""
-_TOO_MANY = 0.2
-"""No gain makes up for this share of the answers breaking.
-
-A baseline that an outage lowered shows false gains.
-"""
 
 
 class Change(NamedTuple):
@@ -62,14 +57,19 @@ class Questions:
         if not moves:
             return []
         loss, gain = _loss_and_gain(counted)
-        broken = sum(change.of_answer and change.amount <= TOLERANCE - LOSS for change in counted)
-        if loss - gain >= LOSS - TOLERANCE or broken >= max(2, _TOO_MANY * self._compared):
+        if loss - gain >= LOSS - TOLERANCE or self.too_many_broke(moves):
             return [finding("rows_broke", "fail", moves)]
         if gain >= _CLEAR_GAIN * loss - TOLERANCE:
             return [finding("gain_with_cost", "pass", moves)]
         if loss < LOSS - TOLERANCE:
             return [finding("rows_broke", "pass", moves)]
         return [finding("trade_off", "inconclusive", moves)]
+
+    def too_many_broke(self, drops: Sequence[Move]) -> bool:
+        """Whether so many answers lost half their score that no gain makes up for them."""
+        of_answers = (move for move in drops if move.series.planned.role != "retrieval" and _is_weighed(move))
+        broken = {move.pair.row for move in of_answers if move.size >= LOSS - TOLERANCE}
+        return len(broken) >= max(2, TOO_MANY * len(set().union(*self._rows_with.values())) - TOLERANCE)
 
     def _spread_gain(self, series: Series, moved_far: set[str]) -> list[Change]:
         """The net gain of the rows that did not move far, as a share for each of them."""
@@ -85,10 +85,6 @@ class Questions:
             if series.gated and not series.metric.check:
                 rows[series.planned.role].update(pair.row for pair in series.pairs)
         return rows
-
-    @property
-    def _compared(self) -> int:
-        return len(set().union(*self._rows_with.values()))
 
 
 def _is_weighed(move: Move) -> bool:

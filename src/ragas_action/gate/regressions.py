@@ -7,7 +7,7 @@ from dataclasses import replace
 from ragas_action.gate import drift, means, moves, single_run
 from ragas_action.gate.asks import Ask
 from ragas_action.gate.means import MeanTest
-from ragas_action.gate.moves import DROP, FEW_RERUNS, MOST_RERUNS, RISE, Direction, Move
+from ragas_action.gate.moves import DROP, FEW_RERUNS, RISE, Direction, Move
 from ragas_action.gate.policy import TOLERANCE, VISIBLE
 from ragas_action.gate.questions import Questions, finding, strict_failures
 from ragas_action.gate.series import Pair, Series
@@ -142,7 +142,7 @@ class Regressions:
         asks, most = [], self._most_reruns(chosen)
         for move in chosen:
             # Once the run has failed, ordinary rows are re-run only to name those that broke.
-            enough = FEW_RERUNS if has_failed and not move.is_strict else most
+            enough = FEW_RERUNS if has_failed and not move.is_strict else min(most, move.most_reruns)
             if move.reruns < enough:
                 asks.append(Ask("rerun", move.pair.row, move.series.name, moves.next_reruns(move, enough)))
         return asks if has_failed else asks + list(self._second_looks())
@@ -167,7 +167,7 @@ class Regressions:
             conversation = planned.row.conversation_id or planned.id
             last_turns[conversation] = max(planned.turn, last_turns.get(conversation, 0))
         allowed = max(_RERUN_CALLS, _RERUN_PASSES * len(self._plan.rows))
-        return max(FEW_RERUNS, min(MOST_RERUNS, allowed // max(1, sum(last_turns.values()))))
+        return max(FEW_RERUNS, allowed // max(1, sum(last_turns.values())))
 
     def _was_cut_short(self, move: Move) -> bool:
         """Whether a drop showed in every re-run, and the bound on re-runs left it unconfirmed."""
@@ -190,16 +190,15 @@ class Regressions:
         for test in self.means:
             if test.outcome in ("dropped", "doubtful"):
                 blamed[test.series] += test.pairs
-        asks = [ask for series, pairs in blamed.items() for ask in drift.rejudgings_wanted(series, pairs)]
-        if asks or not self._plan.can_resend:
-            return asks
-        return [ask for series, pairs in blamed.items() for ask in drift.resendings_wanted(series, pairs)]
+        return [
+            ask
+            for series, pairs in blamed.items()
+            for ask in drift.samples_wanted(series, pairs, can_resend=self._plan.can_resend)
+        ]
 
 
 def _lasting(side: Sequence[Move]) -> list[Move]:
-    """The confirmed moves, and those that were spared their re-runs since most others on the metric
-    lasted.
-    """
+    """The confirmed moves, and those that were spared their re-runs because most others lasted."""
     settled = defaultdict(list)
     for move in side:
         if not move.is_open:

@@ -1,26 +1,21 @@
 """The samples that make a result fit to be the next baseline. A sample is one run of the application."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ragas_action.gate import means, moves, stats
+from ragas_action.gate import means, moves, outages, stats
 from ragas_action.gate.asks import Ask
 from ragas_action.gate.moves import DROP, FEW_RERUNS, RISE, Move
 from ragas_action.gate.policy import FAR, LOSS, SAMPLES_KEPT, SAMPLES_WANTED, VISIBLE
 from ragas_action.gate.series import Pair, Series
 from ragas_action.result.rows import ScoredRow
-from ragas_action.suite.plan import Plan, Samples, Sampling
+from ragas_action.suite.plan import Plan, Sampling
 
 _SHIFTED_DOWN, _SHIFTED_UP = -2.33, 3.0
 """The z scores at which a merge has given a mean a new level, which costs three passes to sample.
 
 A drop that is missed would be pinned on the next change. A rise that is missed only lowers the bar a little.
 """
-_COLLAPSED = 0.2
-"""A mean that keeps no more than this part of its level has collapsed, as if a backend were down."""
-_WENT_BLANK = 0.2
-"""So have the rows that newly got no answer or passage, or all the same answer, if they are this share."""
 
 
 class Carried(NamedTuple):
@@ -31,10 +26,10 @@ class Carried(NamedTuple):
 class History:
     """Decides which of the baseline's samples of one metric still apply to this run's rows."""
 
-    def __init__(self, series: Series, plan: Plan, samples: Samples) -> None:
-        self._series, self._plan, self._samples = series, plan, samples
+    def __init__(self, series: Series, plan: Plan, down: set[str]) -> None:
+        self._series, self._plan = series, plan
         self._pairs = [pair for pair in series.pairs if pair.planned.origin == "head"]
-        self._outage = self._rows_in_outage()
+        self._outage = outages.collapsed(series, down)
         self._has_shifted = self._mean_has_shifted()
         # Where no score varies, even a small move is a new level.
         far = FAR if series.noisy_baseline else VISIBLE
@@ -94,25 +89,6 @@ class History:
         step = stats.mean([stats.clipped_change(pair.before, [pair.first]) for pair in pairs])
         is_large = abs(step) >= self._plan.rules.min_effect / 2
         return is_large and not _SHIFTED_DOWN < means.evidence(pairs, 0).z < _SHIFTED_UP
-
-    def _rows_in_outage(self) -> set[str]:
-        """The rows whose drop looks like an outage. The next run shows whether it was: see `pairing`."""
-        pairs = self._pairs
-        if not self._series.moved:
-            return set()
-        dropped = [pair for pair in pairs if pair.first <= stats.mean(pair.before) - FAR and pair.same_test]
-        level = sum(stats.mean(pair.before) for pair in pairs)
-        if sum(pair.first for pair in pairs) <= _COLLAPSED * level and not self._series.metric.check:
-            return {pair.row for pair in dropped}
-        answers = Counter(row.response_digest for row in self._samples.values() if row.response)
-        enough = max(2, _WENT_BLANK * len(self._samples))
-
-        def is_blank(row: ScoredRow) -> bool:
-            cell = row.cells.get(self._series.name)
-            return (cell is not None and cell.state == "empty") or answers[row.response_digest] >= enough
-
-        blank = {pair.row for pair in dropped if is_blank(self._samples[pair.row])}
-        return blank if self._series.metric.check or len(blank) >= _WENT_BLANK * len(pairs) else set()
 
 
 def was_run(plan: Plan, all_series: Sequence[Series]) -> bool:

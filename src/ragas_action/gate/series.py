@@ -136,8 +136,8 @@ class Series:
 
     @cached_property
     def seldom_flips(self) -> bool:
-        """Whether few rows have baseline samples that lie most of the scale apart."""
-        flipping = sum(max(pair.before) - min(pair.before) > 1 - FAR for pair in self.pairs)
+        """Whether few rows have baseline samples that lie most of the scale apart. One sample may flip."""
+        flipping = sum(len(p.before) < 2 or max(p.before) - min(p.before) > 1 - FAR for p in self.pairs)
         return flipping <= max(2, _SELDOM * len(self.pairs))
 
     @cached_property
@@ -155,9 +155,7 @@ def varies(samples: Sequence[float]) -> bool:
 
 
 def shuffled(unit: str) -> str:
-    """A key that sorts rows into a random order, which is the same on every run and keeps a group
-    together.
-    """
+    """A key that sorts the units into a random order, which is the same on every run."""
     return digest(unit, size=4)
 
 

@@ -64,6 +64,10 @@ def check_rows(
     def stand_alone(moves: Sequence[Move]) -> bool:
         return _is_deterministic(questions.all_series, apart_from={move.pair.row for move in moves})
 
+    if questions.too_many_broke(drops) and _repeats_itself(questions.all_series, [*drops, *rises]):
+        for move in [*drops, *rises]:
+            move.confirmed = True
+        return strict_failures(drops) + questions.weigh([*drops, *rises])
     drops = [move for move in drops if not is_flaky(move.pair)]
     compared = [move for move in drops if move.pair.before and not move.series.metric.check]
     critical = [move for move in compared if move.is_strict]
@@ -93,6 +97,13 @@ def _is_deterministic(all_series: Sequence[Series], apart_from: Iterable[str] = 
     rows = {pair.row for series in all_series for pair in series.pairs}.difference(apart_from)
     moved = rows & {pair.row for series in all_series for pair in series.moved}
     return len(rows) - len(moved) >= _DETERMINISTIC * len(rows) - TOLERANCE
+
+
+def _repeats_itself(all_series: Sequence[Series], apart_from: Sequence[Move]) -> bool:
+    """Whether nearly all the other rows have the baseline's answer, word for word."""
+    moved = {move.pair.row for move in apart_from}
+    same = {pair.row: pair.same_answer for each in all_series for pair in each.pairs if pair.row not in moved}
+    return bool(same) and sum(same.values()) >= _DETERMINISTIC * len(same) - TOLERANCE
 
 
 def is_flaky(pair: Pair) -> bool:

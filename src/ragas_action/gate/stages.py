@@ -19,9 +19,7 @@ _PLAIN = -3.5
 
 
 def next_rows(plan: Plan, waiting: Sequence[str], all_series: Sequence[Series]) -> Sequence[str]:
-    """The rows to run next: a random tenth, those with checks first, and as many again while a mean
-    looks low.
-    """
+    """The next rows: a random tenth, those with checks first, then as many again while a mean looks low."""
     done = len(plan.rows) - len(waiting)
     if not plan.may_stop_early or len(plan.rows) <= 2 * _FIRST_STAGE:
         return waiting

@@ -22,9 +22,9 @@ def mean(values: Sequence[float]) -> float:
     return fsum(values) / len(values)
 
 
-def clipped_change(before: Sequence[float], after: Sequence[float]) -> float:
-    """The mean difference of a new sample from an old one, each cut off at CLIP. Chance averages 0."""
-    steps = [max(-CLIP, min(CLIP, new - old)) for old in before for new in after]
+def clipped_change(before: Sequence[float], after: Sequence[float], clip: float = CLIP) -> float:
+    """The mean difference of a new sample from an old one, each cut off at `clip`. Chance averages 0."""
+    steps = [max(-clip, min(clip, new - old)) for old in before for new in after]
     return sum(steps) / len(steps)
 
 

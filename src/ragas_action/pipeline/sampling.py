@@ -281,8 +281,10 @@ class Sampler:
 
 def _metrics_of(planned: PlannedRow, plan: Plan) -> list[str]:
     """A removed row is scored only where there is something to compare with."""
-    if planned.origin == "base" and planned.compared_with:
-        return [name for name in plan.metrics if name in planned.compared_with.scores]
+    if planned.origin == "base" and planned.compared_with and plan.baseline:
+        is_whole = plan.baseline.run.has_references  # else a user's function may miss a field that it reads
+        usable = (name for name, each in plan.metrics.items() if is_whole or each.definition.type != "python")
+        return [name for name in usable if name in planned.compared_with.scores]
     return list(plan.metrics)
 
 

@@ -88,6 +88,11 @@ class RunInfo(Record):
         return self.text != "withheld" and self.config is not None
 
     @property
+    def has_references(self) -> bool:
+        """Whether its rows still say what a right answer is."""
+        return self.text != "withheld" or self.dataset_committed
+
+    @property
     def can_rerun(self) -> bool:
         return self.target not in (None, "file") and not self.reused
 

@@ -51,9 +51,7 @@ def edits(plan: Plan, samples: Samples) -> Changes:
 
 
 def _is_right(row: ScoredRow, plan: Plan) -> bool | None:
-    """Whether the row gets over half marks from its checks, and from the metrics that say most about
-    its answer.
-    """
+    """Whether the row gets over half marks from its checks and from the best measures of its answer."""
     shares = defaultdict(list)
     for name, metric in plan.metrics.items():
         score, cell = row.scores.get(name), row.cells.get(name)

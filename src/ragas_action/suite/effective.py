@@ -125,11 +125,12 @@ def _head_rows(head: Suite, baseline: Result | None, purpose: Purpose) -> list[P
     for row in head.rows:
         old = old_rows.get(row.id)
         planned = PlannedRow(row.id, row, "head", old, _unit(row.id, row.group), row.tags, row.critical)
-        if old and purpose is not Purpose.RECORD:
+        if baseline and old and purpose is not Purpose.RECORD:
             planned.unit = _unit(row.id, old.group or (row.group if head.is_table else None))
             planned.tags = row.tags if row.tags == old.tags else sorted({*row.tags, *old.tags})
             planned.critical = row.critical or old.critical
-            planned.also_accepted, planned.new_checks = expectations.leeway(row, old)
+            leeway = expectations.leeway(row, old, has_references=baseline.run.has_references)
+            planned.also_accepted, planned.new_checks = leeway
         planned.is_added = baseline is not None and old is None
         rows.append(planned)
     return _with_turns_linked(rows)

@@ -1,6 +1,4 @@
-"""What an answer is held to while a change edits its row, or while one of the row's checks is known to
-fail.
-"""
+"""What an answer is held to while a change edits its row, or while one of its checks is known to fail."""
 
 from collections.abc import Collection
 
@@ -11,13 +9,13 @@ _TEXT_CHECKS = ("must_contain", "must_not_contain")
 _CHECKS = (*_TEXT_CHECKS, "expect")
 
 
-def leeway(row: Row, old: ScoredRow) -> tuple[Row | None, Collection[str]]:
+def leeway(row: Row, old: ScoredRow, *, has_references: bool) -> tuple[Row | None, Collection[str]]:
     """Other expectations that the answer may meet, if any, and the checks that hold as on a new row.
 
     An edited reference may be met in its old form, since the edit is no fault of the application's. An edited
     check must pass as it now stands. A text on which a check is known to fail is left out of that check.
     """
-    accepted: Row | None = old if is_edited(row, old) else None
+    accepted: Row | None = old if has_references and is_edited(row, old) else None
     if not (row.must_contain or row.must_not_contain or row.expect):
         return accepted, ()
     new_checks = {name for name in _CHECKS if getattr(old, name) not in (None, getattr(row, name))}

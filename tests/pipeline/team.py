@@ -1,6 +1,7 @@
 """A team's repository, whose pushes and pull requests run as they do on GitHub."""
 
 import json
+import shutil
 import sys
 
 import yaml
@@ -49,6 +50,10 @@ class Team:
         self._starts, self._event = project.folder / "starts.log", project.folder / "event.json"
         self._main = None
         self.config = {"dataset": "golden.jsonl", "target": TARGET, "metrics": ["exact_match"]}
+        self.keeps_cache, self._cache = False, None
+        """Whether each job starts with the cache of the last push."""
+        self.untracked = {}
+        """The files that a job writes before it runs."""
 
     @property
     def starts(self):
@@ -59,26 +64,45 @@ class Team:
         return (self._project.folder / ".ragas/out/report.md").read_text()
 
     @property
+    def first_line(self):
+        return next(line for line in self.comment.splitlines() if not line.startswith("<!--"))
+
+    @property
     def exit_code(self):
         return self._project.last.exit_code
 
-    def push(self, golden=None, answers=None, files=None, env=None, exit_code=0, trailers=(), **config):
+    def push(
+        self, golden=None, answers=None, files=None, env=None, exit_code=0, trailers=(), shards=0, **config
+    ):
         """Commit to main, and record its baseline."""
         if self._main:
             self.repo.branch("main", self._main)
         self.config |= config
         before, self._main = self._main, self._commit(golden, answers, files, self.config, trailers)
         job = {"GITHUB_REF": "refs/heads/main"} | (env or {})
-        result = self._job("push", {"before": before}, self._main, job, "baseline")
-        assert self.exit_code == exit_code, self._project.last.output
+        self._check_out("push", {"before": before}, self._main, job)
+        result = self._run(shards) if shards else self._project.run(command="baseline", env=self._env)
+        if shards and result.verdict != "error":
+            self._project.run(".ragas/out/result.json", command="baseline", env=self._env)
+        self._cache = self._project.folder / ".ragas/cache"
+        assert exit_code in (None, self.exit_code), self._project.last.output
         return result
 
-    def pull_request(self, golden=None, answers=None, files=None, env=None, args=(), trailers=(), **config):
+    def pull_request(
+        self, golden=None, answers=None, files=None, env=None, args=(), trailers=(), shards=0, **config
+    ):
         self.repo.branch("change", self._main)
         head = self._commit(golden, answers, files, self.config | config, trailers)
         branches = {"head": {"sha": head, "repo": {"full_name": "acme/app"}}, "base": {"ref": "main"}}
         merge = self.repo.test_merge(self._main, head)
-        return self._job("pull_request", {"pull_request": branches}, merge, env or {}, "run", *args)
+        self._check_out("pull_request", {"pull_request": branches}, merge, env or {})
+        return self._run(shards, *args)
+
+    def nightly(self, env):
+        """Run on main as it stands, in the CI system that `env` describes."""
+        self._check_out("schedule", {}, self._main, {})
+        self._env = {name: value for name, value in self._env.items() if "GITHUB" not in name} | env
+        return self._run(0)
 
     def _commit(self, golden, answers, files, config, trailers):
         if trailers:
@@ -93,12 +117,24 @@ class Team:
             written["answers.json"] = json.dumps(answers)
         return self.repo.commit(written | (files or {}))
 
-    def _job(self, event, payload, commit, env, command, *args):
-        self._project.folder = self.repo.checkout(commit)
-        self._monkeypatch.chdir(self._project.folder)
+    def _check_out(self, event, payload, commit, env):
+        folder = self._project.folder = self.repo.checkout(commit)
+        self._monkeypatch.chdir(folder)
+        for name, text in self.untracked.items():
+            (folder / name).write_text(text)
+        if self.keeps_cache and self._cache and self._cache.exists():
+            shutil.copytree(self._cache, folder / ".ragas/cache")
         repository = {"full_name": "acme/app", "private": self.private, "default_branch": "main"}
         self._event.write_text(json.dumps({"repository": repository} | payload))
         self._starts.write_text("")
         job = {"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": str(self._event), "GITHUB_SHA": commit}
         own = {"STARTS_FILE": str(self._starts), "PYTHONDONTWRITEBYTECODE": "1"}
-        return self._project.run(*args, command=command, env=SEALED | job | own | env)
+        self._env = SEALED | job | own | env
+
+    def _run(self, shards, *args):
+        if not shards:
+            return self._project.run(*args, env=self._env)
+        folders = [f".ragas/shard{index}" for index in range(1, shards + 1)]
+        for index, folder in enumerate(folders, 1):
+            self._project.run("--shard", f"{index}/{shards}", "--out", folder, *args, env=self._env)
+        return self._project.run(*(f"{each}/result.json" for each in folders), command="merge", env=self._env)

@@ -1,6 +1,8 @@
 import pytest
 
 from tests.evals import damaged, golden
+from tests.pipeline.team import Team, answers
+from tests.pipeline.team import rows as lighthouses
 
 PARTS = ["s1/result.json", "s2/result.json", "s3/result.json"]
 
@@ -88,3 +90,34 @@ def test_a_removed_follow_up_is_asked_after_the_turn_that_is_in_another_shard(pr
     run_shards(project)
 
     assert project.run(*PARTS, command="merge").verdict == "pass"
+
+
+def test_a_new_row_moves_no_other_to_another_shard(project):
+    def first_shard(numbers):
+        answered = [row | {"response": "Seven."} for row in lighthouses(numbers)]
+        return {
+            row.id
+            for row in project.write(None, answered, metrics=["exact_match"]).run("--shard", "1/4").rows
+        }
+
+    before = first_shard(range(1, 200))
+
+    assert first_shard(range(200)) - {"q0"} == before
+    assert 35 < len(before) < 65
+
+
+def test_the_shards_of_a_push_record_the_samples_that_one_run_would(project, monkeypatch):
+    def samples(result):
+        return {
+            (row.id, name): len(cell.earlier) + 1 for row in result.rows for name, cell in row.cells.items()
+        }
+
+    team = Team(project, monkeypatch)
+    first = team.push(lighthouses([0], critical=True) + lighthouses(range(1, 12)), answers(), shards=2)
+    assert samples(first) == {(f"q{n}", "exact_match"): 4 if n else 8 for n in range(12)}
+
+    team.push(answers=answers(broken=[1]), shards=2)
+    assert team.pull_request().verdict == "pass"
+    team.private = False
+    team.push(env={"BACKEND": "down"}, shards=2)
+    assert team.pull_request(answers=answers(broken=[1, 2]), shards=2).findings.broke == ["q2"]

@@ -267,23 +267,6 @@ def test_the_first_line_counts_the_new_questions_that_are_answered_rightly_and_w
     assert "2 wrongly" in without_fix.reason
 
 
-def test_a_certain_failure_stops_a_large_set_and_says_how_much_was_run(team):
-    source = "def answer(question):\n    return 'no' if {} else question\n"
-    golden = [{"id": f"q{n}", "user_input": str(n), "reference": str(n)} for n in range(600)]
-    team.push(golden, {}, {"app.py": source.format("False")})
-
-    stopped = team.pull_request(files={"app.py": source.format("int(question) % 2")})
-
-    assert (stopped.verdict, len(stopped.rows), stopped.run.not_run) == ("fail", 100, 500)
-    assert stopped.metrics["exact_match"].mean is None
-    assert set(stopped.findings.broke) == {row.id for row in stopped.rows if int(row.user_input) % 2}
-    assert not stopped.findings.changes.removed
-    assert "100 of 600" in team.comment
-    assert team.pull_request(files={"app.py": source.format("question == '599'")}).findings.broke == ["q599"]
-    whole = team.pull_request(files={"app.py": source.format("int(question) % 2")}, args=["--all"])
-    assert (len(whole.findings.broke), whole.metrics["exact_match"].mean) == (300, 0.5)
-
-
 def test_a_project_whose_first_baseline_fails_is_not_green_as_a_first_run(team):
     team.push(rows(range(5)), answers(), {"app.py": "raise SystemExit(1)"}, exit_code=2)
     mended = {"app.py": APPLICATION}

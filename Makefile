@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint setup schema
+.PHONY: demo test lint setup docs
 
 demo: $(READY)
 	@PATH="$(BIN):$$PATH" bash examples/handbook/demo.sh
@@ -17,8 +17,9 @@ lint: $(READY)
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports" --no-cache
 
-schema: $(READY)
+docs: $(READY)
 	"$(BIN)/python" -m ragas_action.metrics.schema > docs/ragas.schema.json
+	"$(BIN)/python" docs/reference.py > docs/reference.md
 
 setup: $(READY)
 

@@ -16,7 +16,7 @@ inputs:
     description: "`run` scores. `merge` joins shards. `publish` only posts a result that another job made."
     default: run
   record:
-    description: Whether to record the baseline in place of gating. `auto` does on a push to the default branch.
+    description: "`true` records the baseline and `false` gates. `auto` records on a push to the default branch."
     default: auto
   shard:
     description: "`I/N` scores one part of the rows, for a later job with `mode: merge`."
@@ -28,7 +28,7 @@ inputs:
     description: The label by which a maintainer accepts a failing commit. Empty for none.
     default: ragas-accept
   upload-artifact:
-    description: Whether to upload the reports and link to them. Never done on GitHub Enterprise Server.
+    description: Whether to upload the reports and link to them. Shards and forks need it. Enterprise Server never does.
     default: "true"
 
 outputs:

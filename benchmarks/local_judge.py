@@ -2,7 +2,7 @@
 
     python -m benchmarks.local_judge FOLDER [--model NAME] [--scores FILE]
 
-FOLDER holds mtrag.jsonl, mtrag_context.jsonl and clapnq_edits.jsonl, as docs/local-judge.md describes them.
+FOLDER holds mtrag.jsonl, mtrag_context.jsonl and clapnq_edits.jsonl, as README.md here describes them.
 The formula was chosen on the `tune` rows alone, so the `test` rows are the fair measure.
 """
 

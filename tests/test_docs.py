@@ -2,14 +2,14 @@
 
 import ast
 import re
+import runpy
 import shlex
 from functools import cache
 from pathlib import Path
 
-import click
 import pytest
 
-from ragas_action.cli import COMMANDS, main
+from ragas_action.cli import main
 from ragas_action.config.settings import Config
 from ragas_action.errors import ConfigError
 from ragas_action.metrics.catalog import KINDS
@@ -20,21 +20,6 @@ from ragas_action.safe_yaml import load_yaml
 TOP = Path(__file__).parents[1]
 DOCS = sorted(TOP.glob("docs/**/*.md"))
 PAGES = [*sorted(TOP.glob("*.md")), *DOCS, *sorted(TOP.glob("examples/*/README.md"))]
-SCHEMA = Config.model_json_schema()
-PAGE_OF_SECTION = {
-    "dataset": "datasets.md",
-    "judge": "judges.md",
-    "embeddings": "judges.md",
-    "target": "targets.md",
-    "metrics": "metrics.md",
-    "gate": "gate.md",
-    "resources": "config.md",
-    "baseline": "baselines.md",
-    "budget": "spending.md",
-    "report": "config.md",
-    "documents": "generate.md",
-    "paths": "baselines.md",
-}
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(TOP).as_posix())
 
 
@@ -56,44 +41,23 @@ def part(text, heading):
     return re.search(rf"^{re.escape(heading)}\n(.*?)(?=^#{{1,{level}}} |\Z)", text, re.S | re.M)[1]
 
 
-def keys_below(schema):
-    for model in re.findall(r"#/\$defs/(\w+)", str(schema)):
-        for key, inner in SCHEMA["$defs"][model]["properties"].items():
-            yield key
-            yield from keys_below(inner)
+def test_the_reference_is_current():
+    page = runpy.run_path(str(TOP / "docs/reference.py"))["page"]()
+
+    assert read("reference.md") == page, "Run `make docs`."
 
 
-@pytest.mark.parametrize("section", Config.model_fields)
-def test_every_setting_is_on_the_page_of_its_section(section):
-    page, overview = PAGE_OF_SECTION[section], part(read("config.md"), f"## `{section}`")
-    text = overview if page == "config.md" else read(page)
-    code = " ".join([*blocks(text, "yaml"), *re.findall(r"`[^`\n]+`", prose(text))])
-    keys = {section, *keys_below(SCHEMA["properties"][section])}
+def test_the_reference_names_every_setting():
+    schema = Config.model_json_schema()
+    keys = {key for model in [schema, *schema["$defs"].values()] for key in model["properties"]}
+    settings = part(read("reference.md"), "## Settings")
 
-    assert sorted(key for key in keys if not re.search(rf"\b{key}[`:.]", code)) == []
-    assert page == "config.md" or f"]({page}" in overview
+    assert sorted(key for key in keys if not re.search(rf"`{key}[`:]", settings)) == []
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
-def test_every_metric_is_described_with_its_names_and_options(kind):
-    text = read("metrics.md")
-    sections = [section for section in re.split(r"^## ", text, flags=re.M) if f"`{kind.name}`" in section]
-    words = {*kind.aliases, *kind.options}
-
-    assert any(all(re.search(rf"`{word}[`:]", section) for word in words) for section in sections), words
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_is_described_with_its_options_and_no_others(name):
-    page = read("cli.md")
-    text = prose(part(page, f"## {name}"))
-    if "(#dataset-options)" in text:
-        text += part(page, "### Dataset options")
-    options = [set(p.opts) for p in main.get_command(None, name).params if isinstance(p, click.Option)]
-    described = set(re.findall(r"`(--?[a-z][a-z-]*)", text))
-
-    assert [spellings for spellings in options if not spellings & described] == []
-    assert described.difference(*options) == set()
+def test_every_metric_is_explained(kind):
+    assert re.search(rf"\b{kind.name}[`:]", read("metrics.md"))
 
 
 @every_page

@@ -1,4 +1,4 @@
-# Registers this adapter with EvalHub, in place of its own `ragas` provider. See docs/containers.md.
+# Registers this adapter with EvalHub, in place of its own `ragas` provider. See README.md beside this file.
 id: ragas
 name: ragas-action
 description: Scores a dataset of RAG answers with ragas, under an OpenAI-compatible judge.

@@ -31,17 +31,6 @@ def pins(group):
     return set(re.findall(r"^([\w.-]+)==(\S+)", text, re.MULTILINE))
 
 
-def documented(heading):
-    section = (TOP / "docs/action.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
-    return dict(re.findall(r"^\| `([\w-]+)` \| (.*?) ?\|", section, re.MULTILINE))
-
-
-def test_the_manual_lists_every_input_with_its_default_and_every_output():
-    defaults = {name: each["default"] and f"`{each['default']}`" for name, each in ACTION["inputs"].items()}
-    assert documented("Inputs") == defaults
-    assert list(documented("Outputs")) == list(ACTION["outputs"])
-
-
 def test_every_input_reaches_a_step_and_none_by_way_of_the_shells_text():
     passed = " ".join(value for step in STEPS for value in step.get("env", {}).values())
     assert set(re.findall(r"inputs\.([\w-]+)", passed)) == set(ACTION["inputs"])

@@ -105,9 +105,8 @@ def test_the_published_schema_is_current_and_agrees_with_the_loader():
 
     for example in TOP.glob("examples/*/ragas*.yml"):
         jsonschema.validate(yaml.safe_load(example.read_text()), schema)
-    jsonschema.validate(
-        {"dataset": "g", "metrics": {"polite": {"type": "aspect_critic", "definition": "?"}}}, schema
-    )
+    own = {"polite": {"type": "aspect_critic", "definition": "?"}, "cites": {"python": "checks:cites"}}
+    jsonschema.validate({"dataset": "g", "documents": "docs/", "metrics": own}, schema)
     for wrong in ({"datset": "g"}, {"dataset": "g", "metrics": {"faithfulness": {"mni": 1}}}):
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate(wrong, schema)

@@ -23,11 +23,13 @@ class Limits(Settings):
 
 
 class GateSettings(Settings):
-    inconclusive: Literal["pass", "fail"] = Field("pass", description="Whether an inconclusive run exits 1.")
-    tests: bool = Field(True, description="Test for regressions. With false, only the limits apply.")
-    ask_again: bool = Field(True, description="Re-run the rows whose scores changed.")
+    inconclusive: Literal["pass", "fail"] = Field(
+        "pass", description="With fail, a trade-off or a doubtful drop blocks too."
+    )
+    tests: bool = Field(True, description="With false, only limits and row checks can block.")
+    ask_again: bool = Field(True, description="With false, the application is never run a second time.")
     min_effect: float = Field(
-        0.02, ge=0, le=1, description="A smaller drop of a mean, as a share of the scale, never fails a test."
+        0.02, ge=0, le=1, description="The smallest drop of a mean that can block, as a share of the scale."
     )
 
 

@@ -89,16 +89,24 @@ class Price(Settings):
 
 
 class EndpointSettings(Settings):
-    url: str | None = Field(None, description="The base URL. /v1 is added to a bare host.")
+    url: str | None = Field(
+        None,
+        description="The base URL, if it is not the provider's own or in a variable such as OPENAI_BASE_URL. "
+        "/v1 is added to a bare host, and user:password@ is sent as Basic authentication.",
+    )
     api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = Field(
-        None, description="The environment variable that holds the key."
+        None, description="The variable that holds the key, if it is not the provider's usual one."
     )
-    api_version: str | None = Field(None, description="Azure's dated API version; without it, its v1 API.")
-    timeout: float = Field(120, gt=0, description="Seconds that one request may take; 900 on the flex tier.")
+    api_version: str | None = Field(
+        None, description="Azure's dated API version. By default its v1 API is used."
+    )
+    timeout: float = Field(
+        120, gt=0, description="The seconds that one request may take. On the flex tier the default is 900."
+    )
     concurrency: int | None = Field(
-        None, ge=1, description="Most requests at once; found by itself if unset."
+        None, ge=1, description="The most requests at once. By default it follows what the server can take."
     )
-    price: Price | None = Field(None, description="The price, for a model that genai-prices does not know.")
+    price: Price | None = Field(None, description="The price, if it is unknown or you have a discount.")
 
     @property
     def deadline(self) -> float:
@@ -114,11 +122,20 @@ class JudgeSettings(EndpointSettings):
         validate_default=True,
         description="The model, or Azure's deployment. Optional for local: a Hugging Face name or a folder.",
     )
-    temperature: float = Field(0.01, ge=0, le=2, description="ragas's default, so that scores match.")
-    max_tokens: int | None = Field(
-        1024, ge=1, description="Most tokens in a reply; raised when one is cut off."
+    temperature: float = Field(
+        0.01, ge=0, le=2, description="The default is ragas's, so that the scores match."
     )
-    extra_body: dict[str, Any] = Field({}, description="More request fields, such as reasoning_effort.")
+    max_tokens: int | None = Field(
+        1024,
+        ge=1,
+        description="The most tokens in a reply. It is raised, up to 16,384, when one is cut off. "
+        "null leaves it to the server.",
+    )
+    extra_body: dict[str, Any] = Field(
+        {},
+        description="More fields for each request, in the provider's own form, such as reasoning_effort. "
+        "On Bedrock they are additionalModelRequestFields.",
+    )
 
     @field_validator("model")
     @classmethod
@@ -156,10 +173,10 @@ class JudgeSettings(EndpointSettings):
 class EmbeddingsSettings(EndpointSettings):
     model: str | None = Field(None, description="The model; for local, a Hugging Face name or a folder.")
     provider: Literal["openai", "azure", "bedrock", "vertex", "local"] | None = Field(
-        None, description="The judge's, unless set. local runs ONNX on this machine, with no key."
+        None, description="By default it is the judge's. local runs on this machine, with no key."
     )
 
 
 class BudgetSettings(Settings):
-    max_calls: int = Field(250_000, ge=0, description="Most judge calls that one run may pay for.")
-    max_cost: float | None = Field(None, ge=0, description="Most US dollars that one run may spend.")
+    max_calls: int = Field(250_000, ge=0, description="The most judge calls.")
+    max_cost: float | None = Field(None, ge=0, description="The most US dollars, embeddings included.")

@@ -15,13 +15,18 @@ from ragas_action.model import Settings
 class DatasetSettings(Settings):
     path: str = Field(
         min_length=1,
-        description="The golden set: a file, a folder, or hf://OWNER/NAME on the Hugging Face Hub.",
+        description="A file, a folder, or hf://OWNER/NAME on the Hugging Face Hub.",
     )
-    columns: dict[str, str] = Field({}, description="ragas field to column, or column to ragas field.")
+    columns: dict[str, str] = Field(
+        {}, description="Which column holds which field, as in user_input: Frage."
+    )
     limit: int | None = Field(None, ge=1, description="Use only the first rows.")
     encoding: str = Field("utf-8", description="The encoding of a text file, such as cp1252 or utf-16.")
     delimiter: str | None = Field(
-        None, min_length=1, max_length=1, description="Between a CSV's cells; read from the header if unset."
+        None,
+        min_length=1,
+        max_length=1,
+        description="What separates a CSV's cells. By default the header shows it.",
     )
     passage_separator: str | None = Field(
         None, description="What joins several passages in one cell. An empty text never splits a cell."
@@ -59,9 +64,12 @@ class ReportSettings(Settings):
         "With auto, they are unless the repository may be public.",
     )
     comment: Literal["always", "changes", "never"] = Field(
-        "always", description="When to comment. With changes, only when something moved."
+        "always",
+        description="When to comment. With changes, a pull request on which nothing moved gets none.",
     )
-    template: str | None = Field(None, description="A Jinja file that extends or replaces the comment.")
+    template: str | None = Field(
+        None, description="A Jinja file in the repository that extends or replaces the comment."
+    )
 
 
 # A section that is written as one value sets this key.
@@ -69,19 +77,24 @@ SHORT_FORMS = {"dataset": "path", "judge": "model"}
 
 
 class Config(Settings):
-    dataset: DatasetSettings = Field(description="The golden set.")
-    judge: JudgeSettings | None = Field(None, description="The model that judges; needed by most metrics.")
+    dataset: DatasetSettings = Field(description="The golden set. A plain text stands for its `path`.")
+    judge: JudgeSettings | None = Field(
+        None, description="The model that scores the answers. A plain text stands for its `model`."
+    )
     embeddings: EmbeddingsSettings | None = Field(
-        None, description="Embeddings; by default the judge's endpoint."
+        None, description="The embedding model, for metrics such as answer_relevancy."
     )
     target: TargetSettings | None = Field(
-        None, description="How to run the application. Without it, the dataset's own answers are scored."
+        None,
+        description="How to run the application: one of command, http, python and file. "
+        "Without it, the dataset's own answers are scored.",
     )
     metrics: dict[str, MetricSettings] = Field(
         default_factory=lambda: as_map(DEFAULT_SUITE),
         validate_default=True,
         min_length=1,
-        description="A suite's name, a list of names, or a map of name to options.",
+        description="What is measured: a map from names to options, a list of names, or a suite. "
+        "The default is ragas_rag_default, or local_rag_default with the local judge.",
     )
     gate: GateSettings = Field(default_factory=GateSettings, description="How the verdict is reached.")
     resources: ResourceSettings = Field(
@@ -90,7 +103,9 @@ class Config(Settings):
     baseline: BaselineSettings = Field(
         default_factory=BaselineSettings, description="Where baselines are kept."
     )
-    budget: BudgetSettings = Field(default_factory=BudgetSettings, description="What one run may spend.")
+    budget: BudgetSettings = Field(
+        default_factory=BudgetSettings, description="What one run or shard may spend on the judge."
+    )
     report: ReportSettings = Field(default_factory=ReportSettings, description="What is shown, and when.")
     documents: list[str] | None = Field(
         None,
@@ -101,7 +116,8 @@ class Config(Settings):
     paths: list[str] | None = Field(
         None,
         min_length=1,
-        description="A change that touches none of these, nor the config or dataset, reuses the baseline.",
+        description="The files that can change an answer, as patterns like those of .gitignore. "
+        "A change that touches none of them passes without a run.",
     )
 
     @model_validator(mode="before")

@@ -69,12 +69,16 @@ class TargetSettings(Settings):
     )
     file: str | None = Field(None, min_length=1, description="A file of answers that an earlier step wrote.")
     interpreter: str | None = Field(
-        None, min_length=1, description="What runs `python`, such as .venv/bin/python. By default, PATH's."
+        None,
+        min_length=1,
+        description="What runs `python`, such as .venv/bin/python or uv run python.",
     )
     timeout: float = Field(
-        300, gt=0, description="Seconds for one row; for a command, from one answer to the next."
+        300,
+        gt=0,
+        description="The seconds for one row, start-up included. For a command, from one answer to the next.",
     )
-    concurrency: int = Field(8, ge=1, le=256, description="Rows asked at once, for http and python.")
+    concurrency: int = Field(8, ge=1, le=256, description="How many rows http and python are asked at once.")
     line_by_line: bool = Field(
         False,
         description="The command answers each line as it is read, so it can be kept running.",

@@ -1,4 +1,4 @@
-"""The JSON Schema of ragas.yml, for editors. `make schema` writes it to docs/."""
+"""The JSON Schema of ragas.yml, for editors. `make docs` writes it to docs/."""
 
 import json
 from typing import Any
@@ -13,7 +13,7 @@ from ragas_action.metrics.kind import Kind
 def config_schema() -> dict[str, Any]:
     schema = Config.model_json_schema()
     sections = schema["properties"]
-    for name in (*SHORT_FORMS, "paths"):
+    for name in (*SHORT_FORMS, "documents", "paths"):
         description = sections[name].pop("description")
         sections[name] = {"description": description, "anyOf": [sections[name], {"type": "string"}]}
     sections["metrics"] = {"description": sections["metrics"]["description"], **_metrics(schema["$defs"])}
@@ -33,7 +33,11 @@ def _metrics(definitions: dict[str, Any]) -> dict[str, Any]:
     definitions["metric_map"] = {
         "type": "object",
         "properties": named | suites,
-        "additionalProperties": {"type": "object", "required": ["type"], "properties": any_option},
+        "additionalProperties": {
+            "type": "object",
+            "anyOf": [{"required": ["type"]}, {"required": ["python"]}],
+            "properties": any_option,
+        },
     }
     form = [{"enum": [*SUITES, *NAMES]}, {"$ref": "#/$defs/metric_map"}]
     return {"anyOf": [*form, {"type": "array", "items": {"anyOf": form}}]}

@@ -34,6 +34,8 @@ class Forge:
         self.url = server.url.replace("127.0.0.1", "github.localhost")
         self.state = folder / "state"
         self.state.mkdir()
+        self.env = {}
+        """Further variables of every job."""
         (self.state / "origin").symlink_to(repo.origin)
         write_actions(folder / "nested", self.state)
         for name in ("src", "templates", "requirements"):
@@ -69,6 +71,7 @@ class Forge:
             "GITHUB_REF": ref,
             "SHA_REF": sha or event.sha,
             "OPENAI_BASE_URL": self.judge.url,
+            **self.env,
         }
         command = [shutil.which("act"), event.name, "-W", workflow, "-e", job / "event.json"]
         command += ["-P", "ubuntu-latest=-self-hosted", "--container-daemon-socket", "-", "--no-cache-server"]

@@ -12,6 +12,7 @@ from tests.rigs.act.forge import KEY, Forge
 from tests.standins.git import GitServer, Repo
 from tests.standins.github import READ_ONLY, GitHub
 from tests.standins.judge import Judge
+from tests.standins.model import last_message, model
 from tests.standins.openapi import check_traffic
 
 RECIPES = "examples/workflows"
@@ -33,6 +34,16 @@ answers = json.load(open("answers.json"))
 for line in sys.stdin:
     row = json.loads(line)
     print(json.dumps({{"id": row["id"], **answers[row["id"]]}}), flush=True)
+"""
+ASKS_A_MODEL = """
+import json, os, urllib.request
+
+def answer(question, id):
+    passages = json.load(open("answers.json"))[id]["retrieved_contexts"]
+    messages = [{"role": "user", "content": f"{passages[0]}\\n{open('prompt.txt').read()}\\n{question}"}]
+    body = json.dumps({"model": "gpt-4o-mini", "messages": messages}).encode()
+    reply = json.load(urllib.request.urlopen(os.environ["LLM_URL"] + "/v1/chat/completions", body))
+    return {"response": reply["choices"][0]["message"]["content"], "retrieved_contexts": passages}
 """
 
 
@@ -245,6 +256,43 @@ def test_shards(forge, recorded):
     run = forge.pull_request(workflow, repo.commit({"answers.json": DAMAGED}))
     assert not run.passed and len(run.artifacts) == 4 and len(forge.github.comments) == 1
     assert (run.result()["verdict"], run.result()["metrics"]["faithfulness"]["mean"]) == ("fail", 0.5)
+
+
+def replays_across_jobs(forge, workflow):
+    """A refactor is free, also once main has a new prompt, and so is a second push of a bad prompt."""
+
+    def write(body, number):
+        passage, prompt, _ = last_message(body).splitlines()
+        return f"Bananas grow under moon {number}." if prompt == "Guess." else f"{passage[:-1]} ({number})."
+
+    def outcome(run):
+        return run.passed, llm.calls(), forge.judge.requests
+
+    repo = forge.repo
+    config = CONFIG.replace("command: python3 app.py", "python: 'app:answer', replay: [LLM_URL]")
+    with model(write=write) as llm:
+        forge.env = {"LLM_URL": llm.url}
+        main = repo.commit(application(forge, config=config) | {"app.py": ASKS_A_MODEL, "prompt.txt": "Say."})
+        assert forge.push(workflow, main).passed and llm.calls() >= len(FACTS)
+
+        repo.branch("change")
+        head = repo.commit({"prompt.txt": "Guess."})
+        passed, calls, _ = outcome(forge.pull_request(workflow, head))
+        assert not passed and calls >= len(FACTS)
+        assert outcome(forge.pull_request(workflow, repo.commit())) == (False, 0, 0)
+
+        repo.git("switch", "-q", "main")
+        assert forge.push(workflow, repo.commit({"prompt.txt": "Tell."}), main).passed and llm.calls()
+        repo.branch("change", head)
+        assert outcome(forge.pull_request(workflow, repo.commit({"prompt.txt": "Say."}))) == (True, 0, 0)
+
+
+def test_replay(forge):
+    replays_across_jobs(forge, f"{RECIPES}/basic.yml")
+
+
+def test_replay_in_shards(forge):
+    replays_across_jobs(forge, f"{RECIPES}/shards.yml")
 
 
 def test_release(forge):

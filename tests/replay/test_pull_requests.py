@@ -7,7 +7,9 @@ import pytest
 from aiohttp import web
 
 from tests.evals import golden
+from tests.pipeline.team import TARGET, Team, rows
 from tests.replay.application import APP
+from tests.standins.git import Repo
 from tests.standins.model import last_message, model
 from tests.target.asked import write_app
 
@@ -79,7 +81,8 @@ def test_a_second_push_costs_nothing_and_writes_only_to_the_changes_own_cache(pu
     first, calls = pull_request("SYSTEM = 'Guess.'")
     assert first.verdict == "fail" and calls > 12
     second, calls = pull_request("SYSTEM = 'Guess.'")
-    assert (second.reason, calls, judge.requests) == (first.reason, 0, 0)
+    assert (second.verdict, second.findings.broke) == ("fail", first.findings.broke)
+    assert (calls, judge.requests) == (0, 0)
     shutil.rmtree(cache / "change")
     assert pull_request("SYSTEM = 'Guess.'")[1] > 12
     assert judge.requests > 12
@@ -102,3 +105,21 @@ def chat(text, chat=chat):
 """
     assert pull_request(swallows)[0].verdict == "pass"
     assert pull_request(swallows + "os.environ['OPENAI_API_KEY'] = ''")[0].verdict == "fail"
+
+
+def test_a_baseline_that_paths_reused_hands_on_its_recordings(project, monkeypatch):
+    def with_the_last_cache(commit, checkout=Repo.checkout):
+        clone = checkout(team.repo, commit)
+        if (cache := project.folder / ".ragas/cache").exists():
+            shutil.copytree(cache, clone / ".ragas/cache")
+        return clone
+
+    team, app = Team(project, monkeypatch), "import json, os\n" + APP
+    team.repo.checkout = with_the_last_cache
+    with model() as llm:
+        target = TARGET | {"replay": True}
+        team.push(rows(range(4)), files={"app.py": app}, env=llm.env, target=target, paths=["app.py"])
+        llm.calls()
+        assert team.push(files={"README.md": "Read me."}, env=llm.env).run.reused
+        result = team.pull_request(files={"app.py": app + "# tidied"}, env=llm.env)
+        assert (result.run.reused, result.replay.replayed, llm.calls()) == (False, 4, 0)

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ragas_action.replay.recordings import Lookup
+from ragas_action.replay.recordings import ModelCall
 from ragas_action.replay.request import ModelRequest
-from ragas_action.replay.response import ModelResponse
 from ragas_action.rows import Answer
 
 _WINDOW = 256
@@ -19,20 +18,6 @@ _FEWEST_WORDS = 8
 """A shorter answer may be the application's own wording of a label or a number that its model gave."""
 _FEWEST_QUOTED = 3
 """An answer that holds a whole reply of so many words came from it, whatever was added around it."""
-
-
-@dataclass(eq=False)
-class ModelCall:
-    request: ModelRequest
-    lookup: Lookup | None = None
-    """None if it can never be replayed."""
-    response: ModelResponse | None = None
-    """None if it failed."""
-    ended: asyncio.Event = field(default_factory=asyncio.Event)
-
-    @property
-    def is_replayed(self) -> bool:
-        return bool(self.lookup and self.lookup.response)
 
 
 @dataclass(eq=False)

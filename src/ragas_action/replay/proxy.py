@@ -13,9 +13,9 @@ from aiohttp import web
 from yarl import URL
 
 from ragas_action.redact import Redactor
-from ragas_action.replay.attribution import Attribution, ModelCall
+from ragas_action.replay.attribution import Attribution
 from ragas_action.replay.base_urls import Upstream
-from ragas_action.replay.recordings import Lookup, Recordings
+from ragas_action.replay.recordings import ModelCall, Recordings
 from ragas_action.replay.request import ModelRequest, credentials_in
 from ragas_action.replay.response import ModelResponse
 from ragas_action.replay.upstream import LEFT_TO_THE_APPLICATION, Received, UpstreamClient, end_to_end
@@ -35,7 +35,7 @@ class Proxy:
     def __init__(self, env: Mapping[str, str], recordings: Recordings, *, waits: bool) -> None:
         """With `waits`, every replay takes as long as the call took."""
         self.attribution = Attribution()
-        self.start_up: list[Lookup] = []
+        self.start_up: list[ModelCall] = []
         """The calls that were made for no row."""
         self.counts: Counter[str] = Counter()
         """Of model calls: `replayed`, `live`, and among those `unreplayable`."""
@@ -110,13 +110,13 @@ class Proxy:
         call = ModelCall(parsed)
         for_a_row = self.attribution.assign(call)
         if parsed.is_replayable and not self._holds_a_secret(content, secrets):
-            call.lookup = self._recordings.look_up(parsed, for_a_row=for_a_row)
+            self._recordings.look_up(call, for_a_row=for_a_row)
             if not (for_a_row or self._recordings.is_rerun):
-                self.start_up.append(call.lookup)
-        self.counts["replayed" if call.is_replayed else "live"] += 1
-        self.counts["unreplayable"] += not call.lookup
+                self.start_up.append(call)
+        self.counts["replayed" if call.recorded else "live"] += 1
+        self.counts["unreplayable"] += not call.series
         try:
-            if call.is_replayed:
+            if call.recorded:
                 return await self._replay(request, call, for_a_row=for_a_row)
             return await self._forward(request, url, content, received)
         finally:
@@ -169,7 +169,7 @@ class Proxy:
 
         An instant reply would meet any timeout, also one that the model never can.
         """
-        recorded, model = call.lookup and call.lookup.response, call.request.model
+        recorded, model = call.recorded, call.request.model
         assert recorded
         headers = {"Content-Type": recorded.content_type}
         if not for_a_row or (model in self._waited_for and not self._waits):
@@ -193,12 +193,12 @@ class Proxy:
     def _settle(self, call: ModelCall, secrets: list[str]) -> None:
         """Keep a sound reply that came live. A call that failed gives its place to the next attempt."""
         response = call.response
-        if not call.lookup or (call.is_replayed and response):
+        if not call.series or (call.recorded and response):
             return
         if response and response.is_whole and not self._holds_a_secret(response.content, secrets):
-            self._recordings.keep(call.lookup, response)
+            self._recordings.keep(call, response)
         else:
-            self._recordings.release(call.lookup)
+            self._recordings.release(call)
 
     def _holds_a_secret(self, content: bytes, secrets: list[str]) -> bool:
         text = content.decode(errors="replace")

@@ -5,12 +5,13 @@ A result lists the ids that its rows were scored on, and only those that the bas
 the baseline's. So a run that failed, or that was never stored, cannot change what a baseline replays.
 """
 
+import asyncio
 import heapq
 import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from ragas_action.replay.request import ModelRequest
@@ -41,20 +42,26 @@ class Mode(Enum):
     LIVE = auto()
 
 
-@dataclass
-class Lookup:
-    """One request on its way through the recordings."""
+@dataclass(eq=False)
+class ModelCall:
+    """One request of the application, and what became of it."""
 
     request: ModelRequest
-    series: str
-    """The request's key, marked if it is a re-run, which must never get a first sample's reply."""
-    number: int
+    series: str = ""
+    """The request's key, marked if it is a re-run, which must never get a first sample's reply.
+
+    Empty if the call can never be replayed.
+    """
+    number: int = 0
     """How many equal requests came before it. Each has a reply of its own, as a sampled vote needs."""
-    response: ModelResponse | None = None
+    recorded: ModelResponse | None = None
     """Set if it is replayed."""
     from_baseline: bool = False
     reply_id: str = ""
     """Set once its reply is known to be in the cache."""
+    response: ModelResponse | None = None
+    """What the application got. None if the call failed."""
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def slot(self) -> str:
@@ -95,29 +102,25 @@ class Recordings:
             for reply_id in self._rows[row]:
                 self._replayable.pop(_slot(reply_id), None)
 
-    def look_up(self, request: ModelRequest, *, for_a_row: bool) -> Lookup:
-        lookup = self._numbered(request)
-        of_baseline = self._replayable.get(lookup.slot, [])
+    def look_up(self, call: ModelCall, *, for_a_row: bool) -> None:
+        """Give the call its place among equal ones, and the recorded reply for that place if there is one."""
+        self._number(call)
+        of_baseline = self._replayable.get(call.slot, [])
         candidates = list(of_baseline)
         if self.mode is Mode.CHANGE:
-            candidates.append(f"{_OWN}/{lookup.slot}")
-        elif not for_a_row and lookup.slot in self._index:
-            candidates.append(self._index[lookup.slot])
+            candidates.append(f"{_OWN}/{call.slot}")
+        elif not for_a_row and call.slot in self._index:
+            candidates.append(self._index[call.slot])
         for reply_id in candidates:
-            if not (found := self._store.reply(reply_id)):
-                continue
-            response, key_sources = found
-            if self._checks_keys and set(key_sources).isdisjoint(request.key_sources):
-                continue
-            lookup.response, lookup.reply_id = response, reply_id
-            lookup.from_baseline = reply_id in of_baseline
-            self._repeated.add(reply_id)
-            break
-        return lookup
+            response, key_sources = self._store.reply(reply_id)
+            if response and (not self._checks_keys or set(key_sources) & set(call.request.key_sources)):
+                call.recorded, call.reply_id, call.from_baseline = response, reply_id, reply_id in of_baseline
+                self._repeated.add(reply_id)
+                return
 
-    def keep(self, lookup: Lookup, response: ModelResponse) -> None:
+    def keep(self, call: ModelCall, response: ModelResponse) -> None:
         """Enter the whole, successful reply to a request that went live."""
-        request = lookup.request
+        request = call.request
         if self.mode is Mode.CHANGE:
             run = _OWN
         elif self.mode is not Mode.LIVE and not self.is_rerun:
@@ -128,15 +131,15 @@ class Recordings:
             run = _UNLISTED
         else:
             return
-        lookup.reply_id = f"{run}/{lookup.slot}"
-        self._store.put_reply(lookup.reply_id, request, response)
+        call.reply_id = f"{run}/{call.slot}"
+        self._store.put_reply(call.reply_id, request, response)
         if request.is_embedding:
-            self._index[lookup.slot] = lookup.reply_id
+            self._index[call.slot] = call.reply_id
 
-    def release(self, lookup: Lookup) -> None:
+    def release(self, call: ModelCall) -> None:
         """A call that failed does not count: the SDK's next attempt takes its number."""
-        if not lookup.request.is_embedding:
-            heapq.heappush(self._released[lookup.series], lookup.number)
+        if not call.request.is_embedding:
+            heapq.heappush(self._released[call.series], call.number)
 
     def drop_old_indexes(self, index: Sequence[str]) -> None:
         """Free the room of start-up calls that no baseline needs: each live run embeds all documents anew.
@@ -152,10 +155,8 @@ class Recordings:
 
     def baseline_calls(self, row: str) -> list[tuple[ModelRequest, ModelResponse]]:
         """The calls that a row made on the baseline, as far as the cache still has them."""
-        calls = [
-            (self._request(reply_id), self._store.reply(reply_id)) for reply_id in self._rows.get(row, ())
-        ]
-        return [(request, found[0]) for request, found in calls if request and found]
+        calls = [(self._request(each), self._store.reply(each)[0]) for each in self._rows.get(row, ())]
+        return [(request, response) for request, response in calls if request and response]
 
     def unrepeated_requests(self, row: str) -> list[ModelRequest] | None:
         """The requests that a row made on the baseline and this run has not; None if they are not known."""
@@ -167,14 +168,17 @@ class Recordings:
     def _request(self, reply_id: str) -> ModelRequest | None:
         return self._store.request(_slot(reply_id).partition(".")[0])
 
-    def _numbered(self, request: ModelRequest) -> Lookup:
-        if request.is_embedding:  # which is not sampled
-            return Lookup(request, request.key, 0)
-        series = f"{request.key}.again" if self.is_rerun else request.key
-        if self._released.get(series):
-            return Lookup(request, series, heapq.heappop(self._released[series]))
-        self._numbers[series] += 1
-        return Lookup(request, series, self._numbers[series] - 1)
+    def _number(self, call: ModelCall) -> None:
+        call.series = call.request.key
+        if call.request.is_embedding:  # which is not sampled
+            return
+        if self.is_rerun:
+            call.series += ".again"
+        if released := self._released.get(call.series):
+            call.number = heapq.heappop(released)
+        else:
+            call.number = self._numbers[call.series]
+            self._numbers[call.series] += 1
 
     def _age(self, reply_id: str) -> int:
         run = reply_id.partition("/")[0]

@@ -25,10 +25,10 @@ class ReplayStore:
         self._store, self._prefix = store, f"{_FORMAT}/{name}"
         self._pieces: set[str] = set()
 
-    def reply(self, reply_id: str) -> tuple[ModelResponse, list[str]] | None:
-        """The reply, and the `key_sources` of the request that got it."""
+    def reply(self, reply_id: str) -> tuple[ModelResponse | None, list[str]]:
+        """The reply if the cache has it, and the `key_sources` of the request that got it."""
         if not (entry := self.get(reply_id)):
-            return None
+            return None, []
         head, _, content = entry.partition(b"\n")
         facts, key_sources = json.loads(head)
         return ModelResponse(content, **facts), key_sources

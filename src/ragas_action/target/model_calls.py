@@ -11,11 +11,11 @@ from functools import cache
 from ragas_action.cache import Store
 from ragas_action.ci.context import CiContext
 from ragas_action.project import Project
-from ragas_action.replay.attribution import ModelCall, account_for
+from ragas_action.replay.attribution import account_for
 from ragas_action.replay.base_urls import Upstream, base_urls
 from ragas_action.replay.changes import Outline, RowRequests, changes_between, looks_volatile
 from ragas_action.replay.proxy import Proxy
-from ragas_action.replay.recordings import Mode, Recordings
+from ragas_action.replay.recordings import Mode, ModelCall, Recordings
 from ragas_action.replay.store import ReplayStore
 from ragas_action.replay.upstream import bypassing_proxies
 from ragas_action.result.models import Result
@@ -90,7 +90,7 @@ class ModelCalls:
     async def close(self) -> None:
         sys.setswitchinterval(self._usual_switch_interval)
         await self._proxy.close()
-        index = sorted({lookup.reply_id for lookup in self._proxy.start_up if lookup.reply_id})
+        index = sorted({call.reply_id for call in self._proxy.start_up if call.reply_id})
         if self._recordings.mode is Mode.CHANGE:
             self._changes = self._changed_requests()
         elif self._recordings.mode is not Mode.LIVE and index:
@@ -119,7 +119,7 @@ class ModelCalls:
         assert answer
         self._has_answered = True
         self._note_passages(key_of(row), answer.retrieved_contexts or [])
-        if not self._waits and any(call.is_replayed for call in calls):
+        if not self._waits and any(call.recorded for call in calls):
             reply = replace(reply, seconds=None)
         if not (self._proxy.counts and account_for(calls, answer)):
             has_failed = any(call.response is None for call in calls)
@@ -127,8 +127,8 @@ class ModelCalls:
             return reply
         usage, cost = _spending(calls)
         spent = {"usage": answer.usage or usage, "cost": cost if answer.cost is None else answer.cost}
-        from_baseline = [bool(call.response and call.lookup and call.lookup.from_baseline) for call in calls]
-        is_replayed = bool(calls) and all(from_baseline) and not self._recordings.is_rerun
+        from_baseline = all(call.response and call.from_baseline for call in calls)
+        is_replayed = from_baseline and not self._recordings.is_rerun
         return replace(reply, answer=answer.model_copy(update=spent), replayed=is_replayed)
 
     async def baseline_answers_today(self, rows: Sequence[Row]) -> dict[str, str]:
@@ -168,14 +168,10 @@ class ModelCalls:
         return list(filter(None, notes))
 
     def _note_calls(self, row: str, calls: Sequence[ModelCall]) -> None:
-        ids = self._reply_ids[row]
+        self._reply_ids[row] += [call.reply_id for call in calls if call.reply_id]
         for call in calls:
-            if not call.lookup:
-                continue
-            if call.lookup.reply_id:
-                ids.append(call.lookup.reply_id)
-            self._has_replayed |= call.lookup.from_baseline and not call.request.is_embedding
-            if self._recordings.mode is Mode.CHANGE and not call.lookup.from_baseline:
+            self._has_replayed |= call.from_baseline and not call.request.is_embedding
+            if self._recordings.mode is Mode.CHANGE and call.series and not call.from_baseline:
                 outline = call.request.outline()
                 if call.response or outline not in self._new_requests[row]:  # else an attempt that failed
                     self._new_requests[row].append(outline)

@@ -69,7 +69,7 @@ from ragas.llms import llm_factory
 from ragas.metrics.collections import AnswerRelevancy, ContextPrecision, ContextRecall, Faithfulness
 
 async def main(url):
-    client, cache = AsyncOpenAI(base_url=url), DiskCacheBackend(".stock-cache")
+    client, cache = AsyncOpenAI(base_url=url, timeout=None), DiskCacheBackend(".stock-cache")
     llm, embeddings = llm_factory("judge", client=client, cache=cache), OpenAIEmbeddings(client, cache=cache)
     metrics = [Faithfulness(llm), AnswerRelevancy(llm, embeddings), ContextPrecision(llm), ContextRecall(llm)]
     room, threads = asyncio.Semaphore(64), ThreadPoolExecutor(8)
@@ -270,7 +270,11 @@ def go_through(line, options):
     """The job of the first baseline, and then that of each event."""
     with ExitStack() as stack:
         team = Team(line, options, stack)
-        return [team.begin(), *map(team.advance, line.events)]
+        jobs = []
+        for job in itertools.chain([team.begin()], map(team.advance, line.events)):
+            print(f"{line.title}: {job}", file=sys.stderr, flush=True)
+            jobs.append(job)
+        return jobs
 
 
 def lines_of(group, options):

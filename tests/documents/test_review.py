@@ -76,6 +76,7 @@ def edit(old, new, question, reference):
             "Use proxy.",
         ),
         ("Dogs are allowed on deck.", "Dogs are not allowed on deck.", "Can I bring a dog?", "Yes.", None),
+        ("Dogs travel free on deck.", "Dogs no longer travel free on deck.", "Dogs?", "On deck.", None),
         ("Dogs aren't allowed on deck.", "Dogs are allowed on deck.", "Can I bring a dog?", "No.", None),
         ("Dogs are allowed on the deck.", "Dogs are banned on the deck.", "Dogs?", "Yes.", None),
         ("Stay for seven nights at most.", "Stay for five nights at most.", "How long?", "7 nights", None),
@@ -108,6 +109,7 @@ def edit(old, new, question, reference):
 def test_a_changed_fact_puts_the_row_out_of_date(old, new, question, reference, mended):
     stale = edit(old, new, question, reference)
 
+    assert not stale.only_quotation
     assert [(one.file, one.old, one.new) for one in stale.edits] == [("docs/ferry.md", old, new)]
     assert (stale.suggestion["reference"], stale.suggestion["reference_contexts"]) == (mended or new, [new])
 
@@ -136,13 +138,21 @@ def test_a_changed_fact_puts_the_row_out_of_date(old, new, question, reference, 
         ("Stay for seven nights at most.", "Stay for 7 nights at most.", "How long?", "Seven nights."),
         ("It carries 1000 cars a day.", "It carries 1,000 cars a day.", "How many?", "1000 cars"),
         (LINK, LINK.replace("http:", "https:"), "Where do I book?", LINK),
+        (
+            "It gives the name (e.g. a.jpg).",
+            "It gives the name, or None if not known (e.g. a.jpg).",
+            "What?",
+            "Its name.",
+        ),
         ("Dogs can't board the boat.", "Dogs cannot board the boat.", "Dogs?", "No."),
         ("Book [a cabin](a.md) online.", "Book [a cabin](b/c.md) online.", "Can I book?", "Yes."),
         ("Book [a cabin](http://a.test) online.", "Book [a cabin](https://b.test) online.", "Can I?", "Yes."),
     ],
 )
 def test_an_edit_that_changes_no_fact_of_the_row_does_not(old, new, question, reference):
-    assert edit(old, new, question, reference) is None
+    stale = edit(old, new, question, reference)
+
+    assert stale is None or (stale.only_quotation and stale.suggestion["reference"] == reference)
 
 
 @pytest.mark.parametrize(
@@ -254,12 +264,14 @@ def test_a_document_that_cannot_be_read_is_named_and_not_taken_for_removed(repo)
 
 
 def test_coverage_names_the_rows_whose_source_differs_or_is_nowhere(repo):
-    seen = changes(repo, {"docs/ferry.md": FERRY, "docs/camping.md": CAMPING}, {})
+    linked = "\nBook [a cabin](https://a.test/b/c/d) online today."
+    seen = changes(repo, {"docs/ferry.md": FERRY + linked, "docs/camping.md": CAMPING}, {})
     rows = [
         ROW,
         ROW.replace(id="old", reference="20 crowns.", reference_contexts=[FARE.replace("24", "20")]),
         ROW.replace(id="gone", reference_contexts=["The lighthouse opens on Sundays."]),
         ROW.replace(id="bare", reference="Ask the warden.", reference_contexts=None),
+        ROW.replace(id="linked", reference="Online.", reference_contexts=["Book a cabin online today."]),
         ROW.replace(id="declines", expect="refusal"),
     ]
 

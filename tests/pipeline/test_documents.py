@@ -56,6 +56,23 @@ def test_a_word_added_to_a_quoted_sentence_passes(team):
     assert (result.verdict, result.documents.out_of_date) == ("pass", [])
 
 
+def test_a_quotation_that_is_edited_around_its_answer_passes_and_is_named(team, cli):
+    old, new = (f"{fact(3)[:-1]} and has {steps} steps." for steps in (90, 95))
+    rows = golden(q3={"reference_contexts": [old]})
+    team.push(
+        rows,
+        following(old, fact(3)),
+        {"docs/lights.md": page(old=fact(3), new=old)},
+        documents="docs/",
+        metrics=METRICS,
+    )
+
+    result = team.pull_request(None, following(new, fact(3)), {"docs/lights.md": page(old=fact(3), new=new)})
+
+    assert (result.verdict, result.documents.misquoted, result.findings.fell) == ("pass", ["q3"], [])
+    assert ("until the quotation is updated" in team.comment, new in cli("check").output) == (True, True)
+
+
 @pytest.mark.parametrize("before", [golden(), rows(NUMBERS)], ids=["quotations", "baseline passages"])
 def test_a_changed_fact_is_blocked_as_out_of_date(team, project, before):
     team.push(before, answers(), {"docs/lights.md": page()}, documents="docs/")

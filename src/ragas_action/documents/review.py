@@ -9,6 +9,7 @@ from ragas_action.documents.formats import Document
 from ragas_action.documents.search import Match, Page, find
 from ragas_action.documents.sources import SAME_SENTENCE, Source, mended, sources_of
 from ragas_action.documents.terms import literal_terms, terms
+from ragas_action.metrics.passages import find_quotation
 from ragas_action.result.documents import SourceEdit, StaleRow
 from ragas_action.rows import Answer, Row
 
@@ -38,6 +39,8 @@ class _Loss:
 
     was: Match | None
     now: Match | None
+    only_quotation: bool = False
+    """The row's facts stand, but the retrieval metrics would no longer know its quotation."""
 
 
 def put_out_of_date(rows: Sequence[Resting], changes: Changes) -> list[StaleRow | None]:
@@ -54,12 +57,20 @@ def put_out_of_date(rows: Sequence[Resting], changes: Changes) -> list[StaleRow 
             now = _successor(was, now, changes)
             if not (now and now.share >= SAME_SENTENCE * was.share and _keeps_facts(source, was, now)):
                 losses[source] = _Loss(was, now)
+                continue
+        if _is_quoted(source, was) and not _is_quoted(source, now):
+            losses[source] = _Loss(was, now, only_quotation=True)
     if losses:
         elsewhere = find((source.terms for source in losses), changes.unchanged)
         for source in list(losses):
             if _is_as_good(source, touched[source], elsewhere.get(source.terms)):
                 del losses[source]
     return [_stale(resting, losses) for resting in rows]
+
+
+def _is_quoted(source: Source, match: Match | None) -> bool:
+    """Whether the retrieval metrics take that text for the row's quotation."""
+    return source.origin == "quotation" and bool(match and find_quotation(source.text, match.text))
 
 
 def _is_as_good(source: Source, was: Match, now: Match | None) -> bool:
@@ -102,7 +113,14 @@ def _stale(resting: Resting, losses: Mapping[Source, _Loss]) -> StaleRow | None:
     rewritten = [(source, loss.now.text) for source, loss in lost.items() if loss.now]
     is_removed = len(rewritten) < len(lost)
     suggestion = None if is_removed else mended(resting.row, rewritten)
-    return StaleRow(id=resting.row.id, removed=is_removed, edits=edits, suggestion=suggestion)
+    only_quotation = all(loss.only_quotation for loss in lost.values())
+    return StaleRow(
+        id=resting.row.id,
+        removed=is_removed,
+        only_quotation=only_quotation,
+        edits=edits,
+        suggestion=suggestion,
+    )
 
 
 def uncovered(rows: Sequence[Resting], changes: Changes) -> list[str]:
@@ -118,6 +136,11 @@ def uncovered(rows: Sequence[Resting], changes: Changes) -> list[str]:
     sources = (source.terms for resting in rows for source in resting.sources)
     covered = _covered(find(sources, [changes.new[name] for name in written]).values()) if written else set()
     return [name for name in written if name not in covered]
+
+
+def _is_rendered(match: Match) -> bool:
+    """Whether what is wanted is that text as a browser shows it, without the addresses of its links."""
+    return " ".join(match.wanted) in " ".join(term for term in match.terms if "://" not in term)
 
 
 def _covered(matches: Iterable[Match]) -> set[str]:
@@ -151,6 +174,10 @@ def coverage(rows: Sequence[Resting], documents: Sequence[Document]) -> Coverage
         placed.add(source)
         if lost is None or lost:
             losses[source] = _Loss(None, match if match and match.share >= _RELATED else None)
+        elif (
+            match and source.origin == "quotation" and not (_is_quoted(source, match) or _is_rendered(match))
+        ):
+            losses[source] = _Loss(None, match, only_quotation=True)
     covered = _covered(found.values())
     longest_first = sorted(documents, key=lambda document: -len(document.text))
     return Coverage(

@@ -41,8 +41,7 @@ class Source:
             old, new = self.terms[start:end], other[new_start:new_end]
             if kind == "equal" or len(old) == len(new) == 1:
                 lost |= {was for was, now in zip(old, new, strict=True) if was != now}
-            is_within = bool(old) or 0 < start < len(self.terms) or new == (NOT,)
-            if is_within and max(len(old), len(new)) <= _PHRASE and (NOT in old) != (NOT in new):
+            if _negates(old, new, is_last=end == len(self.terms)):
                 is_negated = not is_negated
         literal, added = literal_terms(self.text), set(other) - set(self.terms)
         respelled = {term for term in lost - literal if any(_is_respelled(term, new) for new in added)}
@@ -123,6 +122,16 @@ def _used(source: str, question: str, expected: str, says: set[str]) -> frozense
     if any(term[0].isdigit() for term in says - own) and not any(term[0].isdigit() for term in used):
         used |= {term for term in own if term[0].isdigit()}  # It gives a figure in another form.
     return frozenset(used | literal.intersection(terms(f"{question} {expected}")))
+
+
+def _negates(old: Terms, new: Terms, *, is_last: bool) -> bool:
+    """Whether an edit turns the sentence's own words round. A "not" in an added clause does not."""
+    if (NOT in old) == (NOT in new) or max(len(old), len(new)) > _PHRASE:
+        return False
+    edit = old if NOT in old else new
+    if old and new and edit[0] == NOT:  # "allowed" becomes "not permitted"
+        return True
+    return not is_last and (edit[-1] == NOT or edit[-2:] in ((NOT, "longer"), (NOT, "yet")))
 
 
 def _without_figures(sentence: Terms) -> list[str]:

@@ -14,7 +14,10 @@ NOT = "not"
 WORD = regex.compile(r"https?://[^\s)>\]]*[\w/]|\d+(?:[.,:]\d+)+|\w+(?:['’]\w+)?|\p{Sc}|%")
 """An address, a figure, a word or a unit's sign."""
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[ \t]*(?:[-*+] |\d+[.)] |[#|]|```))")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!e\.g\.|i\.e\.)\s+|(?<=[。！？])"
+    r"|\n\s*\n|\n(?=[ \t]*(?:[-*+] |\d+[.)] |[#|]|```))"
+)
 # Where a link within the site leads is layout: it changes when a page moves.
 _LOCAL_LINK = re.compile(r"\]\((?!https?:)[^)]*\)")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")

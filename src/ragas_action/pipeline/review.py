@@ -65,11 +65,16 @@ def _documents(
         if old.id not in now or is_edited(now[old.id], old)
     ]
     found = put_out_of_date([*own, *former], changes)
-    out_of_date = [stale for stale in found[: len(own)] if stale]
+    out_of_date = [stale for stale in found[: len(own)] if stale and not stale.only_quotation]
     unmended = {stale.id for stale in out_of_date}
-    handled = [stale.id for stale in found[len(own) :] if stale and stale.id not in unmended]
+    handled = [
+        stale.id
+        for stale in found[len(own) :]
+        if stale and not (stale.only_quotation or stale.id in unmended)
+    ]
     return DocumentFindings(
         out_of_date=out_of_date,
+        misquoted=[stale.id for stale in found[: len(own)] if stale and stale.only_quotation],
         mended=[key for key in handled if key in now],
         retired=[key for key in handled if key not in now],
         uncovered=uncovered(own, changes),

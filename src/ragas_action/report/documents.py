@@ -119,6 +119,11 @@ def _notes(result: Result, names: int) -> Iterator[Advice]:
 
     found = result.documents
     yield from (Advice(line(note)) for note in result.trailers.ignored[:names])
+    if found.misquoted:
+        yield Advice(
+            f"This change edits the text quoted by {codes(found.misquoted)}. The answer stands, but "
+            "retrieval cannot be scored until the quotation is updated, as `ragas-action check` shows."
+        )
     if found.mended:
         yield Advice(f"Updated along with the documents: {codes(found.mended)}.")
     if retired := _own_ids(found.retired):

@@ -18,6 +18,8 @@ class StaleRow(Record):
 
     id: str
     removed: bool = False
+    only_quotation: bool = False
+    """Its answer stands, and only its `reference_contexts` should be updated."""
     edits: list[SourceEdit] = []
     suggestion: dict[str, Any] | None = None
     """The row as it should probably read."""
@@ -25,6 +27,8 @@ class StaleRow(Record):
 
 class DocumentFindings(Record):
     out_of_date: list[StaleRow] = []
+    misquoted: list[str] = []
+    """The rows whose answer stands, but whose quotation was edited past what the retrieval metrics know."""
     mended: list[str] = []
     """The rows that the change edits along with their source."""
     retired: list[str] = []

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ragas_action.result.documents import DocumentFindings, Trailers
 from ragas_action.result.metrics import Scale
+from ragas_action.result.rows import ScoredRow
 from ragas_action.suite.plan import Plan, PlannedRow
 
 
@@ -18,15 +19,27 @@ def marked(plan: Plan, documents: DocumentFindings, trailers: Trailers) -> Plan:
     }
     rows = {key: planned for key, planned in plan.rows.items() if key not in gone}
     mended = set(documents.mended)
+    changed: dict[str, ScoredRow] = {}
     for key, planned in rows.items():
         planned.excused = key in excused or planned.row.id in accepted
         if key in mended:
             _hold_to_new_answer(planned, plan)
+        if key in documents.misquoted and planned.compared_with:
+            planned.compared_with = changed[key] = _without_retrieval(planned.compared_with, plan)
     baseline = plan.baseline
-    if baseline and gone:
-        baseline = baseline.replace(rows=[old for old in baseline.rows if old.id not in gone])
+    if baseline and (gone or changed):
+        baseline = baseline.replace(
+            rows=[changed.get(old.id, old) for old in baseline.rows if old.id not in gone]
+        )
     documents = documents.replace(out_of_date=out_of_date)
     return replace(plan, rows=rows, baseline=baseline, documents=documents, trailers=trailers)
+
+
+def _without_retrieval(old: ScoredRow, plan: Plan) -> ScoredRow:
+    """The baseline's row with no retrieval scores, so that none is compared."""
+    kept = [name for name in old.scores if name not in plan.metrics or plan.metrics[name].role != "retrieval"]
+    cells = {name: old.cells[name] for name in kept if name in old.cells}
+    return old.replace(scores={name: old.scores[name] for name in kept}, cells=cells)
 
 
 def _hold_to_new_answer(planned: PlannedRow, plan: Plan) -> None:

@@ -38,18 +38,10 @@ def test_the_last_failures_own_error_is_raised(how, backoff, last):
         retry(failing(9, **how), backoff, lambda _: None)
 
 
-@pytest.mark.parametrize("failures", [0, 2])
-def test_an_async_attempt_waits_as_it_is_asked_to(failures):
-    attempt, pauses = failing(failures, wait=30), []
+def test_an_async_attempt_is_repeated_also_when_a_lambda_gives_it():
+    attempt = failing(2, wait=0)
 
-    async def attempt_async():
-        return attempt()
-
-    async def sleep(seconds):
-        pauses.append(seconds)
-
-    assert asyncio.run(retry_async(attempt_async, Backoff(3), sleep)) == "done"
-    assert pauses == [30] * failures
+    assert asyncio.run(retry_async(lambda: asyncio.to_thread(attempt), Backoff(3))) == "done"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Tries again after a failure that may pass, and reads how long a server asks us to wait."""
 
-import asyncio
 import math
 import random
 import time
@@ -31,7 +30,7 @@ class Transient(Exception):
 class Backoff:
     """Pauses that double from `first` to `longest` seconds."""
 
-    attempts: float = 5
+    attempts: int = 5
     first: float = 0.25
     longest: float = 8
     jitter: float = 0.2
@@ -49,17 +48,13 @@ def retry(attempt: Callable[[], T], backoff: Backoff, sleep: Callable[[float], A
     return Retrying(sleep=sleep, **_policy(backoff))(attempt)
 
 
-async def retry_async(
-    attempt: Callable[[], Awaitable[T]],
-    backoff: Backoff,
-    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
-) -> T:
+async def retry_async(attempt: Callable[[], Awaitable[T]], backoff: Backoff) -> T:
     """The same as `retry`, for a coroutine."""
 
     async def once() -> T:  # tenacity awaits only a coroutine function, and not a lambda's result
         return await attempt()
 
-    return await AsyncRetrying(sleep=sleep, **_policy(backoff))(once)
+    return await AsyncRetrying(**_policy(backoff))(once)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ragas_action import packages
@@ -128,6 +128,7 @@ def _count(value: Any) -> int | None:
     return None
 
 
+@lru_cache(maxsize=1 << 16)  # a forecast prices the same few sizes many times
 def list_cost(tokens: Tokens, model: str, url: str, tier: str = "") -> float | None:
     """US dollars for one call, from the prices bundled with genai-prices; None if it has none.
 

@@ -44,22 +44,23 @@ class Traffic:
         await asyncio.gather(*(self._send() for _ in range(count)))
 
     async def _send(self, *, urgent=False):
-        await self.limiter.enter(urgent=urgent)
-        self.arrived += 1
-        if self.refuses(self):
+        async with self.limiter.place(urgent=urgent):
+            self.arrived += 1
+            if not self.refuses(self):
+                return await self._answer()
             self.refused += 1
             await asyncio.sleep(0.01)
             self.limiter.throttled(1)
-            self.limiter.leave()
-            await asyncio.sleep(1)
-            return await self._send(urgent=True)
+        await asyncio.sleep(1)
+        return await self._send(urgent=True)
+
+    async def _answer(self):
         self.active += 1
         self.loads.append(self.active)
         await asyncio.sleep(1 + self.arrived % 7 / 1000)
         self.active -= 1
         self.limiter.succeeded(1)
         self.limiter.obey(self.headers(self), 1)
-        return self.limiter.leave()
 
 
 @pytest.mark.parametrize("capacity", [1, 6, 64, 200])

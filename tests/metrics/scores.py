@@ -33,7 +33,7 @@ def outcome(name, options=None, **fields):
     metric, row = Metric(name, lookup(name), options or {}), Row(id="1", user_input="Well?", **fields)
     inputs = read_inputs(metric, row)
     known = settled(metric, row, inputs, has_failed=False)
-    return known or asyncio.run(Functions(dry_run=False).score(metric, inputs, 0))
+    return known or asyncio.run(Functions().score(metric, inputs, 0))
 
 
 def score(name, options=None, **fields):

@@ -11,7 +11,7 @@ from ragas_action.cli import options
 from ragas_action.documents.changed import Collection
 from ragas_action.documents.folders import none_found
 from ragas_action.documents.review import coverage
-from ragas_action.judge.usage import price_of
+from ragas_action.judge.usage import has_price
 from ragas_action.pipeline import RunOptions, estimate, open_project
 from ragas_action.pipeline.estimate import Bill, Forecast, forecast
 from ragas_action.pipeline.prepare import PreparedRun, prepared
@@ -61,7 +61,7 @@ def _lines(run: PreparedRun, expected: Forecast) -> Iterator[str]:
     embedded = f", {usage.embedding_tokens} embedded" if usage.embedding_tokens else ""
     yield f"Tokens:      about {usage.input_tokens} in, {usage.output_tokens} out{embedded}"
     if usage.cost is None:
-        unknown = next(endpoint for endpoint in endpoints if not price_of(endpoint))
+        unknown = next(endpoint for endpoint in endpoints if not has_price(endpoint))
         yield f"Cost:        unknown; set `{unknown.section}.price` for '{unknown.model}'"
     else:
         yield f"Cost:        about {money(usage.cost)}"

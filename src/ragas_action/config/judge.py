@@ -164,11 +164,6 @@ class JudgeSettings(EndpointSettings):
             return _NOT_FOR_CLAUDE
         return PROVIDERS[self.provider].unsupported
 
-    @property
-    def supports_n(self) -> bool:
-        """Whether one request may bring several samples, as far as is known before the first."""
-        return "n" not in self.unsupported
-
 
 class EmbeddingsSettings(EndpointSettings):
     model: str | None = Field(None, description="The model; for local, a Hugging Face name or a folder.")

@@ -9,8 +9,7 @@ from typing import Any
 from ragas_action.digest import digest
 from ragas_action.generate import prompts
 from ragas_action.generate.chunking import Passage, find_quote, nearest
-from ragas_action.judge.request import JudgeRequest
-from ragas_action.judge.tasks import gather_all
+from ragas_action.judge.request import JudgeRequest, gather_all
 from ragas_action.metrics.words import words
 
 Json = dict[str, Any]

@@ -19,7 +19,7 @@ from ragas_action.privacy import may_keep_text
 from ragas_action.project import Project
 from ragas_action.redact import Redactor
 from ragas_action.result.run import Usage
-from ragas_action.usage import CHARACTERS_A_TOKEN
+from ragas_action.usage import CHARACTERS_A_TOKEN, Tokens
 
 _LIKELY_REPLY_TOKENS = 100
 
@@ -53,7 +53,7 @@ class Generator:
                 if cached := cached_replies(store, request.keys(self.judge.identity)):
                     return next(iter(cached.values())).data
                 tokens = len(request.prompt) // CHARACTERS_A_TOKEN
-                meter.counts.update(calls=1, input_tokens=tokens, output_tokens=_LIKELY_REPLY_TOKENS)
+                meter.count(self.judge, Tokens(tokens, _LIKELY_REPLY_TOKENS))
                 unique = digest(request.prompt)
                 if request.schema is prompts.AnswerSearch:
                     return {"answerable": False}

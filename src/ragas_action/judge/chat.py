@@ -16,9 +16,8 @@ from ragas_action.judge.connection import Connection
 from ragas_action.judge.errors import Fault, Rejected
 from ragas_action.judge.parameters import RequestParameters
 from ragas_action.judge.replies import BadReply, CutOff, read_choices
-from ragas_action.judge.request import JudgeReply, JudgeRequest, cached_replies
+from ragas_action.judge.request import JudgeReply, JudgeRequest, cached_replies, gather_all
 from ragas_action.judge.sdks.transport import CHAT, Body
-from ragas_action.judge.tasks import gather_all
 from ragas_action.judge.truncation import TruncationCheck
 from ragas_action.judge.usage import Meter, tokens_used
 
@@ -69,7 +68,7 @@ class Chat:
 
         if len(missing()) > 1 and self._n_is_tried:
             await self._n_is_tried.wait()
-        if len(missing()) > 1 and self._parameters.takes_n:
+        if len(missing()) > 1 and "n" not in self._parameters.refused:
             self._n_is_tried = self._n_is_tried or asyncio.Event()
             try:
                 await self._obtain(request, missing(), known)
@@ -91,7 +90,7 @@ class Chat:
         is_first, can_grow, too_large = True, True, None
 
         def max_tokens() -> int | None:
-            """A first try takes what others have needed while it waited its turn."""
+            """The limit to send. A first try adopts any raise that was made while it was queued."""
             nonlocal limit
             limit = self._max_tokens if is_first else limit
             return limit
@@ -120,12 +119,16 @@ class Chat:
                     self._store.put(key, to_json(known[key]))
                 self._connection.health.delivered()
                 if can_grow or too_large != self._configured_max_tokens:
-                    # A reasoning model needs as much each time. None is no limit.
-                    self._max_tokens = self._max_tokens and limit and max(self._max_tokens, limit)
+                    self._remember(limit)
                 return
             is_first = False
             self._meter.counts["retries"] += 1
         raise self._connection.give_up(Fault("unusable", f"its reply was unusable each time, as {complaint}"))
+
+    def _remember(self, limit: int | None) -> None:
+        """Raise `max_tokens` for later requests, as a reasoning model needs as much each time."""
+        if self._max_tokens is not None:
+            self._max_tokens = None if limit is None else max(self._max_tokens, limit)
 
     async def _call(
         self,
@@ -155,13 +158,7 @@ class Chat:
             return self._parameters.build(request.schema, samples, max_tokens(), suspects) | messages
 
         try:
-            reply = await self._connection.post(
-                CHAT,
-                build,
-                expect="choices",
-                amend=amend,
-                urgent=again or has_waited,
-            )
+            reply = await self._connection.post(CHAT, build, "choices", amend, urgent=again or has_waited)
         except Rejected as rejected:
             if rejected.fault.kind not in ("cut_off", "unusable"):
                 raise
@@ -195,7 +192,7 @@ def _schema_advice(schema: type[BaseModel]) -> str:
 
 
 def _messages(request: JudgeRequest, complaint: str) -> list[dict[str, str]]:
-    """ragas's prompt, unchanged. Only where it gives no schema, or on a second try, is anything added."""
+    """The prompt unchanged, after a system message with any missing schema and the last complaint."""
     advice = []
     if "JSON Schema" not in request.prompt:
         advice.append(_schema_advice(request.schema))

@@ -29,24 +29,31 @@ class ModelClients:
         redact: Callable[[str], str],
         keep_text: bool,
     ) -> None:
-        """A local model's folder is relative to `root`. Quoting a server takes `keep_text`."""
+        """A local model's folder is relative to `root`. Only with `keep_text` do errors quote a server."""
         self.chat: Chat | None = None
         self.embedder: Embedder | None = None
         self._meter, self._redact, self._keep_text = meter, redact, keep_text
         self._connections: list[Connection] = []
-        local = embeddings and embeddings.provider == "local" and _local_embeddings(embeddings, root)
         chat = None
         if judge and isinstance(judge.settings, JudgeSettings) and not judge.settings.is_local:
             chat = self._connect(judge)
             self.chat = Chat(judge.settings, chat, store, meter)
         if embeddings:
-            # On one server, embeddings and chat compete for the same places. A cloud limits each model.
-            is_shared = chat and chat.endpoint.origin == embeddings.origin and not embeddings.facts.cloud
-            shared = chat.limiter if chat and is_shared else None
-            model = local or RemoteEmbeddings(self._connect(embeddings, shared), meter)
+            model = self._embedding_model(embeddings, chat, root)
             self.embedder = Embedder(
                 model, embeddings.identity, store, lambda: bool(chat and chat.limiter.has_queue)
             )
+
+    def _embedding_model(self, endpoint: Endpoint, chat: Connection | None, root: Path) -> EmbeddingModel:
+        if endpoint.provider == "local":
+            packages.require("embeddings")
+            from ragas_action.judge.onnx import LocalEmbeddings
+
+            return LocalEmbeddings(endpoint.model, root)
+        # On one server, embeddings and chat compete for the same places. A cloud limits each model.
+        if chat and chat.endpoint.origin == endpoint.origin and not endpoint.facts.cloud:
+            return RemoteEmbeddings(self._connect(endpoint, chat.limiter), self._meter)
+        return RemoteEmbeddings(self._connect(endpoint), self._meter)
 
     async def close(self) -> None:
         for connection in self._connections:
@@ -60,10 +67,3 @@ class ModelClients:
         if fault.status and not self._keep_text:
             return ""
         return text.line(self._redact(fault.message), _LONGEST_QUOTE)
-
-
-def _local_embeddings(endpoint: Endpoint, root: Path) -> EmbeddingModel:
-    packages.require("embeddings")
-    from ragas_action.judge.onnx import LocalEmbeddings
-
-    return LocalEmbeddings(endpoint.model, root)

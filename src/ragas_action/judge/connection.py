@@ -1,7 +1,6 @@
 """Requests to one endpoint: within its rate limit and the budget, retried, and each with a deadline."""
 
 import asyncio
-import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
@@ -18,10 +17,13 @@ from ragas_action.judge.rate_limit import RateLimiter
 from ragas_action.judge.sdks import open_transport
 from ragas_action.judge.sdks.transport import Body, RawResponse
 from ragas_action.judge.usage import Meter
-from ragas_action.retry import Backoff, Transient, retry_async
+from ragas_action.retry import Backoff
 from ragas_action.usage import CHARACTERS_A_TOKEN
 
-_BACKOFF = Backoff(attempts=math.inf)
+Amend = Callable[[Fault, Body], bool]
+
+_SHORTEST_PAUSE = 0.05
+"""Seconds, so that a `Retry-After` of 0 does not make a busy loop."""
 _STRIKES_A_REQUEST = 6
 _ABOUT_THE_REQUEST = ("rejected", "filtered", "too_long", "cut_off", "unusable")
 _SECONDS_TO_REFUSE, _SECONDS_TO_REFUSE_LOCALLY = 1.0, 0.1
@@ -54,49 +56,38 @@ class Connection:
         await self._transport.close()
 
     async def post(
-        self,
-        path: str,
-        build: Callable[[], Body],
-        expect: str,
-        *,
-        amend: Callable[[Fault, Body], bool] | None = None,
-        urgent: bool = False,
+        self, path: str, build: Callable[[], Body], expect: str, amend: Amend, *, urgent: bool = False
     ) -> dict[str, Any]:
-        """A reply that holds the list `expect`. The body is built late, to use what has been learnt.
+        """Send a request until it succeeds, and return the reply, which holds the list `expect`.
 
+        `build` makes the body just before each attempt, so that it uses what other requests have learnt.
         A rejected request is sent again at once for as long as `amend` says that its next body will differ.
         """
-        number, strikes, failures = next(self._numbers), 0, 0
-
-        async def attempt() -> dict[str, Any]:
-            nonlocal strikes, failures
-            # Retries go first, so that a lasting fault shows before every row has met it.
-            goes_first = (
-                urgent or (failures > 0 and self.health.has_succeeded)
-            ) and not self.health.in_outage
-            await self.limiter.enter(urgent=goes_first or not self._owns_limiter)
-            try:
-                started = time.monotonic()
-                outcome = await self._send_amending(path, build, expect, amend)
-                if not isinstance(outcome, Fault):
-                    return outcome
-                failures += 1
-                wait = _BACKOFF.pause(failures) if outcome.wait is None else outcome.wait
-                self._raise_unless_transient(outcome, number, started, wait)
-            finally:
-                self.limiter.leave()
-            strikes += 0 if self.health.in_outage else STRIKES[outcome.kind]
-            if strikes >= _STRIKES_A_REQUEST:
-                raise self.give_up(outcome)
-            self._meter.counts["retries"] += 1
-            raise Transient(Rejected(outcome), wait=max(wait, 0.05))
-
         self._watcher = self._watcher or asyncio.create_task(
             self.health.explain_waits(self.endpoint.section, lambda: self._pending > 0)
         )
+        number, strikes, failures = next(self._numbers), 0, 0
         self._pending += 1
         try:
-            return await retry_async(attempt, _BACKOFF, self._sleep)
+            while True:
+                # Retries go first, so that a lasting fault shows before every row has met it.
+                is_retry = failures > 0 and self.health.has_succeeded
+                goes_first = (urgent or is_retry) and not self.health.in_outage
+                async with self.limiter.place(urgent=goes_first or not self._owns_limiter):
+                    started = time.monotonic()
+                    outcome = await self._send_amending(path, build, expect, amend)
+                    if not isinstance(outcome, Fault):
+                        return outcome
+                    failures += 1
+                    wait = Backoff().pause(failures) if outcome.wait is None else outcome.wait
+                    self._raise_unless_transient(outcome, number, started, wait)
+                if not self.health.in_outage:
+                    strikes += STRIKES[outcome.kind]
+                if strikes >= _STRIKES_A_REQUEST:
+                    raise self.give_up(outcome)
+                self._meter.counts["retries"] += 1
+                with suppress(TimeoutError):  # the pause ends early if the run is stopped
+                    await asyncio.wait_for(self._meter.stopped.wait(), max(wait, _SHORTEST_PAUSE))
         finally:
             self._pending -= 1
 
@@ -115,10 +106,6 @@ class Connection:
     def _end_run(self, fault: Fault) -> UserError:
         return self._meter.stop(fatal_error(fault, self.endpoint, self._quote(fault)))
 
-    async def _sleep(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._meter.stopped.wait(), seconds)
-
     def _raise_unless_transient(self, fault: Fault, number: int, started: float, wait: float) -> None:
         if self._meter.error:
             raise self._meter.error
@@ -130,14 +117,12 @@ class Connection:
             raise self._end_run(fault)
 
     async def _send_amending(
-        self, path: str, build: Callable[[], Body], expect: str, amend: Callable[[Fault, Body], bool] | None
+        self, path: str, build: Callable[[], Body], expect: str, amend: Amend
     ) -> dict[str, Any] | Fault:
         while not self._meter.error:
             body = build()
             outcome = await self._send(path, body, expect)
-            if not (
-                isinstance(outcome, Fault) and outcome.kind == "rejected" and amend and amend(outcome, body)
-            ):
+            if not (isinstance(outcome, Fault) and outcome.kind == "rejected" and amend(outcome, body)):
                 return outcome
         raise self._meter.error
 
@@ -167,9 +152,9 @@ class Connection:
     async def _before_any_reply(
         self, sending: Awaitable[RawResponse | Fault], deadline: asyncio.Timeout
     ) -> RawResponse | Fault:
-        """Others follow a first request that is not refused, before the server's speed is known.
+        """Await a request that is sent before any has succeeded. If it is not refused, let others start.
 
-        It may take them one by one, so each reply renews the deadlines of the rest.
+        The server may answer them one by one, so each reply renews the deadlines of the rest.
         """
         opening = asyncio.create_task(self._open_unless_refused())
         self._early_deadlines.add(deadline)

@@ -15,6 +15,7 @@ from ragas_action.judge.sdks.transport import EMBEDDINGS, Body
 from ragas_action.judge.usage import Meter, tokens_used
 
 _LINGER = 0.02
+"""Seconds for which a batch waits for more texts."""
 _BATCH_CHARACTERS = 200_000
 
 
@@ -33,7 +34,10 @@ class Embedder:
     def __init__(
         self, model: EmbeddingModel, identity: str, store: Store, more_is_coming: Callable[[], bool]
     ) -> None:
-        """While `more_is_coming`, only full batches are sent, but for a first one that proves the model."""
+        """While `more_is_coming`, a batch waits until it is full.
+
+        The first does not, so errors show early.
+        """
         self._model = model
         self._identity = identity
         self._store = store
@@ -62,10 +66,13 @@ class Embedder:
             self._linger()
 
     def _linger(self) -> None:
-        def look_again() -> None:
-            (self._linger if self._has_sent and self._more_is_coming() else self._flush)()
+        self._timer = asyncio.get_running_loop().call_later(_LINGER, self._flush_unless_more_is_coming)
 
-        self._timer = asyncio.get_running_loop().call_later(_LINGER, look_again)
+    def _flush_unless_more_is_coming(self) -> None:
+        if self._has_sent and self._more_is_coming():
+            self._linger()
+        else:
+            self._flush()
 
     def _flush(self) -> None:
         if self._timer:

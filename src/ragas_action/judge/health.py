@@ -48,11 +48,11 @@ class Health:
         self._failing.clear()
 
     def delivered(self) -> None:
-        """A reply was also usable."""
+        """Note that a reply was usable, which ends a series of lost requests."""
         self._lost = 0
 
     def is_hopeless_after_loss(self) -> bool:
-        """Count a request that was given up."""
+        """Count a request that was given up, and return whether the run should end."""
         self._lost += 1
         if self.has_succeeded:
             return self._lost >= _LOST_IN_A_ROW
@@ -61,7 +61,7 @@ class Health:
         return not self._limiter.active and (self._lost >= _LOST_AT_THE_START or not self._limiter.has_queue)
 
     def is_hopeless_after(self, fault: Fault, request: int, started: float, wait: float) -> bool:
-        """Count an attempt that failed and may be repeated after `wait`, and slow the limiter to suit."""
+        """Count a failed attempt, slow the limiter to suit, and return whether the run should end."""
         now, self._last_fault = time.monotonic(), fault
         if fault.kind == "throttled":
             self._throttled_since = self._throttled_since or now

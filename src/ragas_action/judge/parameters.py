@@ -39,10 +39,6 @@ class RequestParameters:
         That costs a quarter more than plain input, and the next prompt differs, so it never reads them.
         """
 
-    @property
-    def takes_n(self) -> bool:
-        return "n" not in self.refused
-
     def build(
         self, schema: type[BaseModel], samples: int, max_tokens: int | None, suspects: set[str]
     ) -> dict[str, Any]:

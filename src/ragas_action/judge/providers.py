@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, quote_plus, unquote, urlsplit
 
@@ -48,7 +49,7 @@ class Endpoint:
     ambient: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The headers that the SDK takes from the environment."""
     takes_ambient: bool = False
-    """They were set for the holder of the provider's key, and go nowhere else."""
+    """Whether those headers are sent. They go only where the provider's own key goes."""
     region: str = ""
     project: str = ""
     """On Google Cloud."""
@@ -86,9 +87,9 @@ class Endpoint:
     def is_loopback(self) -> bool:
         return bool(_LOOPBACK.fullmatch(urlsplit(self.url).hostname or ""))
 
-    @property
+    @cached_property
     def identity(self) -> str:
-        """All that can change a whole reply. `max_tokens` cannot, since a cut-off reply is never kept."""
+        """A digest of the settings that can change a reply. `max_tokens` cannot: no cut-off reply is kept."""
         return self.identity_as(portless=False)
 
     @property

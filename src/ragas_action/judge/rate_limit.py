@@ -5,7 +5,8 @@ import math
 import re
 import resource
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 
 MOST_AT_ONCE = 512
 _OPENING = 32
@@ -49,27 +50,30 @@ class RateLimiter:
     def is_paused(self) -> bool:
         return self._allowance < 1
 
-    async def enter(self, *, urgent: bool = False) -> None:
-        """Wait for a place. An urgent request goes first, and need not wait for the window to open."""
+    @asynccontextmanager
+    async def place(self, *, urgent: bool = False) -> AsyncIterator[None]:
+        """Hold a place in the window. An urgent request goes first, and need not wait for it to open."""
         if urgent and not self._open and self.active < min(2, self._most) and not self.is_paused:
             self.active += 1
-            return
-        turn = asyncio.get_running_loop().create_future()
-        (self._waiting.appendleft if urgent else self._waiting.append)(turn)
-        self._admit()
-        await turn
-
-    def leave(self) -> None:
-        self.active -= 1
-        self._admit()
+        else:
+            turn = asyncio.get_running_loop().create_future()
+            (self._waiting.appendleft if urgent else self._waiting.append)(turn)
+            self._admit()
+            await turn
+        try:
+            yield
+        finally:
+            self.active -= 1
+            self._admit()
 
     def open_early(self) -> None:
-        """The first request has not been refused, though its reply is still to come."""
+        """Widen the window before the first reply, since the first request has not been refused."""
         if not self._open and self._doubling and self._refill is None:
             self._window = min(_OPENING, self._most)
             self._admit()
 
     def succeeded(self, seconds: float) -> None:
+        """Resize the window after a reply that took so many seconds."""
         if self._suspended:
             self._suspended, self._allowance = False, math.inf
         if not self._open:
@@ -88,14 +92,14 @@ class RateLimiter:
             self._widen()
 
     def throttled(self, wait: float) -> None:
-        """The server took the others in flight and no more. If it took none, everything waits."""
+        """After a 429, narrow the window to the other requests in flight. With none, pause them all."""
         self.overloaded()
         if self.active == 1:
             self._doubling = True
             self._allow(0, wait)
 
     def overloaded(self) -> None:
-        """A full server turns away the next request too. A lone refusal says nothing of its capacity."""
+        """Narrow the window if it has just grown or this refusal follows another. One may be chance."""
         if self._on_edge:
             self._narrow(self.active - 1)
         self._on_edge = True
@@ -105,7 +109,7 @@ class RateLimiter:
             self._narrow(self.active // 2)
 
     def suspend(self, wait: float) -> None:
-        """Until a request succeeds, send one at a time, and try another row: this one may be at fault."""
+        """Send one request at a time until one succeeds. Reorder the queue, in case a row is at fault."""
         self._suspended = True
         self._allow(0, wait)
         self._waiting.rotate(len(self._waiting) // 3)

@@ -44,7 +44,7 @@ def read_choices(choices: list[Any], request: JudgeRequest) -> list[dict[str, An
 
 
 def _content(choice: Any) -> str:
-    message = choice.get("message") or {} if isinstance(choice, dict) else None
+    message = (choice.get("message") or {}) if isinstance(choice, dict) else None
     if not isinstance(message, dict):
         raise BadReply("it held no message")
     reason = str(choice.get("finish_reason")).lower()

@@ -1,14 +1,17 @@
 """What is put to a judge, and what comes back."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
 from pydantic_core import from_json
 
 from ragas_action.cache import Store
 from ragas_action.digest import digest
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,16 @@ class JudgeReply(NamedTuple):
 
 def cached_replies(store: Store, keys: list[str]) -> dict[str, JudgeReply]:
     return {key: JudgeReply(*from_json(stored)) for key in keys if (stored := store.get(key))}
+
+
+async def gather_all(calls: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `asyncio.gather`, but after a failure the others still finish, since they are being paid for."""
+    results = []
+    for result in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
 
 
 class ChatClient(Protocol):

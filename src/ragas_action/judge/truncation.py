@@ -12,14 +12,14 @@ from ragas_action.usage import Tokens, read_tokens
 
 _SHORTEST_CUT, _SHORTEST_CUT_BY_OLLAMA = 1024, 500
 _BYTES_A_TOKEN = 5.5
-"""More than usual text has. A prompt that is cut in half seems to have twice its own."""
+"""Usual text has fewer bytes for each token. A prompt that seems to have more may have been cut."""
 _PIECE = re.compile(r"[A-Za-z]+|\d{1,3}|[^\sA-Za-z\d]{1,4}")
-"""No tokenizer makes much fewer tokens of a text than it has of these."""
+"""A word, a short number or a few marks. Any tokenizer spends about one token or more on each."""
 _PADDING = "\n" + " ok" * 8
 
 
 class TruncationCheck:
-    """A suspect count is put to the test: if a longer prompt gets the same count, the server is cutting."""
+    """Tests a suspiciously low count: if a longer prompt gets the same count, the server is cutting."""
 
     def __init__(self) -> None:
         self._cuts: set[int] = set()

@@ -4,10 +4,10 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ragas_action.config.judge import BudgetSettings, Price
+from ragas_action.config.judge import BudgetSettings
 from ragas_action.errors import BudgetError, UserError
 from ragas_action.judge.providers import Endpoint
 from ragas_action.result.run import Usage
@@ -15,27 +15,32 @@ from ragas_action.text import money
 from ragas_action.usage import CHARACTERS_A_TOKEN, Tokens, list_cost, read_tokens
 
 
+@dataclass
+class _Spending:
+    counts: Counter[str] = field(default_factory=Counter)
+    calls_in_flight: int = 0
+    dollars: float | None = 0.0
+    """At list price. None once a model of unknown price has been called."""
+
+
 class Meter:
     def __init__(self, budget: BudgetSettings, judge: Endpoint | None, embeddings: Endpoint | None) -> None:
         self.budget = budget
-        self.counts: Counter[str] = Counter()
-        """By the fields of `Usage`."""
         self.error: UserError | None = None
         """Why no more requests may be sent. Those in flight are paid for, so they finish and are kept."""
         self.stopped = asyncio.Event()
         self.on_stop: list[Callable[[], None]] = []
         self._judge, self._embeddings = judge, embeddings
-        self._in_flight = 0
-        self._priced: Counter[str] = Counter()
-        """The part of `counts` that came through `count`, where each call has its own price."""
-        self._dollars: float | None = 0.0
-        self._all = [self]
-        """One for each set of models that the run uses. They spend from one budget, and each stops alone."""
+        self._spent = _Spending()
+
+    @property
+    def counts(self) -> Counter[str]:
+        """The run's totals, by the fields of `Usage`."""
+        return self._spent.counts
 
     def join(self, other: "Meter") -> None:
-        """Spend from the other's budget, and count in its totals."""
-        self.budget, self._all = other.budget, other._all
-        self._all.append(self)
+        """Share the other meter's budget and totals. Each of the two still stops by itself."""
+        self.budget, self._spent = other.budget, other._spent
 
     def stop(self, error: UserError) -> UserError:
         """Stop the run, and give the first reason for which it was stopped."""
@@ -48,23 +53,23 @@ class Meter:
 
     @contextmanager
     def paying(self) -> Iterator[None]:
-        """Around one judge call. Those in flight count as if they were already paid for."""
-        calls = sum(meter.counts["calls"] for meter in self._all)
-        in_flight = sum(meter._in_flight for meter in self._all)
-        if calls + in_flight >= self.budget.max_calls:
-            raise self.stop(_spent("max_calls", f"{self.budget.max_calls:,} judge calls"))
+        """Wrap one judge call. Raises BudgetError if it and the calls in flight could pass the budget."""
+        spent, calls = self._spent, self.counts["calls"]
+        if calls + spent.calls_in_flight >= self.budget.max_calls:
+            raise self.stop(_used_up("max_calls", f"{self.budget.max_calls:,} judge calls"))
         if self.budget.max_cost is not None:
-            expected = (self.cost() or 0) * (1 + (in_flight + 1) / max(calls, 1))
-            if expected > self.budget.max_cost:
-                raise self.stop(_spent("max_cost", f"${self.budget.max_cost:g}"))
-        self._in_flight += 1
+            so_far = spent.dollars or 0
+            average = so_far / max(calls, 1)
+            if so_far + average * (spent.calls_in_flight + 1) > self.budget.max_cost:
+                raise self.stop(_used_up("max_cost", f"${self.budget.max_cost:g}"))
+        spent.calls_in_flight += 1
         try:
             yield
         finally:
-            self._in_flight -= 1
+            spent.calls_in_flight -= 1
 
     def refuse_if_over(self, needed: Usage) -> None:
-        """Before the first call, with what the run is expected to need."""
+        """Raise BudgetError if what the run is expected to need is more than its budget."""
         budget, fix = self.budget, "Raise the budget, or use fewer rows or metrics. Nothing was spent."
         if needed.calls > budget.max_calls:
             what = (
@@ -74,7 +79,7 @@ class Meter:
         if budget.max_cost is None:
             return
         for endpoint in (self._judge, self._embeddings):
-            if endpoint and not price_of(endpoint):
+            if endpoint and not has_price(endpoint):
                 raise BudgetError(
                     f"The price of '{endpoint.model}' is unknown, so the cost cannot be held to a budget.",
                     where="budget.max_cost",
@@ -85,38 +90,16 @@ class Meter:
             raise BudgetError(what, where="budget.max_cost", fix=fix)
 
     def count(self, endpoint: Endpoint, tokens: Tokens) -> None:
-        """Enter one call of a judge or of an embedding model, at the price of its own kinds of token."""
+        """Add one call of a judge or of an embedding model to the totals."""
         if endpoint.section == "embeddings":
-            counts = {"embedding_calls": 1, "embedding_tokens": tokens.input}
+            self.counts.update(embedding_calls=1, embedding_tokens=tokens.input)
         else:
-            counts = {"calls": 1, "input_tokens": tokens.input, "output_tokens": tokens.output}
-        self.counts.update(counts)
-        self._priced.update(counts)
-        dollars = _cost_at(endpoint, tokens)
-        self._dollars = None if dollars is None or self._dollars is None else self._dollars + dollars
-
-    def cost(self) -> float | None:
-        """The run's US dollars at list price; None where a price is unknown."""
-        costs = [meter._own_cost() for meter in self._all]
-        return None if None in costs else sum(filter(None, costs))
-
-    def _own_cost(self) -> float | None:
-        """Tokens that were added straight to `counts`, as a forecast's are, have the plain price."""
-        total, rest = self._dollars, self.counts - self._priced
-        if total is None:
-            return None
-        for endpoint, tokens_in, tokens_out in (
-            (self._judge, rest["input_tokens"], rest["output_tokens"]),
-            (self._embeddings, rest["embedding_tokens"], 0),
-        ):
-            if endpoint and tokens_in + tokens_out:
-                if not (price := price_of(endpoint)):
-                    return None
-                total += price.dollars(tokens_in, tokens_out)
-        return total
+            self.counts.update(calls=1, input_tokens=tokens.input, output_tokens=tokens.output)
+        so_far, dollars = self._spent.dollars, _cost_at(endpoint, tokens)
+        self._spent.dollars = None if so_far is None or dollars is None else so_far + dollars
 
     def usage(self) -> Usage:
-        return Usage(**sum((meter.counts for meter in self._all), Counter()), cost=self.cost())
+        return Usage(**self.counts, cost=self._spent.dollars)
 
 
 def tokens_used(reply: Mapping[str, Any], prompt_characters: int) -> Tokens:
@@ -129,10 +112,8 @@ def tokens_used(reply: Mapping[str, Any], prompt_characters: int) -> Tokens:
     )
 
 
-def price_of(endpoint: Endpoint) -> Price | None:
-    """The price of plain input and output. It is asked for a thousand tokens: long prompts may cost more."""
-    read, written = _cost_at(endpoint, Tokens(input=1000)), _cost_at(endpoint, Tokens(output=1000))
-    return None if read is None or written is None else Price(input=read * 1000, output=written * 1000)
+def has_price(endpoint: Endpoint) -> bool:
+    return _cost_at(endpoint, Tokens()) is not None
 
 
 def _cost_at(endpoint: Endpoint, tokens: Tokens) -> float | None:
@@ -145,7 +126,7 @@ def _cost_at(endpoint: Endpoint, tokens: Tokens) -> float | None:
     return list_cost(tokens, endpoint.model, url or "", endpoint.tier)
 
 
-def _spent(key: str, amount: str) -> BudgetError:
+def _used_up(key: str, amount: str) -> BudgetError:
     return BudgetError(
         f"The run was stopped at its budget of {amount}.",
         where=f"budget.{key}",

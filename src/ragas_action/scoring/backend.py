@@ -1,4 +1,4 @@
-"""The seam behind which every score is computed: by ragas, a function of ours or the user's, or a model."""
+"""The protocol of a backend, which computes scores: with ragas, a plain function or a local model."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, Protocol, cast
 
 from ragas_action.cache import Store
+from ragas_action.judge.errors import Unscored
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.usage import Meter
 from ragas_action.metrics.resolve import Metric
@@ -22,10 +23,14 @@ class Outcome(NamedTuple):
     value: float | None
     cell: Cell
 
+    @classmethod
+    def unscored(cls, why: Unscored) -> "Outcome":
+        return cls(None, Cell(state=why.state, cause=why.cause))
+
 
 @dataclass(frozen=True)
 class Context:
-    """What a run lends to its backends."""
+    """What a backend may use of the run."""
 
     project: Project
     env: Mapping[str, str]
@@ -38,14 +43,15 @@ class Context:
     """The part of the cache that may quote the application. It is in memory where text may not be kept."""
     meter: Meter
     dry_run: bool
-    """Nothing is sent, run or stored. A backend adds to `meter` what it would spend, and gives any score."""
+    """Nothing is sent or stored. The calls that would be paid for are only counted on `meter`."""
 
 
 class Backend(Protocol):
     async def score(self, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
         """Many run at once. `Unscored` gives up on this score alone, and a `UserError` stops the run."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        return None
 
 
 class BackendModule(Protocol):
@@ -54,7 +60,7 @@ class BackendModule(Protocol):
     CACHED: bool
     """False where computing a score is quicker than looking it up. Such scores are not run as tasks."""
 
-    def identity(self, metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[object, ...]:
+    def identity(self, metric: Metric, project: Project) -> tuple[object, ...]:
         """What decides a score besides the metric's options, its revision, the judge and the embeddings."""
 
     async def open_backend(self, context: Context) -> Backend:

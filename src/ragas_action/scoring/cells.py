@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
+from ragas_action.digest import digest
 from ragas_action.errors import UserError
 from ragas_action.judge.errors import Unscored
-from ragas_action.judge.tasks import gather_all
+from ragas_action.judge.request import gather_all
 from ragas_action.metrics.resolve import Metric
 from ragas_action.result.rows import Cell
 from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, backend_of
@@ -16,17 +17,18 @@ from ragas_action.scoring.setup import Setup
 
 _CELLS_AT_ONCE = 1024
 """Enough to fill the widest window, and few enough that their prompts take little memory."""
+_NOT_JUDGED = ("failed", "refused")
 _STOPPED = Outcome(None, Cell(state="failed", cause="The run was stopped before this was scored."))
 
 
 class Cells:
     def __init__(self, setup: Setup, context: Context, known: KnownScores, *, retry_refused: bool) -> None:
         self._setup, self._context, self._meter, self._known = setup, context, context.meter, known
-        self._retried = ("failed", "refused") if retry_refused else ("failed",)
+        self._retried = _NOT_JUDGED if retry_refused else ("failed",)
         self._backends: dict[str, asyncio.Task[Backend]] = {}
         self._running: asyncio.Queue[None] = asyncio.Queue(_CELLS_AT_ONCE)
         self.bug: Exception | None = None
-        """Kept to be raised once, and not by every cell."""
+        """The first unexpected exception. The scorer raises it once, at the end."""
 
     async def load_own_code(self) -> None:
         """Load the user's functions now, so that a broken one stops the run before anything is spent."""
@@ -58,7 +60,15 @@ class Cells:
         self._meter.counts["calls_saved"] += outcome.cell.calls
         self._meter.counts["tokens_saved"] += outcome.cell.tokens
 
+    async def ask(self, probe: Metric, inputs: Inputs, draw: int = 0) -> Outcome:
+        """Find or compute the answer to a question of our own, such as whether a text is evasive."""
+        fingerprint = digest(self._setup.define(probe).scorer, inputs)
+        return self.find(probe, fingerprint, draw) or await self.compute(probe, inputs, fingerprint, draw)
+
     async def compute(self, metric: Metric, inputs: Inputs, fingerprint: str, draw: int) -> Outcome:
+        """Have the metric's backend give the score, and cache it. An error stops the run's meter."""
+        if self._context.dry_run and not (metric.kind.judge or metric.embeddings):
+            return Outcome(metric.worst, Cell())  # It costs no money, so any score will do.
         try:
             if not self._context.dry_run and (endpoint := self._setup.keyless(metric)):
                 raise endpoint.missing_key()
@@ -68,7 +78,7 @@ class Cells:
                     return _STOPPED
                 outcome = await _best_match(backend, metric, inputs, draw)
         except Unscored as unscored:
-            outcome = Outcome(None, Cell(state=unscored.state, cause=unscored.cause))
+            outcome = Outcome.unscored(unscored)
         except UserError as error:
             self._meter.stop(error)
             return _STOPPED
@@ -76,7 +86,7 @@ class Cells:
             self.bug = self.bug or bug
             self._meter.stop(UserError("ragas-action itself failed."))
             return _STOPPED
-        if outcome.cell.state not in ("failed", "refused"):
+        if outcome.cell.state not in _NOT_JUDGED:
             self._meter.counts["scores_computed"] += 1
             if backend_of(metric).CACHED and metric.reuse and not self._context.dry_run:
                 self._known.keep(fingerprint, draw, outcome)
@@ -108,14 +118,16 @@ async def _best_match(backend: Backend, metric: Metric, inputs: Inputs, draw: in
         try:
             return await backend.score(metric, alternative, draw)
         except Unscored as unscored:
-            return Outcome(None, Cell(state=unscored.state, cause=unscored.cause))
+            return Outcome.unscored(unscored)
 
     def merit(outcome: Outcome) -> tuple[int, float]:
-        if outcome.value is None:  # a reference that could not be judged might have been the best
-            return (1 if outcome.cell.state in ("failed", "refused") else -1), 0
+        if outcome.cell.state in _NOT_JUDGED:  # It wins, since this reference might have been the best.
+            return 1, 0
+        if outcome.value is None:
+            return -1, 0
         return 0, -outcome.value if metric.lower_is_better else outcome.value
 
     outcomes = await gather_all(map(against, alternatives))
     value, cell = max(outcomes, key=merit)
     calls, tokens = sum(each.cell.calls for each in outcomes), sum(each.cell.tokens for each in outcomes)
-    return Outcome(value, Cell(**dict(cell) | {"calls": calls, "tokens": tokens}))
+    return Outcome(value, cell.replace(calls=calls, tokens=tokens))

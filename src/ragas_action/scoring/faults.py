@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ragas_action.digest import digest
 from ragas_action.judge.usage import Meter
 from ragas_action.metrics.kind import QUESTION, REFERENCE, RESPONSE, Kind
 from ragas_action.metrics.resolve import Metric
@@ -15,7 +14,7 @@ from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
 
 FAULTS: tuple[Fault | None, ...] = (None, "false", "incomplete", "declined")
-"""A fault is cached as a score, its place here, so that it is kept even where text may not be."""
+"""A fault is cached as its index here, since scores are kept even where text may not be."""
 _PROBE = Metric("(fault)", Kind("fault", "FindFault", (QUESTION, RESPONSE, REFERENCE), calls=1))
 _WITHOUT_REASONS = ("correctness", "nv_accuracy")
 
@@ -26,7 +25,7 @@ class Faults:
     def __init__(self, setup: Setup, context: Context, known: KnownScores) -> None:
         meter = Meter(context.meter.budget, setup.judge, setup.embeddings)
         meter.join(context.meter)
-        self._setup = setup
+        self._keep_text = setup.keep_text
         self._cells = Cells(setup, replace(context, meter=meter), known, retry_refused=False)
 
     async def close(self) -> None:
@@ -38,11 +37,9 @@ class Faults:
         if metric.kind.name not in _WITHOUT_REASONS or settled(_PROBE, row, inputs, has_failed=False):
             return []
         inputs["references"] = [inputs.pop(REFERENCE), *inputs.pop("other_references", ())]
-        fingerprint = digest(self._setup.define(_PROBE).scorer, inputs)
-        known = self._cells.find(_PROBE, fingerprint, 0)
-        value, cell = known or await self._cells.compute(_PROBE, inputs, fingerprint, 0)
+        value, cell = await self._cells.ask(_PROBE, inputs)
         if value is None:
             return []
         fault = FAULTS[int(value)]
-        reason = cell.evidence[0].reason if cell.evidence and self._setup.keep_text else ""
+        reason = cell.evidence[0].reason if cell.evidence and self._keep_text else ""
         return [Evidence(kind="note", ok=fault is None, reason=reason, fault=fault)]

@@ -1,7 +1,5 @@
 """The backend for metrics that are plain functions of ours. They are in the `metrics` package."""
 
-from collections.abc import Mapping
-
 from ragas_action.errors import ConfigError
 from ragas_action.metrics.kind import Score
 from ragas_action.metrics.resolve import Metric
@@ -13,22 +11,17 @@ from ragas_action.text import line
 CACHED = False
 
 
-def identity(metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[object, ...]:
+def identity(metric: Metric, project: Project) -> tuple[object, ...]:
     """Stored digests name the release of ragas whose values these functions give."""
     return "0.4.3", metric.kind.ragas or metric.kind.name
 
 
 async def open_backend(context: Context) -> Backend:
-    return Functions(context.dry_run)
+    return Functions()
 
 
-class Functions:
-    def __init__(self, dry_run: bool) -> None:
-        self._dry_run = dry_run
-
+class Functions(Backend):
     async def score(self, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
-        if self._dry_run:
-            return Outcome(metric.worst, Cell())
         assert metric.kind.function
         try:
             returned = metric.kind.function(**inputs, **metric.options)
@@ -40,6 +33,3 @@ class Functions:
         value, reason, failed = returned if isinstance(returned, Score) else Score(returned, "")
         evidence = [Evidence(kind="note", ok=False, reason=reason)] if reason else []
         return Outcome(round(float(value), 7), Cell(evidence=evidence, failed=list(failed)))
-
-    async def close(self) -> None:
-        pass

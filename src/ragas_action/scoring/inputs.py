@@ -19,7 +19,7 @@ EMPTY_ANSWER = Cell(state="empty", cause="The answer is empty.")
 
 
 def needs_of(metric: Metric, row: Row) -> tuple[str, ...]:
-    """A criterion or rubric judges the whole of a conversation, where other rows have one answer."""
+    """The fields that the row must have. A criterion or rubric reads a recorded conversation whole."""
     needs = metric.kind.needs_in(row)
     if isinstance(row.user_input, list) and metric.kind.also_reads:
         return tuple(CONVERSATION if field == RESPONSE else field for field in needs)
@@ -27,7 +27,7 @@ def needs_of(metric: Metric, row: Row) -> tuple[str, ...]:
 
 
 def read_inputs(metric: Metric, row: Row) -> Inputs:
-    """A metric that names no fields, such as a user's function, gets the whole row as JSON values."""
+    """The fields that the metric reads. One that names none, as a user's function, gets the whole row."""
     kind = metric.kind
     if not kind.needs:
         return row.model_dump(mode="json", include=_WHOLE_ROW, exclude_none=True)
@@ -57,10 +57,11 @@ def thinking_removed(row: Row) -> Row:
                 turn.replace(content=without_thinking(turn.content)) if turn.type == "ai" else turn
                 for turn in turns
             ]
-    return row.model_copy(update=changes) if changes else row
+    return row.replace(**changes) if changes else row
 
 
 def for_each_reference(metric: Metric, inputs: Inputs) -> list[Inputs]:
+    """The inputs once for each right answer. A user's function gets them all at once."""
     if _OTHER_REFERENCES not in inputs or not metric.kind.needs:
         return [inputs]
     shared = dict(inputs)
@@ -85,17 +86,11 @@ def last_turn(row: Row) -> Row:
     turns = row.user_input
     place = max((place for place, turn in enumerate(turns) if turn.type == "human"), default=None)
     if place is None:
-        return row.model_copy(update={"user_input": None})
+        return row.replace(user_input=None)
     said = [turn.content for turn in [*turns[place:], *(row.messages or ())] if turn.type == "ai"]
     response = said[-1] if said and row.response is None else row.response
     history = [*(row.sent_history or row.history or ()), *turns[:place]]
-    fields = {
-        "user_input": turns[place].content,
-        "response": response,
-        "history": history,
-        "sent_history": None,
-    }
-    return row.model_copy(update=fields)
+    return row.replace(user_input=turns[place].content, response=response, history=history, sent_history=None)
 
 
 def human_turns(messages: list[Message]) -> list[str]:
@@ -103,7 +98,7 @@ def human_turns(messages: list[Message]) -> list[str]:
 
 
 def identify(scorer: str, inputs: Inputs) -> tuple[str, str]:
-    """A cell's fingerprint, and its basis, which nothing that the application said can change."""
+    """A cell's fingerprint, which covers all its inputs, and its basis, which covers the golden ones."""
     golden = {field: value for field, value in inputs.items() if field not in _OF_THE_APPLICATION}
     for field in (CONVERSATION, HISTORY, QUESTION):
         if isinstance(golden.get(field), list):
@@ -112,7 +107,10 @@ def identify(scorer: str, inputs: Inputs) -> tuple[str, str]:
 
 
 def settled(metric: Metric, row: Row, inputs: Inputs, *, has_failed: bool) -> Outcome | None:
-    """Not applicable where the golden row lacks something, and worst where the application's side does."""
+    """The outcome if an input is blank, or else None.
+
+    A blank golden field makes the metric not applicable. A blank answer or retrieval gets the worst score.
+    """
     blank = [field for field in needs_of(metric, row) if _is_blank(field, inputs[field])]
     if "reference_tool_calls" in inputs and row.tool_calls is not None:  # calling no tool is an answer
         blank = [field for field in blank if field != CONVERSATION]

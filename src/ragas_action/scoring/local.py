@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -28,7 +27,7 @@ _MOST_CLAIMS = 1000
 _ENGLISH_ONLY = "The local judge reads English only, and {} in another language. Use an LLM judge's metrics."
 
 
-def identity(metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[object, ...]:
+def identity(metric: Metric, project: Project) -> tuple[object, ...]:
     return _FORMULA, metric.kind.name, weights_identity(*_model_of(project))
 
 

@@ -4,7 +4,7 @@ import asyncio
 import json
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,10 +26,11 @@ CACHED = True
 """Only a metric with `reuse: true` is looked up, since a function may read anything."""
 
 _TIMEOUT = 300
+"""Seconds for one call, unless `target.timeout` is longer."""
 _ASYNC_CALLS_AT_ONCE = 8
 
 
-def identity(metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[object, ...]:
+def identity(metric: Metric, project: Project) -> tuple[object, ...]:
     """The function's name, and the source of its module and of the user's modules that it imports."""
     assert metric.python
     return metric.python, sorted(map(source_of, files_of_function(metric.python, project.location)))
@@ -78,8 +79,6 @@ class PythonMetrics:
             self._processes |= dict.fromkeys(group, KeptAlive(partial(start, group, at_once)))
 
     async def score(self, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
-        if self._context.dry_run:
-            return Outcome(metric.worst, Cell())
         row = {**inputs.get("extra", {}), **inputs.get("answer_extra", {}), **inputs}
         try:
             process = await self._processes[metric.python].get()
@@ -127,10 +126,10 @@ def _outcome(metric: Metric, returned: Any, row_id: str, context: Context) -> Ou
         raise wrong("no score", 'Return a bool, a finite number, None, or {"score": ..., "reason": ...}.')
     if value is not None and metric.has_known_scale and not low <= round(value, 7) <= high:
         raise wrong(f"{value:g}, outside its scale of {low:g} to {high:g},", "Correct it, or widen `scale`.")
-    ok = value != metric.lower_is_better if isinstance(value, bool) else None
-    evidence = (
-        [Evidence(kind="note", ok=ok, reason=line(context.redact.in_answer(str(reason))))] if reason else []
-    )
+    evidence = []
+    if reason:
+        ok = (value != metric.lower_is_better) if isinstance(value, bool) else None
+        evidence = [Evidence(kind="note", ok=ok, reason=line(context.redact.in_answer(str(reason))))]
     if value is None:
         return Outcome(None, Cell(state="not_applicable", cause="It returned None.", evidence=evidence))
     return Outcome(round(float(value), 7), Cell(evidence=evidence))

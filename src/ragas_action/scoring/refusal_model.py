@@ -1,7 +1,6 @@
 """The backend that says, with no LLM, whether an answer declines: 1, 0, or no score if it cannot tell."""
 
 import asyncio
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ragas_action import packages
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 CACHED = True
 
 
-def identity(metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[object, ...]:
+def identity(metric: Metric, project: Project) -> tuple[object, ...]:
     return (REFUSAL_MODEL,)
 
 

@@ -50,13 +50,13 @@ class Setup:
         return cls(project, env, by_name, judge, embeddings, Redactor(env, secrets), keep_text)
 
     def for_rows(self, rows: Sequence[Row]) -> Self:
-        """With the row checks that these rows ask for, such as `must_contain`."""
+        """A copy that also has the row checks that these rows ask for, such as `must_contain`."""
         checks = [kind for kind in KINDS if kind.check and any(getattr(row, kind.name) for row in rows)]
         implicit = {kind.name: Metric(kind.name, kind) for kind in checks if kind.name not in self.metrics}
         return replace(self, metrics=self.metrics | implicit)
 
     def as_asked(self, rows: list[Row]) -> list[Row]:
-        """Where only last turns are scored, the application gets a question and its history, not messages."""
+        """The rows to send. Where metrics score only last turns, a conversation becomes its last turn."""
         target = self.project.config.target
         kinds = [metric.kind for metric in self.metrics.values() if not metric.kind.check]
         scores_questions = any(QUESTION in kind.needs for kind in kinds)
@@ -66,14 +66,14 @@ class Setup:
         return [last_turn(row) for row in rows]
 
     def continuing(self, baseline: Result | None) -> Self:
-        """With the baseline's scorer digests, where its judge differs only by its port on this machine."""
+        """A copy that keeps the baseline's scorer digests where only a local judge's port has changed."""
         metrics = baseline.metrics.values() if baseline else ()
         return replace(
             self, inherited={metric.portless_scorer or metric.scorer: metric.scorer for metric in metrics}
         )
 
     def identifying(self, metric: Metric, scorer: str) -> Self:
-        """With this digest for the metric's scorer, so that the scores stored under it are found."""
+        """A copy that gives the metric this scorer digest, so that the scores stored under it are found."""
         return replace(self, inherited={**self.inherited, self.define(metric).portless_scorer: scorer})
 
     @cached_property
@@ -90,7 +90,8 @@ class Setup:
         return next((model for model in self._models(metric) if model and model.lacks_key), None)
 
     def define(self, metric: Metric) -> MetricResult:
-        identity = backend_of(metric).identity(metric, self.project, self.env)
+        """Describe the metric. Its `scorer` is a digest of all that decides its scores but the row."""
+        identity = backend_of(metric).identity(metric, self.project)
         revision = [metric.kind.revision] if metric.kind.revision else []
         models = self._models(metric)
 

@@ -17,6 +17,7 @@ _ROWS_THAT_TELL = 3
 
 
 def check_fit(dataset: Dataset, setup: Setup, *, has_baseline: bool) -> None:
+    """Raise DataError if a metric could score no row of the dataset."""
     rows, has_target = dataset.rows, setup.project.config.target is not None
     for metric in setup.metrics.values():
         _check_metric(dataset, metric, has_target)
@@ -46,19 +47,24 @@ def _check_metric(dataset: Dataset, metric: Metric, has_target: bool) -> None:
 
 
 def _lacking(metric: Metric, rows: Sequence[Row], counts: Callable[[str], bool]) -> str | None:
-    """A field that the metric needs and no row has. Rows may differ in what it needs of them."""
-    lacking = [
-        next((field for field in filter(counts, needs) if not any(_has(row, field) for row in rows)), None)
-        for needs in dict.fromkeys(needs_of(metric, row) for row in rows)
-    ]
-    return lacking[0] if lacking and all(lacking) else None
+    """A field that the metric needs, that `counts`, and that no row has. None if some row can be scored.
+
+    Rows may differ in what the metric needs of them, as when some have gold ids and others gold passages.
+    """
+    first = None
+    for needs in dict.fromkeys(needs_of(metric, row) for row in rows):
+        lacking = [field for field in needs if counts(field) and not any(_has(row, field) for row in rows)]
+        if not lacking:
+            return None
+        first = first or lacking[0]
+    return first
 
 
 def unanswered_field(setup: Setup, answered: Sequence[Row]) -> UserError | None:
     """The error for a field that a metric reads and that the target gave for no row at all."""
     for metric in setup.metrics.values():
         rows = [row for row in answered if metric.applies_to(row.tags) and row.expect != "refusal"]
-        if field := _lacking(metric, rows, ANSWER_FIELDS.__contains__):
+        if field := _lacking(metric, rows, lambda field: field in ANSWER_FIELDS):
             return TargetError(
                 f"'{metric.name}' reads `{field}`, which the application gave for no row.",
                 where="target",
@@ -68,19 +74,15 @@ def unanswered_field(setup: Setup, answered: Sequence[Row]) -> UserError | None:
 
 
 def unmatched_ids(setup: Setup, rows: Sequence[Row], *, matched_before: bool) -> UserError | None:
-    """The error for retrieved ids of another kind than the gold ids, with which no change could fail.
+    """An error if no retrieved id is a gold id. The ids then differ in form, and no change could fail.
 
     Where ids matched before, a retriever that now misses them all is a regression, which the gate reports.
     """
     pairs = [(row.retrieved_context_ids or [], row.reference_context_ids or []) for row in rows]
     pairs = [(own, golds) for own, golds in pairs if own and golds]
     retrieved = {each for own, _ in pairs for each in own}
-    if (
-        matched_before
-        or not pairs
-        or not id_metrics(setup)
-        or any(retrieved.intersection(golds) for _, golds in pairs)
-    ):
+    matches_now = any(retrieved.intersection(golds) for _, golds in pairs)
+    if matched_before or matches_now or not (pairs and id_metrics(setup)):
         return None
     if len(pairs) < _ROWS_THAT_TELL and not all(_has_other_form(own, golds) for own, golds in pairs):
         return None
@@ -116,10 +118,11 @@ def _missing(dataset: Dataset, metric: Metric, field: str, is_answer: bool) -> D
     field = "response" if field == CONVERSATION else field
     columns = ", ".join([*dataset.columns.values(), *dataset.rows[0].extra])
     state = "is blank in every row" if field in dataset.columns else f"the dataset lacks (it has {columns})"
-    ways = [f"Add the column, name it with `dataset: {{columns: {{{field}: COLUMN}}}}`"]
-    ways += ["add a `target` that produces it"] * is_answer
+    ways = f"Add the column, name it with `dataset: {{columns: {{{field}: COLUMN}}}}`"
+    if is_answer:
+        ways += ", add a `target` that produces it"
     return DataError(
         f"'{metric.name}' needs `{field}`, which {state}.",
         where=dataset.source,
-        fix=f"{', '.join(ways)}, or list `metrics` that do without it. {' '.join(dataset.notes)}".strip(),
+        fix=f"{ways}, or list `metrics` that do without it. {' '.join(dataset.notes)}".strip(),
     )

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from ragas_action import packages
 from ragas_action.metrics.resolve import Metric
@@ -14,7 +14,7 @@ RAGAS = "0.4.3"
 CACHED = True
 
 
-def identity(metric: Metric, project: Project, env: Mapping[str, str]) -> tuple[object, ...]:
+def identity(metric: Metric, project: Project) -> tuple[object, ...]:
     return RAGAS, metric.kind.ragas
 
 

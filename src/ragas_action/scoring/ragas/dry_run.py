@@ -11,7 +11,7 @@ from ragas_action.judge.embeddings import vector_key
 from ragas_action.judge.request import JudgeReply, JudgeRequest, cached_replies
 from ragas_action.scoring.backend import Context
 from ragas_action.scoring.ragas.replies import COUNTED, prompt_input
-from ragas_action.usage import CHARACTERS_A_TOKEN
+from ragas_action.usage import CHARACTERS_A_TOKEN, Tokens
 
 _REASON = "A judge's reason for a verdict is usually one sentence, of about as many words as this one has."
 _ANY_VECTOR = struct.pack("<f", 1)
@@ -19,33 +19,33 @@ _ANY_VECTOR = struct.pack("<f", 1)
 
 class DryRun:
     def __init__(self, context: Context) -> None:
-        settings = context.project.config.judge
-        self._store, self._counts = context.store, context.meter.counts
-        self._judge = context.judge.identity if context.judge else ""
-        self._embeddings = context.embeddings.identity if context.embeddings else ""
-        self._takes_n = not settings or settings.supports_n
+        self._context = context
         self._seen: set[str] = set()
 
     async def ask(self, request: JudgeRequest) -> list[JudgeReply]:
-        keys = request.keys(self._judge)
-        cached = list(cached_replies(self._store, keys).values())
+        judge, settings = self._context.judge, self._context.project.config.judge
+        assert judge and settings
+        keys = request.keys(judge.identity)
+        cached = list(cached_replies(self._context.store, keys).values())
         if len(cached) == len(keys):
             return cached
         data = _likely_reply(request)
         if keys[-1] not in self._seen:
             self._seen.add(keys[-1])
-            samples = len(keys) - len(cached)
-            calls = 1 if self._takes_n else samples
-            self._counts["calls"] += calls
-            self._counts["input_tokens"] += calls * len(request.prompt) // CHARACTERS_A_TOKEN
-            self._counts["output_tokens"] += samples * len(to_json(data)) // CHARACTERS_A_TOKEN
+            read, written = (len(text) // CHARACTERS_A_TOKEN for text in (request.prompt, to_json(data)))
+            missing = len(keys) - len(cached)
+            samples_per_call = [1] * missing if "n" in settings.unsupported else [missing]
+            for samples in samples_per_call:
+                self._context.meter.count(judge, Tokens(read, samples * written))
         return [JudgeReply(data, 0, 0)] * len(keys)
 
     async def embed(self, text: str) -> bytes:
-        key = vector_key(self._embeddings, text)
-        if key not in self._seen and not self._store.get(key):
+        embeddings = self._context.embeddings
+        assert embeddings
+        key = vector_key(embeddings.identity, text)
+        if key not in self._seen and not self._context.store.get(key):
             self._seen.add(key)
-            self._counts["embedding_tokens"] += len(text) // CHARACTERS_A_TOKEN
+            self._context.meter.count(embeddings, Tokens(len(text) // CHARACTERS_A_TOKEN))
         return _ANY_VECTOR
 
 

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ragas_action.judge.errors import Unscored
-from ragas_action.judge.tasks import gather_all
+from ragas_action.judge.request import gather_all
 from ragas_action.scoring.backend import Inputs
 from ragas_action.scoring.ragas.corrected import NOTHING_EXPECTED, verdicts_on_claims
 from ragas_action.scoring.ragas.session import CURRENT, ask

@@ -10,8 +10,7 @@ from pydantic import BaseModel
 from ragas.embeddings.base import BaseRagasEmbedding
 from ragas.llms.base import InstructorBaseRagasLLM
 
-from ragas_action.judge.request import ChatClient, EmbeddingClient, JudgeReply, JudgeRequest
-from ragas_action.judge.tasks import gather_all
+from ragas_action.judge.request import ChatClient, EmbeddingClient, JudgeReply, JudgeRequest, gather_all
 from ragas_action.metrics.resolve import Metric
 from ragas_action.scoring.ragas.replies import Exchange, Json, check, prompt_input, reply_without_asking
 

@@ -103,3 +103,16 @@ def test_among_2000_baselines_one_is_downloaded_and_the_next_record_prunes_them(
     assert download() < 150_000  # The listing. The files come to 2 MB packed.
     record(server.clone, 0.7, job(server, WRITE))
     assert download() < 15_000
+
+
+def test_the_files_that_a_change_edited_are_fetched_together(repo, tmp_path):
+    base = repo.commit({f"{number}.md": f"old {number}" for number in range(6)})
+    clone = repo.checkout(repo.commit({f"{number}.md": "new" for number in range(6)}))
+    trace, folder = tmp_path / "trace", tmp_path / "base"
+    folder.mkdir()
+
+    with remote.open_repository(clone, push(GIT_TRACE=str(trace)).env) as repository:
+        repository.snapshot(base).export(folder)
+
+    assert (folder / "5.md").read_text() == "old 5"
+    assert trace.read_text().count("built-in: git fetch") == 2  # the commit, and then its files

@@ -182,13 +182,9 @@ class Snapshot:
         return {path: contents[blob] for path, blob in blobs.items()}
 
     def export(self, folder: Path) -> None:
-        """Write the commit's files into a folder.
-
-        Only those that the checkout's own commit lacks are fetched.
-        """
+        """Write the commit's files into a folder. Only those that the checkout lacks are fetched."""
         if head := self._scratch.checkout.head:
-            for path in self.changes(head.id, kinds="DMT"):
-                self.read(path)
+            self.read_all(self.changes(head.id, kinds="DMT"))
         self._scratch.joined.with_env(GIT_WORK_TREE=str(folder)).run(
             "read-tree", "--reset", "-u", self._commit
         )

@@ -73,6 +73,8 @@ class PreparedRun:
     dataset_path: Path | None
     notes: Sequence[str]
     shard: Shard | None = None
+    golden_set: Sequence[Row] = ()
+    """All the head's rows, also those outside this run's shard or selection."""
 
     @property
     def setup(self) -> Setup:
@@ -190,7 +192,7 @@ def _asking(
     if plan.purpose is Purpose.CHECK and options.baseline is not False:
         plan, unread = reviewed(plan, setup.project, ci, found.info.commit if found else None)
         notes += unread
-    return PreparedRun(plan, setups, ci, options, found, dataset.path, notes)
+    return PreparedRun(plan, setups, ci, options, found, dataset.path, notes, golden_set=dataset.rows)
 
 
 def _load(setup: Setup, ci: CiContext, options: RunOptions, *, has_baseline: bool) -> Dataset:

@@ -56,6 +56,7 @@ async def _measure(run: PreparedRun) -> Measurement:
                 keep_text=run.setup.keep_text,
                 recording=recording,
                 baseline=plan.baseline,
+                golden_set=run.golden_set,
             )
             application = await stack.enter_async_context(opening)
         sampler = Sampler(run, scorers, application)

@@ -211,6 +211,7 @@ async def open_application(
     keep_text: bool,
     recording: bool,
     baseline: Result | None = None,
+    golden_set: Sequence[Row] = (),
 ) -> AsyncIterator[Application]:
     """`recording` says that the run records a baseline. Nothing starts before the first row is asked."""
     settings, env = project.config.target, without_tokens(env)
@@ -226,7 +227,9 @@ async def open_application(
             model_calls = ModelCalls(project, env, store, baseline, keep_text=keep_text, recording=recording)
             env |= await thread.run(model_calls.start())
             stack.push_async_callback(lambda: thread.run(model_calls.close()))
-        application = Application(_build(settings, project.location.root, env), thread, model_calls)
+        target = _build(settings, project.location.root, env)
+        target.golden_set = golden_set
+        application = Application(target, thread, model_calls)
         try:
             yield application
         except BaseException:

@@ -20,6 +20,8 @@ class Target(ABC):
     """Whether one process of ours answers sample after sample."""
     history_note = ""
     """What to tell the user, if a row has earlier turns and the application cannot know them."""
+    golden_set: Sequence[Row] = ()
+    """All the rows, of which this run may ask only some."""
 
     def expect(self, rows: Sequence[Row]) -> None:  # noqa: B027
         """Learn which rows will be asked next. Raises a UserError if they cannot be."""

@@ -68,20 +68,19 @@ class BranchLookup:
         return Found(result, info, notes or [])
 
     def _previous(self, listing: Listing) -> Entry | None:
-        """A push that is run again is compared with what it was compared with at first, not with itself."""
+        """The baseline of HEAD or its nearest ancestor. A push that is run again skips its own."""
         head, entries = self._repository.checkout.head, listing.entries
         if not head:
             return None
-        commit = None
         if self._ci.is_push and head.parents:
-            parent = head.parents[0]
-            commit = (
-                parent if parent in entries else self._history.nearest(head.id, entries.keys() - {head.id})
-            )
-        return entries.get(commit or self._history.nearest(head.id, entries) or "")
+            if head.parents[0] in entries:
+                return entries[head.parents[0]]
+            if earlier := self._history.nearest(head.id, entries.keys() - {head.id}):
+                return entries[earlier]
+        return entries.get(self._history.nearest(head.id, entries) or "")
 
     def _behind(self, commit: str) -> int:
-        """Counted to where the work began: the push's own commits and a feature branch's are not missing."""
+        """The commits between the baseline's and the start of this push or feature branch."""
         checkout = self._repository.checkout
         if not checkout.head or commit == (head := checkout.head.id):
             return 0

@@ -17,7 +17,7 @@ _REF = f"refs/heads/{BRANCH}"
 _DEPTH = re.compile(rb"^Depth: (\d+)$", re.MULTILINE)
 _AUTHOR = "ragas-action <ragas-action@invalid>"
 _RACES = Backoff(attempts=100, first=0.025, longest=1.5, jitter=1)
-"""Every lost race is another job's win, so this many jobs at once all get through."""
+"""A push loses only to another job's, so up to 100 jobs that record at once all succeed."""
 _MOST_FAILURES = 4
 """Of pushes that failed though the branch had not moved."""
 _HOLDS_A_SECRET = ("cannot contain secrets", "Secrets detected")
@@ -105,15 +105,13 @@ def add_to_branch(
             branch.push(changes, f"Record {folder} at {new.commit[:12]}", restart=restart)
         except GitError as error:
             branch.refresh()
-            failures += branch.tip == tip
-            if branch.tip == tip and restart:
-                may_restart = (
-                    False  # A rule may forbid force pushes. The baseline matters more than the size.
-                )
-            elif branch.tip == tip and (
-                failures >= _MOST_FAILURES or error.said(*_REFUSED, *_HOLDS_A_SECRET)
-            ):
-                raise _not_pushed(error) from None
+            has_lost_a_race = branch.tip != tip
+            if not has_lost_a_race:
+                failures += 1
+                if restart:  # A rule may forbid force pushes. The baseline matters more than the size.
+                    may_restart = False
+                elif failures >= _MOST_FAILURES or error.said(*_REFUSED, *_HOLDS_A_SECRET):
+                    raise _not_pushed(error) from None
             raise Transient(_not_pushed(error)) from None
 
     def pause(seconds: float) -> None:
@@ -153,7 +151,7 @@ def _pruned(listing: Listing, new: Entry) -> list[Entry]:
 
 
 def _is_newest(repository: Repository, new: Entry, latest: Entry | None) -> bool:
-    """By ancestry, since clocks differ; by time where history was rewritten."""
+    """Whether `new` comes after `latest`: by ancestry, or by time where history was rewritten."""
     if not latest or latest.commit == new.commit:
         return True
     history = repository.history

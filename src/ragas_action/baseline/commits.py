@@ -41,9 +41,12 @@ def base_commit(repository: Repository, ci: CiContext, proposal: Proposal) -> st
 def _base_tip(repository: Repository, ci: CiContext, proposal: Proposal) -> str | None:
     """Where the base branch stands now. The commit that the event names serves only if the branch is gone."""
     named = object_id(proposal.base_tip)
-    # An event that names no base, as act's own does not, is taken to mean the default branch.
-    branches = [proposal.base_branch] if proposal.base_branch else [] if named else ci.default_branches
-    tips = map(repository.history.tip, branches if repository.origin else [])
+    if not repository.origin or (named and not proposal.base_branch):
+        return named
+    # An event that names no base, such as act's own, is taken to mean the default branch.
+    tips = map(
+        repository.history.tip, [proposal.base_branch] if proposal.base_branch else ci.default_branches
+    )
     return next(filter(None, tips), named)
 
 

@@ -1,6 +1,4 @@
-"""Remembers that the first baseline could not be recorded, so that pull requests do not pass as first
-runs.
-"""
+"""Remembers that a first baseline failed, so that pull requests do not then pass as first runs."""
 
 from contextlib import suppress
 from pathlib import Path

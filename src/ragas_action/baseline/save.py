@@ -58,7 +58,7 @@ def _without_private_text(project: Project, result: Result, ci: CiContext) -> tu
 
 
 def _may_be_public(location: Location, ci: CiContext) -> bool:
-    """A laptop's reports stay on it, but its baseline goes wherever origin is."""
+    """Whether strangers may read the baseline. Outside CI, they may if origin is on another machine."""
     if ci.system:
         return ci.may_be_public
     origin = location.repository and Origin.of(Checkout(location.repository, ci.env))
@@ -91,7 +91,7 @@ def _checkout(location: Location, ci: CiContext) -> tuple[Checkout, Commit]:
 def _check_outside_ci(
     repository: Repository, ci: CiContext, name: str, commit: Commit, edited: list[str]
 ) -> None:
-    """The whole team is compared with the data branch, and nobody reviews what a laptop puts there."""
+    """Outside CI, refuse to record uncommitted changes, or to replace a baseline that CI recorded."""
     if ci.system:
         return
     if edited := edited or repository.checkout.uncommitted(untracked=False):

@@ -25,7 +25,7 @@ _FEWEST_OF_A_KIND = 5
 _FEWEST_GROUPS = 10
 """A bootstrap of fewer gives intervals that are too narrow."""
 _WIDEST = 0.6
-"""Of the way from chance to perfect agreement. A wider interval fits a poor metric and a good one alike."""
+"""The widest useful interval, as a share of the range from chance to perfect agreement."""
 _SHOWN_ROWS = 5
 
 Statistic = Literal["Spearman", "AUROC"]
@@ -102,13 +102,9 @@ def calibrate(
     )
 
 
-def _sign(scores: RowScores) -> int:
-    return -1 if scores.lower_is_better else 1
-
-
 def _higher_is_better(scores: RowScores) -> Numbers:
-    """NaN where there is no score."""
-    return _sign(scores) * np.array(scores.values, dtype=np.float64)
+    """The scores, negated where lower is better, and NaN where there is none."""
+    return scores.sign * np.array(scores.values, dtype=np.float64)
 
 
 class _Labels:
@@ -118,9 +114,9 @@ class _Labels:
         self.statistic: Statistic = "AUROC" if len(set(values)) <= 2 else "Spearman"
         if pass_at is None:
             upper = values[values > (values.min() + values.max()) / 2]
-            pass_at = _sign(sample.labels) * float(upper.min() if upper.size else max(values[0], 1))
+            pass_at = sample.labels.sign * float(upper.min() if upper.size else max(values[0], 1))
         self.pass_at = pass_at
-        self.passes = values >= _sign(sample.labels) * pass_at
+        self.passes = values >= sample.labels.sign * pass_at
 
     def agreement(self, metric: RowScores) -> Agreement:
         scores = _higher_is_better(metric)
@@ -129,22 +125,20 @@ class _Labels:
             rows=len(scored),
             lower_is_better=metric.lower_is_better,
             too_few=self._too_few(scored),
-            disagreements=self._disagreements(scores, scored, _sign(metric)),
+            disagreements=self._disagreements(scores, scored, metric.sign),
         )
         if found.too_few:
             return found
         estimate = self._estimate(lambda rows: self._measure(scores, rows), scored)
         if self.statistic == "AUROC":  # a bootstrap sees no doubt at all where the scores split the labels
             low, high = auroc_interval(estimate.value, self.passes[scored])
-            estimate = Estimate(
-                value=estimate.value, low=min(low, estimate.low), high=max(high, estimate.high)
-            )
+            estimate = estimate.replace(low=min(low, estimate.low), high=max(high, estimate.high))
         chance = CHANCE[self.statistic]
         excess = (estimate.high - estimate.low) / (1 - chance) / _WIDEST
         needed = math.ceil(len(scored) * excess**2 / 10) * 10
         too_few = f"The interval is wide. Label about {needed:,} rows in all." if excess > 1 else ""
-        threshold = self._threshold(scores, scored, _sign(metric)) if estimate.low > chance else None
-        return found.model_copy(update={"agreement": estimate, "too_few": too_few, "threshold": threshold})
+        threshold = self._threshold(scores, scored, metric.sign) if estimate.low > chance else None
+        return found.replace(agreement=estimate, too_few=too_few, threshold=threshold)
 
     def comparison(self, name: str, against: str, metrics: Mapping[str, RowScores]) -> Comparison | None:
         first, second = _higher_is_better(metrics[name]), _higher_is_better(metrics[against])
@@ -192,7 +186,7 @@ class _Labels:
             Disagreement(
                 id=self._sample.rows[rows[place]].id,
                 line=self._sample.rows[rows[place]].line,
-                label=_sign(self._sample.labels) * labels[place],
+                label=self._sample.labels.sign * labels[place],
                 score=sign * scores[place],
             )
             for place in np.argsort(-wrong, kind="stable")[:_SHOWN_ROWS]

@@ -37,25 +37,29 @@ def judge_sample(
     env: Mapping[str, str],
     progress: Progress,
 ) -> Judged:
-    """Each of `configs` scores the rows. With none, ragas.yml adds only the scores that the file lacks."""
+    """The sample's scores. Each of `configs` adds all its metrics, or else ragas.yml adds missing ones."""
     judged = Judged(dict(sample.stored))
     stored = {spelling(name) for name in sample.stored}
-    to_compute = [name for name in wanted if spelling(name) not in stored or (configs and lookup(name))]
-    if wanted and not to_compute and not configs:
+    missing = [name for name in wanted if spelling(name) not in stored]
+    if wanted and not missing and not configs:
         return judged
+    projects = [open_project(locate(path), env, Path(sample.source)) for path in configs]
+    projects = projects or _default_project(sample, missing, env)
+    _check_wanted(wanted, {*sample.stored, *(m.name for each in projects for m in plan_metrics(each.config))})
     plans = []
-    for project in _projects(configs, sample, to_compute, env):
-        metrics = _chosen(project, wanted)
-        metrics = [metric for metric in metrics if configs or spelling(metric.name) not in stored]
-        plans.append((project, [metric for metric in metrics if _fits(metric, sample, judged.notes)]))
-    _check_wanted(wanted, {*sample.stored, *(m.name for project, _ in plans for m in _chosen(project, ()))})
-    setups = [
-        Setup.of(project, env, may_be_public=CiContext.from_env(env).may_be_public) for project, _ in plans
-    ]
-    for setup, (_, metrics) in zip(setups, plans, strict=True):
-        for endpoint in filter(None, map(setup.keyless, metrics)):
+    for project in projects:  # Every key is checked before the first call is paid for.
+        setup = Setup.of(project, env, may_be_public=CiContext.from_env(env).may_be_public)
+        metrics = [
+            metric
+            for name, metric in setup.metrics.items()
+            if (not wanted or spelling(name) in map(spelling, wanted))
+            and (configs or spelling(name) not in stored)
+            and _fits(metric, sample, judged.notes)
+        ]
+        if endpoint := next(filter(None, map(setup.keyless, metrics)), None):
             raise endpoint.missing_key()
-    for place, (setup, (_, metrics)) in enumerate(zip(setups, plans, strict=True)):
+        plans.append((setup, metrics))
+    for place, (setup, metrics) in enumerate(plans):
         scores = asyncio.run(_score(setup, metrics, sample, judged.notes, progress)) if metrics else {}
         for name, values in scores.items():
             is_ambiguous = len(configs) > 1 or name in judged.scores
@@ -69,31 +73,16 @@ def judge_sample(
     return judged
 
 
-def _projects(
-    configs: Sequence[Path], sample: LabelledRows, names: Sequence[str], env: Mapping[str, str]
-) -> list[Project]:
-    """With no config at all, a metric that needs no judge can still be named."""
-    default = locate("ragas.yml")
-    if configs or default.path.exists():
-        projects = [
-            open_project(locate(path), env, Path(sample.source)) for path in configs or [default.path]
-        ]
-        return projects if configs else [_with_metrics(projects[0], names)]
-    known = list(filter(lookup, names))
-    return [project_from({"dataset": sample.source, "metrics": known}, default)] if known else []
-
-
-def _with_metrics(project: Project, names: Sequence[str]) -> Project:
+def _default_project(sample: LabelledRows, names: Sequence[str], env: Mapping[str, str]) -> list[Project]:
+    """ragas.yml with the built-in metrics among `names` added, or those alone if there is no such file."""
+    location, built_in = locate("ragas.yml"), list(filter(lookup, names))
+    if not location.path.exists():
+        return [project_from({"dataset": sample.source, "metrics": built_in}, location)] if built_in else []
+    project = open_project(location, env, Path(sample.source))
     planned = {spelling(metric.name) for metric in plan_metrics(project.config)}
-    more = {name: MetricSettings() for name in names if lookup(name) and spelling(name) not in planned}
-    return replace(
-        project, config=project.config.model_copy(update={"metrics": project.config.metrics | more})
-    )
-
-
-def _chosen(project: Project, wanted: Sequence[str]) -> list[Metric]:
-    metrics = plan_metrics(project.config)
-    return [metric for metric in metrics if not wanted or spelling(metric.name) in map(spelling, wanted)]
+    more = {name: MetricSettings() for name in built_in if spelling(name) not in planned}
+    config = project.config.model_copy(update={"metrics": project.config.metrics | more})
+    return [replace(project, config=config)]
 
 
 def _check_wanted(wanted: Sequence[str], available: set[str]) -> None:

@@ -9,7 +9,7 @@ from unicodedata import normalize
 from ragas_action.dataset.column_names import fold, meaning, words
 from ragas_action.dataset.table import Table, is_blank, quoted
 from ragas_action.errors import DataError, suggest
-from ragas_action.score_tables.columns import is_our_spreadsheet, typed_number
+from ragas_action.score_tables.columns import is_our_spreadsheet, mostly_numbers, typed_number
 from ragas_action.text import line
 
 _PASS = "pass passed p yes y true t good ok correct right faithful supported accept accepted 👍 ✓ ✔ ✅"
@@ -72,7 +72,7 @@ def _spelling(cell: Any) -> str:
 
 def _label_column(table: Table, scores: Collection[str]) -> str:
     free = [column for column in table.columns if not meaning(column) and column not in scores]
-    usable = [column for column in free if _holds_labels(table.values(column))]
+    usable = [column for column in free if mostly_numbers(table.values(column), label_in)]
     by_name = [[column for column in usable if name.search(" ".join(words(column)))] for name in _NAMES]
     added = [column for column in usable if is_our_spreadsheet(table) and column == free[-1]]
     match next(filter(None, [by_name[0], added, by_name[1], usable]), []):
@@ -85,14 +85,3 @@ def _label_column(table: Table, scores: Collection[str]) -> str:
             what = f"The labels could be in any of {quoted(several)}."
             fix = "Name the column with --label."
     raise DataError(what, where=table.source, fix=fix)
-
-
-def _holds_labels(cells: list[Any]) -> bool:
-    """Mostly, so that a typo is reported at its row and does not hide the column."""
-    balance = 0
-    for cell in cells:
-        try:
-            balance += label_in(cell) is not None
-        except ValueError:
-            balance -= 1
-    return balance > 0

@@ -10,13 +10,18 @@ from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.column_names import fold, meaning
 from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.ids import assign_ids
-from ragas_action.dataset.load import read_golden_table
+from ragas_action.dataset.load import as_row, read_golden_table
 from ragas_action.dataset.parsing import parse_rows
 from ragas_action.dataset.table import Table
 from ragas_action.errors import DataError
 from ragas_action.rows import Row
 from ragas_action.score_tables import ScoreOptions
-from ragas_action.score_tables.columns import is_our_spreadsheet, score_columns, spreadsheet_metrics
+from ragas_action.score_tables.columns import (
+    RUN_COLUMNS,
+    is_our_spreadsheet,
+    score_columns,
+    spreadsheet_metrics,
+)
 from ragas_action.score_tables.definitions import Definer, kind_of, spelling
 from ragas_action.score_tables.read import metrics_beside, unguard_cells
 from ragas_action.text import count
@@ -28,6 +33,10 @@ class RowScores:
 
     values: Sequence[float | None]
     lower_is_better: bool
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.lower_is_better else 1
 
 
 @dataclass(frozen=True)
@@ -86,9 +95,7 @@ def _own_columns(table: Table) -> list[str]:
     if not is_our_spreadsheet(table):
         return [column for column in table.columns if kind_of(column) and not meaning(column)]
     metrics = spreadsheet_metrics(table)
-    return ["line", "moved", "problem", "seconds"] + [
-        f"{name}{end}" for name in metrics for end in ("", "_baseline", "_delta")
-    ]
+    return [column for column in table.columns if column in metrics or RUN_COLUMNS.fullmatch(column)]
 
 
 def _columns_of(metrics: Sequence[str], table: Table) -> list[str]:
@@ -129,8 +136,4 @@ def _rows(table: Table, settings: DatasetSettings) -> list[Row]:
     parsed = parse_rows(table, layout, settings.passage_separator)
     assign_ids(parsed)
     table.notes += layout.notes
-    rows = []
-    for row in parsed:
-        conversation = row.fields.get("conversation_id") or row.raw.conversation
-        rows.append(Row(**{"group": conversation} | row.fields, line=row.raw.line, extra=row.extra))
-    return rows
+    return [as_row(row) for row in parsed]

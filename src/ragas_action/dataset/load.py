@@ -110,7 +110,7 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
     if "user_input" in layout.sources:
         _check_questions(parsed, table, layout.sources["user_input"].name)
     assign_ids(parsed)
-    rows = [_row(row) for row in parsed[: settings.limit]]
+    rows = [as_row(row) for row in parsed[: settings.limit]]
     if not has_target:
         rows = list(_with_recorded_histories(rows))
     columns = {name: layout.sources[name].name for name in FIELDS if name in layout.sources}
@@ -118,7 +118,8 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
     return Dataset(rows, table.source, path, columns, notes, frozenset(layout.guessed))
 
 
-def _row(row: ParsedRow) -> Row:
+def as_row(row: ParsedRow) -> Row:
+    """The row. A turn of a conversation is in that conversation's group, unless it names its own."""
     conversation = row.fields.get("conversation_id") or row.raw.conversation
     defaults = dict.fromkeys(("conversation_id", "group"), conversation) if conversation else {}
     return Row(**defaults | row.fields, line=row.raw.line, extra=row.extra)

@@ -27,7 +27,7 @@ class Callback:
         self._lost_progress = False
 
     def running(self, phase: str) -> None:
-        """Progress is not worth failing for, or waiting for twice."""
+        """Report a phase. If that fails, the job goes on and reports no further phases."""
         if self._lost_progress:
             return
         try:

@@ -40,7 +40,7 @@ def gaps(result: Result) -> str:
 def summary(result: Result) -> str:
     """The scores with no verdict, which is the server's to give."""
     lines = [
-        f"  {name}: {score(metric.mean)}{' (lower is better)' * metric.lower_is_better}"
+        f"  {name}: {score(metric.mean)}{' (lower is better)' if metric.lower_is_better else ''}"
         for name, metric in result.metrics.items()
     ]
     notes = [f"Note: {note}" for note in (gaps(result), *result.notes) if note]

@@ -24,7 +24,7 @@ _LONGEST_MESSAGE = 2000
 
 class GitError(BaselineError):
     def said(self, *signs: str) -> bool:
-        """Git tells one failure from another only in words, which LC_ALL keeps in English."""
+        """Whether git's message has one of these texts. LC_ALL keeps it in English."""
         return any(sign in self.what for sign in signs)
 
 
@@ -46,7 +46,7 @@ class Git:
         return replace(self, env={**self.env, **variables})
 
     def with_config(self, settings: Iterable[tuple[str, str]]) -> Self:
-        """Settings travel in the environment, so a credential is in no file and on no command line."""
+        """A copy with these settings in its environment, so a credential is in no file or command line."""
         count = int(self.env.get("GIT_CONFIG_COUNT") or 0)
         variables: dict[str, str] = {}
         for key, value in settings:
@@ -74,8 +74,8 @@ class Git:
             raise GitError(f"git {args[0]} failed: {line(_DECORATION.sub(' ', said), _LONGEST_MESSAGE)}")
         return done.stdout
 
-    def words(self, *args: str, stdin: bytes = b"") -> list[str]:
-        return self.run(*args, stdin=stdin).decode().split()
+    def words(self, *args: str) -> list[str]:
+        return self.run(*args).decode().split()
 
     def records(self, *args: str) -> list[str]:
         """The output of a command that was given -z."""

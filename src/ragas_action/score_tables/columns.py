@@ -3,6 +3,7 @@
 import math
 import re
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -14,6 +15,10 @@ from ragas_action.metrics.kind import Kind
 from ragas_action.result.metrics import MetricResult
 from ragas_action.score_tables.definitions import Definer, kind_of, spelling
 
+ReadCell = Callable[[Any], float | None]
+
+RUN_COLUMNS = re.compile(r"line|moved|problem|seconds|.*_(baseline|delta)")
+"""What rows.csv has beside the rows' own fields and this run's scores."""
 _MISSING = {"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "—"}
 _VERDICTS = {"pass": 1.0, "fail": 0.0, "true": 1.0, "false": 0.0}
 _SCORE_WORDS = re.compile(
@@ -107,7 +112,7 @@ def _holds_verdicts(table: Table, column: str) -> bool:
 
 
 def is_our_spreadsheet(table: Table) -> bool:
-    """rows.csv, which `run` writes."""
+    """Whether the table is a rows.csv, which `run` writes."""
     return all(column in table.columns for column in ("id", "line", "moved", "problem"))
 
 
@@ -134,28 +139,31 @@ def typed_number(word: str) -> float:
     return number
 
 
-def _readable(cells: list[Any]) -> tuple[list[float], int]:
+def _readable(cells: list[Any], read: ReadCell = _number) -> tuple[list[float], int]:
     """The numbers among the cells, and how many others hold text."""
     numbers, others = [], 0
     for cell in cells:
         try:
-            if (number := _number(cell)) is not None:
+            if (number := read(cell)) is not None:
                 numbers.append(number)
         except ValueError:
             others += 1
     return numbers, others
 
 
+def mostly_numbers(cells: list[Any], read: ReadCell = _number) -> bool:
+    """Whether most filled cells can be read, so that a typo is reported and does not hide its column."""
+    numbers, others = _readable(cells, read)
+    return len(numbers) > others
+
+
 def _holds_numbers(column: str, cells: list[Any]) -> bool:
-    """Or should: a metric whose every call failed leaves a blank column."""
-    if meaning(column):  # `rubrics` names both a field and a metric
-        return bool(kind_of(column) and _readable(cells)[0])
+    """Whether a column holds numbers, or is named as a score. One whose every call failed is blank."""
     numbers, others = _readable(cells)
-    return bool(
-        kind_of(column)
-        or len(numbers) > others
-        or (not others and _SCORE_WORDS.search(" ".join(words(column))))
-    )
+    if meaning(column):  # `rubrics` names both a field and a metric
+        return bool(kind_of(column) and numbers)
+    is_named = kind_of(column) or (not others and _SCORE_WORDS.search(" ".join(words(column))))
+    return bool(is_named) or len(numbers) > others
 
 
 def _may_be_a_score(column: str, cells: list[Any]) -> bool:

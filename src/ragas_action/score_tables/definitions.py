@@ -78,7 +78,7 @@ class Definer:
 
     def name(self, column: str) -> str:
         same = [name for name in self.like if spelling(name) == spelling(column)]
-        return column if column in same else same[0] if same else standard_name(column)
+        return column if column in same else next(iter(same), standard_name(column))
 
     def lower_is_better(self, column: str, *, is_verdict: bool) -> bool | None:
         """None where nobody has said, and the name is not that of a standard measure."""
@@ -91,12 +91,10 @@ class Definer:
         if is_verdict:
             return False
         name = " ".join(words(column))
-        has_answered = self.options.lower_is_better or self.options.chosen
-        return (
-            False
-            if (has_answered or _STANDARD_MEASURES.search(name)) and not _MAY_BE_HARM.search(name)
-            else None
-        )
+        if _MAY_BE_HARM.search(name):
+            return None
+        has_listed_the_others = self.options.lower_is_better or self.options.chosen
+        return False if has_listed_the_others or _STANDARD_MEASURES.search(name) else None
 
     def define(self, column: str, values: list[float | None], *, lower_is_better: bool) -> MetricResult:
         known = self.like.get(self.name(column))

@@ -23,12 +23,11 @@ from ragas_action.result.io import read_result
 from ragas_action.result.metrics import MetricDefinition, Scale
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
-from ragas_action.score_tables.columns import ScoreColumn, is_our_spreadsheet, score_columns
+from ragas_action.score_tables.columns import RUN_COLUMNS, ScoreColumn, is_our_spreadsheet, score_columns
 from ragas_action.score_tables.definitions import Definer, ScoreOptions, kind_of
 from ragas_action.text import unguard_formula
 
 _ID_NAME = re.compile(r"(?i:(.*[\W_]|q)id)|.*[a-z]I[dD]")
-_NOT_EXTRA = re.compile(r"line|moved|problem|seconds|.*_(baseline|delta)")
 _SUMMARY_HEADINGS = ("metric", "metrics", "metricname", "score", "value", "mean")
 _PAIRING = ("id", "user_input")
 _ROW_BY_ROW = (
@@ -54,7 +53,7 @@ def read_scores(
         fix = "Give a table with a column for each metric, as ragas's `to_pandas()` does, or a result.json."
         raise DataError(what, where=table.source, fix=fix)
     if ours:
-        table.columns = {column: None for column in table.columns if not _NOT_EXTRA.fullmatch(column)}
+        table.columns = {column: None for column in table.columns if not RUN_COLUMNS.fullmatch(column)}
         unguard_cells(table)
     parsed = _parse(table, {scores.column for scores in columns.values()}, options.mapping)
     rows = [_row(row, index, columns, ours) for index, row in enumerate(parsed)]
@@ -70,11 +69,10 @@ def _read(source: object, options: ScoreOptions) -> Table:
         return bool(meaning(column) or kind_of(column) or _ID_NAME.fullmatch(column) or fold(column) in named)
 
     reading = ReadOptions(name, DatasetSettings(path=name), known, has_settings=False)
-    table = (
-        read_path(Path(source), reading)[0]
-        if isinstance(source, str | Path)
-        else read_object(source, reading)
-    )
+    if isinstance(source, str | Path):
+        table, _ = read_path(Path(source), reading)
+    else:
+        table = read_object(source, reading)
     if table.rows and _is_a_total(table.rows[-1]):
         table.notes.append(f"The last row, {table.rows.pop().place}, was left out as a total or a mean.")
     if not table.rows:
@@ -84,7 +82,7 @@ def _read(source: object, options: ScoreOptions) -> Table:
 
 
 def _refuse_a_summary(table: Table) -> None:
-    """One in which the metrics run down a column."""
+    """Raise for a table in which the names of the metrics run down a column."""
     for column in table.columns:
         if meaning(column) == "user_input" or not isinstance(table.rows[0].cells.get(column), str):
             continue
@@ -99,7 +97,7 @@ def _refuse_a_summary(table: Table) -> None:
 
 
 def metrics_beside(source: object) -> Mapping[str, MetricDefinition]:
-    """rows.csv does not say which way is better, but the result.json that a run writes beside it does."""
+    """The metrics of the result.json beside a rows.csv, which does not say which way is better."""
     with suppress(DataError):
         if isinstance(source, str | Path):
             return read_result(Path(source).with_name("result.json")).metrics
@@ -107,7 +105,7 @@ def metrics_beside(source: object) -> Mapping[str, MetricDefinition]:
 
 
 def _is_a_total(row: RawRow) -> bool:
-    """Its only text is a label such as `Average`."""
+    """Whether the row's only text is a label such as `Average`."""
     texts = [cell for cell in row.cells.values() if isinstance(cell, str) and re.search(r"[^\W\d_]{2}", cell)]
     return len(texts) == 1 and fold(texts[0]) in ("total", "sum", "mean", "average", "avg", "overall")
 
@@ -136,7 +134,7 @@ def _parse(table: Table, scores: set[str], mapping: dict[str, str]) -> list[Pars
 
 
 def _ignore_the_unreadable(table: Table, layout: Layout) -> None:
-    """A comparison needs only the scores and what pairs the rows. The rest is for the report."""
+    """Drop the columns that cannot be parsed. A comparison needs only the one that pairs the rows."""
     needed = next(name for name in _PAIRING if name in layout.sources)
     for name, ref in list(layout.sources.items()):
         try:
@@ -175,7 +173,7 @@ def _row(row: ParsedRow, index: int, columns: dict[str, ScoreColumn], ours: bool
 
 
 def _why_missing(row: ParsedRow, column: ScoreColumn, ours: bool) -> Cell:
-    """ragas gives NaN for an empty answer too, which would lift the mean if it were left out.
+    """The cell for a blank score. ragas gives NaN for an empty answer too, which must count as worst.
 
     In rows.csv such a row already has its worst score, and a blank answer is one that was withheld.
     """
@@ -184,17 +182,10 @@ def _why_missing(row: ParsedRow, column: ScoreColumn, ours: bool) -> Cell:
     for field in needs:
         if field in REFERENCE_FIELDS and field in written and field not in row.fields:
             return Cell(state="not_applicable", cause=f"The row has no {field}.")
-    for field in needs:
-        if (
-            not ours
-            and field in row.fields
-            and _is_empty(row.fields[field])
-            and field not in REFERENCE_FIELDS
-        ):
-            return Cell(
-                state="empty",
-                cause="The answer is empty." if field == "response" else "Nothing was retrieved.",
-            )
+    blank = [field for field in needs if field in row.fields and _is_empty(row.fields[field])]
+    if not ours and (of_the_answer := [field for field in blank if field not in REFERENCE_FIELDS]):
+        cause = "The answer is empty." if of_the_answer[0] == "response" else "Nothing was retrieved."
+        return Cell(state="empty", cause=cause)
     return Cell(state="failed", cause="The table has no score here.")
 
 

@@ -3,11 +3,12 @@
 import asyncio
 import random
 from collections import Counter, defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from threading import Thread
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ragas_action import packages
 from ragas_action.cache import text_store
@@ -23,10 +24,11 @@ from ragas_action.target.control import Control, key_of
 from ragas_action.target.conversation import Conversation, conversations_in
 from ragas_action.target.environment import without_tokens
 from ragas_action.target.reply import Reply
-from ragas_action.target.thread import LoopThread, loop_thread
 
 if TYPE_CHECKING:
     from ragas_action.target.model_calls import ModelCalls
+
+T = TypeVar("T")
 
 _RESTARTED = (
     "The application repeats its answers inside a process but not from one process to the next, "
@@ -48,10 +50,31 @@ def _build(settings: TargetSettings, root: Path, env: Mapping[str, str]) -> Targ
     return target
 
 
-class Application:
-    """One process gives the first samples and a second all the re-runs, unless that one repeats itself."""
+class _LoopThread:
+    """An event loop in a thread, so that scoring, which keeps the main loop busy, delays no clock."""
 
-    def __init__(self, target: Target, thread: LoopThread, model_calls: "ModelCalls | None") -> None:
+    def __init__(self) -> None:
+        self._loop, self._done = asyncio.new_event_loop(), asyncio.Event()
+        self._thread = Thread(target=self._serve, name="target", daemon=True)
+        self._thread.start()
+
+    def run(self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
+        """Start the work on this loop. Cancelling the future cancels it."""
+        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._done.set)
+        self._thread.join(5)
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:  # It cancels what is left at its end.
+            runner.run(self._done.wait())
+
+
+class Application:
+    """Asks the target. One process gives the first samples, and a second all re-runs: see `control.py`."""
+
+    def __init__(self, target: Target, thread: _LoopThread, model_calls: "ModelCalls | None") -> None:
         self._target, self._thread, self._model_calls = target, thread, model_calls
         self._caller = Caller(target, self._call)
         self._control = Control()
@@ -218,7 +241,8 @@ async def open_application(
     assert settings
     if settings.python or settings.command:  # with replay off too, so that withheld text leaves the cache
         store = text_store(project.location.state / "cache" / "replay.db", keep_text=keep_text)
-    async with loop_thread() as thread, AsyncExitStack() as stack:
+    async with AsyncExitStack() as stack:
+        thread = stack.enter_context(closing(_LoopThread()))
         model_calls = None
         if settings.replay is not False:
             packages.require("http")
@@ -239,12 +263,9 @@ async def open_application(
 
 
 def replay_hint(settings: TargetSettings, *, changed: int, total: int) -> str | None:
-    """`changed` of the `total` paired rows have the baseline's passages and another response."""
-    if (
-        settings.replay is not False
-        or not (settings.python or settings.command)
-        or changed < max(2, total / 5)
-    ):
+    """Advice to turn replay on, if many rows have `changed` their response but not their passages."""
+    could_replay = settings.replay is False and settings.kind in ("python", "command")
+    if not could_replay or changed < max(2, total / 5):
         return None
     return (
         f"{changed:,} of {total:,} answers were worded differently from the same passages. "

@@ -44,7 +44,7 @@ class Caller:
             raise errors.exceptions[0] from None
 
     async def _replies(self, conversation: Conversation) -> list[Reply]:
-        """A failed conversation starts over, since the application may remember the turn that failed."""
+        """A reply for each turn. A retry starts at the first turn, as the application may remember them."""
         failures = 0
         while True:
             replies: list[Reply] = []

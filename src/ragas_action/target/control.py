@@ -18,15 +18,15 @@ Probe = Callable[[Sequence[Conversation]], Awaitable[list[tuple[Conversation, li
 _PARTS = (("response", "tool_calls", "messages"), ("retrieved_contexts", "retrieved_context_ids"))
 """Compared apart, since a model's wording may vary while a cache repeats the retrieval."""
 _ENOUGH_DIFFERENCES = 2
-"""One may be a rare slip, and an application that differs so seldom hardly blocks a change by it."""
+"""Rows whose answers differ between the processes. A single one may be a rare slip."""
 _CONTROL_BATCHES = (2, 4, 8, 16)
 _EXPECTED_VARIATIONS = 7
-"""A noisy application is repeated until it would have varied this often. It then fails to 1 time in 1,000."""
+"""Rows are repeated until a noisy application would vary this often. It shows none 1 time in 1,000."""
 _MOST_REPEATS = 400
 
 
 def key_of(row: Row) -> str:
-    """A row that a change removed may share its id with another."""
+    """Identifies a row. The id is not enough, since a row that a change removed may share it."""
     return digest(row.id, row.user_input)
 
 
@@ -90,7 +90,7 @@ class Control:
 
 
 def _by_key(conversations: dict[str, Conversation]) -> list[Conversation]:
-    """Not in the order of arrival, so that a second run asks the same rows and replay can answer them."""
+    """The conversations in a fixed order, so that a second run asks the same rows and replay can answer."""
     return [conversations[key] for key in sorted(conversations)]
 
 

@@ -88,9 +88,9 @@ class HttpTarget(Target):
             reply = _parse(text, content_type)
         except (ValueError, RecursionError):
             raise CallFailed("the service's reply is neither JSON nor plain text", text) from None
-        record = (
-            dict(reply) if isinstance(reply, dict) else {"response": reply} if isinstance(reply, str) else {}
-        )
+        record = dict(reply) if isinstance(reply, dict) else {}
+        if isinstance(reply, str):
+            record["response"] = reply
         if tokens := read_tokens(reply):
             record["usage"] = tokens.usage.model_dump()
         for name, path in self._paths.items():
@@ -114,7 +114,7 @@ def _derived_fields(payload: Payload) -> Payload:
 
 
 def _parse(text: str, content_type: str) -> Any:
-    """Servers that set no type, such as Go's, send JSON as text/plain."""
+    """The reply as text or JSON. Servers that set no type, such as Go's, send JSON as text/plain."""
     if content_type.startswith("text/plain") and not text.lstrip().startswith("{"):
         return text
     return json.loads(text)

@@ -26,7 +26,7 @@ def expand(text: str, env: Mapping[str, str], where: str) -> str:
 def fill_text(template: str, fields: Mapping[str, Any], escape: Callable[[str], str] = str) -> str:
     def as_text(match: re.Match[str]) -> str:
         value = fields[match[1]]
-        return escape(value if isinstance(value, str) else "" if value is None else json.dumps(value))
+        return escape(value or "") if isinstance(value, str | None) else escape(json.dumps(value))
 
     return FIELD.sub(as_text, template)
 

@@ -182,9 +182,9 @@ def is_cut(events: Sequence[Event]) -> bool:
         return False  # azure-search-openai-demo passes on OpenAI's deltas, but not their end
     is_open = False
     for event in events:
-        piece = piece_in(event)
-        flags = [event.data.get(flag) for flag in _END_FLAGS] if isinstance(event.data, dict) else []
-        if _is_end(event) or any(flag is True for flag in flags):
+        piece, members = piece_in(event), event.data if isinstance(event.data, dict) else {}
+        flags = [members[flag] for flag in _END_FLAGS if isinstance(members.get(flag), bool)]
+        if _is_end(event) or True in flags:
             is_open = False
         elif begins_call(event) or (piece and piece.text and piece.awaits_end) or False in flags:
             is_open = True

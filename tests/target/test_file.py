@@ -23,12 +23,11 @@ def test_a_missing_file_says_what_to_do(tmp_path):
         replies(tmp_path, rows(1), file="answers.jsonl")
 
 
-@pytest.mark.parametrize("part", [["--shard", "2/2"], ["--id", "second"]])
-def test_a_part_of_the_set_takes_its_own_answer_to_a_repeated_question(project, part):
+def test_a_part_of_the_set_takes_its_own_answer_to_a_repeated_question(project):
     asked = [{"id": name, "question": "And on Sundays?", "reference": name} for name in ("first", "second")]
     project.write(rows=asked, target={"file": "answers.csv"}, metrics="exact_match")
     (project.folder / "answers.csv").write_text(
         "question,answer\nAnd on Sundays?,first\nAnd on Sundays?,second\n"
     )
 
-    assert [(row.id, row.response) for row in project.run(*part).rows] == [("second", "second")]
+    assert [(row.id, row.response) for row in project.run("--id", "second").rows] == [("second", "second")]

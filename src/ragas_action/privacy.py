@@ -7,7 +7,7 @@ from ragas_action.result.documents import Accepted, DocumentFindings, SourceEdit
 from ragas_action.result.findings import Changes, Finding, Findings, Move
 from ragas_action.result.metrics import MetricResult, ResourceResult, SliceResult
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell, Scored, ScoredRow
+from ragas_action.result.rows import Cell, Evidence, Scored, ScoredRow
 from ragas_action.result.run import (
     BaselineInfo,
     HistoryPoint,
@@ -30,7 +30,8 @@ PUBLISHED: dict[type[Record], str] = {
     f"seconds seconds_again failure replayed before {_SCORES}",
     Scored: _SCORES,
     Cell: "state cause fingerprint basis earlier again rejudged collapsed calls tokens declines resent "
-    "alternative failed",
+    "alternative failed evidence",
+    Evidence: "kind fault",
     Message: "type content",
     TokenUsage: "input_tokens output_tokens",
     MetricResult: "type scorer portless_scorer revision lower_is_better scale limits tags gate check judged "
@@ -63,6 +64,7 @@ PUBLISHED: dict[type[Record], str] = {
 PUBLISHED_IF_COMMITTED: dict[type[Record], str] = {
     ScoredRow: "reference other_references reference_contexts reference_context_ids reference_context_grades "
     "reference_tool_calls reference_topics rubrics must_contain must_not_contain history extra",
+    Scored: "reference",
     Message: "tool_calls",
     ToolCall: "name args",
 }
@@ -93,7 +95,7 @@ def withhold_text(result: Result) -> Result:
 
     def published(value: Any) -> Any:
         if isinstance(value, list):
-            return [published(item) for item in value if committed or not _is_a_reply(item)]
+            return [published(item) for item in value if _is_kept(item, committed)]
         if isinstance(value, dict):
             return {key: published(item) for key, item in value.items()}
         if not isinstance(value, Record):
@@ -106,9 +108,11 @@ def withhold_text(result: Result) -> Result:
     return withheld.replace(against=withheld.against and with_run(withheld.against, text="withheld"))
 
 
-def _is_a_reply(item: object) -> bool:
-    """Of a private conversation only the user's turns are published: they are the row's question."""
-    return isinstance(item, Message) and item.type != "human"
+def _is_kept(item: object, committed: bool) -> bool:
+    """Of evidence only the word for a fault is left, and of a private conversation only the user's turns."""
+    if isinstance(item, Evidence):
+        return item.fault is not None
+    return committed or not isinstance(item, Message) or item.type == "human"
 
 
 def with_run(result: Result, **facts: object) -> Result:

@@ -112,7 +112,7 @@ APPLICATION = (
     r"|cells\.evidence)\b|\.error\.output|\.documents\.out_of_date\.(suggestion|edits\.(old|new))"
     r"|\.replay\.changes\.(before|after)"
 )
-GOLDEN = r"\.rows\.(\w*reference\w*|rubrics|must_\w+|history|extra|user_input\.tool_calls)\b"
+GOLDEN = r"\.rows(\.before)?\.(\w*reference\w*|rubrics|must_\w+|history|extra|user_input\.tool_calls)\b"
 
 
 @given(st.randoms(use_true_random=True), st.booleans())
@@ -132,7 +132,7 @@ def test_of_a_marker_in_every_field_only_the_private_ones_are_withheld(pick, com
         assert (withheld.metrics, withheld.usage) == (result.metrics, result.usage)
         assert withheld.rows[0].scores == result.rows[0].scores
         [cell], [whole] = withheld.rows[0].cells.values(), result.rows[0].cells.values()
-        assert cell == whole.replace(evidence=[])
+        assert cell.replace(evidence=[]) == whole.replace(evidence=[])
     for setting, public in [("auto", False), ("show", True)]:
         assert places_in(apply_text_policy(result, setting, public=public)) == places_in(result)
 

@@ -163,7 +163,7 @@ def test_a_python_metric_whose_imports_change_is_still_compared_in_a_public_repo
     redefined = empty.pull_request(answers=graded(empty, [1] + [0.9] * 9), files=stricter)
 
     assert (better.verdict, worse.findings.broke) == ("pass", ["q0"])
-    assert better.reason.endswith("; the judge or the code of quality changed.")
+    assert better.reason.endswith("this change redefines quality.")
     assert (redefined.verdict, redefined.findings.changes.redefined) == ("pass", ["quality"])
 
 
@@ -171,7 +171,7 @@ def test_a_looser_limit_holds_only_from_the_next_change_on(empty):
     empty.push(rows(TEN), answers(), gate={"tests": False}, metrics={"exact_match": {"min": 0.9}})
     looser = {"answers": answers(broken=range(2)), "metrics": {"exact_match": {"min": 0.5}}}
 
-    assert empty.pull_request(**looser).reason == "exact_match is 0.80, below its minimum of 0.9."
+    assert empty.pull_request(**looser).reason == "exact_match is 0.80, below its minimum of 0.90."
     empty.push(**looser)
     assert empty.pull_request(answers=answers(broken=range(3))).verdict == "pass"
 
@@ -206,8 +206,7 @@ def test_a_table_cut_to_two_rows_is_not_green(project):
     result = project.run("base.csv", "head.csv", command="compare")
 
     assert (
-        headline(result)
-        == "Blocked: faithfulness could be compared on only 2 of the baseline's 50 questions."
+        headline(result) == "Blocked: faithfulness could be compared on too few of the baseline's questions."
     )
 
 

@@ -6,6 +6,7 @@ from statistics import fmean, pstdev
 from ragas_action.config.gate import Limits, ResourceLimits
 from ragas_action.digest import digest
 from ragas_action.privacy import withhold_text
+from ragas_action.report.verdict import reason
 from ragas_action.result.findings import Changes, Finding, Findings, Move
 from ragas_action.result.metrics import MetricResult, ResourceResult, SliceResult
 from ragas_action.result.models import Result
@@ -133,6 +134,7 @@ def with_before(now, old):
         field: value for field in ANSWER_FIELDS if (value := getattr(old, field)) != getattr(now, field)
     }
     cells = {name: cell for name, cell in old.cells.items() if cell != now.cells.get(name)}
+    answer |= {"reference": old.reference} if old.reference != now.reference else {}
     digests = {"response_digest": old.response_digest, "context_digests": old.context_digests}
     return changed(now, before=Scored(scores=old.scores, cells=cells, **digests, **answer))
 
@@ -152,7 +154,7 @@ def figures(name, rows):
 
 
 def decided(
-    head, base=None, verdict="pass", reason="no significant drop.", *, metrics=METRICS, blamed=(), broke=(),
+    head, base=None, verdict="pass", *, metrics=METRICS, blamed=(), broke=(),
     fixed=(), reasons=(), changes=None, **run,
 ):  # fmt: skip
     """`blamed` metrics take the run's verdict. A row of `broke` or `fixed` moved in 16 of 16 re-runs."""
@@ -180,9 +182,8 @@ def decided(
             for name in metrics
         ],
     )
-    return Result(
+    result = Result(
         verdict=verdict,
-        reason=reason,
         metrics={
             name: changed(metric, **figures(name, head), verdict=verdict if name in blamed else "pass")
             for name, metric in metrics.items()
@@ -194,47 +195,49 @@ def decided(
         baseline=BASELINE if base else None,
         history=HISTORY if base else [],
     )
+    return worded(result)
+
+
+def worded(result):
+    """With the first line that the product gives it."""
+    return changed(
+        result, reason=reason(result) if result.verdict == "pass" or result.findings.reasons else ""
+    )
 
 
 def ids(*numbers):
     return [f"q{number}" for number in numbers]
 
 
-def weighed(code, verdict, reason, worse, better):
+def weighed(code, verdict, worse, better):
     """Rows that break and rows that are fixed, each a dict of mishaps."""
     broke, blamed = ids(*worse), ["faithfulness", "context_recall"]
     finding = Finding(code=code, verdict=verdict, rows=broke, reruns=16)
     options = {"blamed": blamed, "broke": broke, "fixed": ids(*better), "reasons": [finding]}
-    return decided(rows(worse), rows(better), verdict, reason, **options)
+    return decided(rows(worse), rows(better), verdict, **options)
 
 
 @cache
 def passing():
-    reason = "no significant drop on 40 questions (a mean drop of 0.06 would have shown)."
-    result = decided(rows({6: "generation"}), rows({9: "generation"}), reason=reason)
+    result = decided(rows({6: "generation", 7: "generation"}), rows({9: "generation"}))
     return changed(result, resources={"latency": ResourceResult(value=0.75, baseline=0.72)})
 
 
 @cache
 def failing():
     worse = dict.fromkeys([0, 4, 5, 13, 18, 21, 32], "retrieval") | {2: "generation"}
-    reason = "8 questions broke (in 16 of 16 re-runs), 1 was fixed."
-    return weighed("rows_broke", "fail", reason, worse, {9: "generation"})
+    return weighed("rows_broke", "fail", worse, {9: "generation"})
 
 
 @cache
 def trade_off():
-    reason = "2 questions got worse (in 16 of 16 re-runs), 3 were fixed."
     worse, better = dict.fromkeys([0, 5], "retrieval"), dict.fromkeys([3, 7, 9], "retrieval")
-    return weighed("trade_off", "inconclusive", reason, worse, better)
+    return weighed("trade_off", "inconclusive", worse, better)
 
 
 @cache
 def gain_with_cost():
-    reason = "7 questions got better, at the cost of 1 that got worse."
-    return weighed(
-        "gain_with_cost", "pass", reason, {0: "retrieval"}, dict.fromkeys(range(3, 10), "retrieval")
-    )
+    return weighed("gain_with_cost", "pass", {0: "retrieval"}, dict.fromkeys(range(3, 10), "retrieval"))
 
 
 @cache
@@ -242,16 +245,12 @@ def inconclusive():
     head, base = rows(dict.fromkeys([0, 5, 10, 15], "retrieval"), 20), rows({3: "retrieval"}, 20)
     reasons = [Finding(code="mean_may_have_dropped", verdict="inconclusive", metric="context_recall")]
     metrics = METRICS | {"context_recall": changed(METRICS["context_recall"], detectable=0.3, rows_needed=80)}
-    reason = "context_recall dropped by 0.15, which could be chance."
-    return decided(
-        head, base, "inconclusive", reason, metrics=metrics, blamed=["context_recall"], reasons=reasons
-    )
+    return decided(head, base, "inconclusive", metrics=metrics, blamed=["context_recall"], reasons=reasons)
 
 
 @cache
 def first_run():
-    reason = "scored 40 questions within the limits, with no baseline to compare with yet."
-    return decided(rows({1: "retrieval", 9: "generation"}), reason=reason)
+    return decided(rows({1: "retrieval", 9: "generation"}))
 
 
 def error():
@@ -274,6 +273,7 @@ def changed_test():
     """It removes two rows, one of which it broke, adds one, drops a metric and loosens a limit."""
     changes = Changes(
         added=["q40"],
+        added_wrong=["q40"],
         removed=ids(0, 1),
         edited=["q2"],
         dropped_metrics=["answer_relevancy"],
@@ -284,17 +284,16 @@ def changed_test():
         Finding(code="rule_loosened", verdict="pass", metric="faithfulness", setting="min"),
     ]
     result = decided(
-        [*rows()[2:], row(40, "generation")],
+        [row(2, reference="The tent ships for $7."), *rows()[3:], row(40, "generation")],
         rows(),
         "fail",
-        "1 question broke (in 16 of 16 re-runs).",
         metrics=METRICS | {"answer_relevancy": changed(METRICS["answer_relevancy"], dropped=True)},
         broke=["q0"],
         reasons=reasons,
         changes=changes,
     )
     removed = [with_before(row(0, "retrieval"), row(0)), with_before(row(1), row(1))]
-    return changed(result, removed_rows=removed, baseline=changed(BASELINE, behind=3))
+    return worded(changed(result, removed_rows=removed, baseline=changed(BASELINE, behind=3)))
 
 
 def with_score(each, name, score, *evidence):
@@ -331,9 +330,8 @@ def own_checks():
         Finding(code="check_known_to_fail", verdict="pass", metric="must_contain", rows=["q8"]),
     ]
     head, base = [side(n, n in (4, 8)) for n in range(12)], [side(n, n == 8) for n in range(12)]
-    reason = "must_contain fails on 1 question (in 16 of 16 re-runs)."
     return decided(
-        head, base, "fail", reason, metrics=metrics, blamed=["must_contain"], broke=["q4"], reasons=reasons
+        head, base, "fail", metrics=metrics, blamed=["must_contain"], broke=["q4"], reasons=reasons
     )
 
 
@@ -341,12 +339,16 @@ def own_checks():
 def costly():
     """The scores hold, but a new model and prompt make the application slower and dearer."""
     reasons = [
-        Finding(code="resource_over_limit", verdict="fail", metric="latency", value=4.5, limit=0.75),
+        Finding(
+            code="resource_over_limit",
+            verdict="fail",
+            metric="latency",
+            setting="max_increase",
+            value=4.5,
+            limit=0.75,
+        ),
         Finding(code="resource_rose", verdict="pass", metric="tokens", value=3600, limit=1200),
     ]
-    reason = (
-        "latency (p95) rose 6.0x, from 750 ms to 4.5 s; tokens per question rose 3.0x, from 1,200 to 3,600."
-    )
     resources = {
         "latency": ResourceResult(
             value=4.5, baseline=0.75, limits=ResourceLimits(max_increase=0.5), verdict="fail"
@@ -362,8 +364,8 @@ def costly():
         RequestChange(what="model", requests=40, before="small-1", after="large-2"),
         RequestChange(what="system prompt", requests=40, **prompts),
     ]
-    result = decided(rows(), rows(), "fail", reason, reasons=reasons)
-    return changed(result, resources=resources, replay=ReplayInfo(live=40, changes=changes))
+    result = decided(rows(), rows(), "fail", reasons=reasons)
+    return worded(changed(result, resources=resources, replay=ReplayInfo(live=40, changes=changes)))
 
 
 @cache
@@ -379,9 +381,8 @@ def conversation():
     }
     head, base = [row(0, "retrieval", **follow_up), *rows()[1:]], [row(0, **follow_up), *rows()[1:]]
     reasons = [Finding(code="rows_broke", verdict="fail", rows=["q0"], reruns=16)]
-    reason = "1 question broke (in 16 of 16 re-runs)."
     return decided(
-        head, base, "fail", reason, blamed=["faithfulness", "context_recall"], broke=["q0"], reasons=reasons
+        head, base, "fail", blamed=["faithfulness", "context_recall"], broke=["q0"], reasons=reasons
     )
 
 
@@ -400,8 +401,7 @@ def lower_is_better():
         for noisy in (True, False)
     )
     reasons = [Finding(code="above_max", verdict="fail", metric="noise_sensitivity", value=0.25, limit=0.15)]
-    reason = "noise_sensitivity is 0.25, above its maximum of 0.15."
-    return decided(head, base, "fail", reason, metrics=metrics, blamed=metrics, reasons=reasons)
+    return decided(head, base, "fail", metrics=metrics, blamed=metrics, reasons=reasons)
 
 
 @cache
@@ -420,8 +420,8 @@ def nine_metrics():
         for side in (rows({0: "retrieval"}), rows())
     )
     reasons = [Finding(code="rows_broke", verdict="fail", rows=["q0"], reruns=16)]
-    metrics, reason = METRICS | dict.fromkeys(more, MetricResult()), "1 question broke (in 16 of 16 re-runs)."
-    return decided(head, base, "fail", reason, metrics=metrics, blamed=more, broke=["q0"], reasons=reasons)
+    metrics = METRICS | dict.fromkeys(more, MetricResult())
+    return decided(head, base, "fail", metrics=metrics, blamed=more, broke=["q0"], reasons=reasons)
 
 
 STORIES = {

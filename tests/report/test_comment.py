@@ -3,13 +3,14 @@ import shlex
 
 import pytest
 
-from ragas_action.config.gate import GateSettings, Limits
+from ragas_action.config.gate import GateSettings, Limits, ResourceLimits
+from ragas_action.privacy import withhold_text
 from ragas_action.report import Links, render_comment
 from ragas_action.report.verdict import headline
 from ragas_action.result.findings import Findings, Move
-from ragas_action.result.metrics import MetricResult
+from ragas_action.result.metrics import MetricResult, ResourceResult
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell
+from ragas_action.result.rows import Cell, Evidence
 from ragas_action.result.run import Problem, Shard
 from tests.report import stories
 from tests.report.github_markdown import Page
@@ -22,27 +23,83 @@ def read(result, **options):
     return Page(render_comment(result, **options)).text
 
 
+def blocked(head, base, **run):
+    """A run whose means failed, so that the rows which dropped are listed."""
+    return decided(head, base, "fail", blamed=stories.METRICS, **run)
+
+
 def first_line(result, **options):
     return render_comment(result, **options).splitlines()[0]
 
 
 def test_a_failure_names_the_cause_of_its_worst_row():
     text = read(stories.failing())
-    assert text.startswith(f"❌ {headline(stories.failing())} What broke.")
+    assert text.startswith("❌ Blocked: 8 answers are unsupported. 8 questions broke. Retrieval changed in 7")
     assert text.index("return a tent?") < text.index("Baseline Current")
-    assert "context_recall 1.00 → 0.00 (in 16 of 16 re-runs)" in text
+    assert "context_recall 1.00 → 0.00 · Passage 1 is no longer retrieved" in text
     assert "Run it with ragas-action run --id q0, then read it with ragas-action show q0" in text
-    assert "Retrieval changed in 7; only the answer changed in 1." in text
-    assert "Lost passage (was rank 1): “The tent can be returned within 30 days. Keep your receipt.”" in text
+    assert "No longer retrieved: “The tent can be returned within 30 days. Keep your receipt.”" in text
     assert "Unsupported claim: “The tent can be returned within 14 days.” Judge: No passage says so." in text
     assert "Answer before: The tent can be returned within 30 days." in text
 
 
-def test_a_claim_that_the_baseline_supported_is_said_to_have_lost_its_support():
-    cell = row(0).cells["faithfulness"]
-    doubted = [said.model_copy(update={"ok": False, "reason": "It is gone."}) for said in cell.evidence]
-    head = row(0, cells={"faithfulness": Cell(evidence=doubted)}, scores=row(0).scores | {"faithfulness": 0})
-    assert "Claim lost its support: “The tent can be" in read(decided([head], rows(count=1)))
+def test_a_claim_that_the_reference_lacks_is_not_called_unsupported():
+    def side(score, ok):
+        claim = Evidence(kind="claim", text="It is green.", ok=ok, reason="The reference is silent.")
+        return [stories.with_score(row(0, scores={}, cells={}), "facts", score, claim)]
+
+    metrics = {"facts": MetricResult(type="factual_correctness", judged=True)}
+    text = read(decided(side(0.5, False), side(1.0, True), "fail", metrics=metrics, broke=["q0"]))
+    assert "Claim is not in the reference: “It is green.”" in text
+    assert "nsupported" not in text
+
+
+def test_a_refusal_is_declined_and_has_no_unsupported_claim():
+    text = read(blocked([row(0, "generation", response="I don't know.")], rows(count=1), broke=["q0"]))
+    assert "Declined. faithfulness" in text
+    assert "nsupported" not in text
+
+
+def test_a_passage_that_was_of_no_use_before_is_not_blamed():
+    def side(score, passages):
+        said = [
+            Evidence(kind="passage", rank=at, ok=text == "A", reason=text)
+            for at, text in enumerate(passages, 1)
+        ]
+        return [stories.with_score(row(0, context_digests=passages, scores={}, cells={}), "p", score, *said)]
+
+    head, base, metrics = side(0.3, ["B", "C", "A"]), side(0.5, ["B", "A"]), {"p": MetricResult()}
+    text = read(decided(head, base, "fail", metrics=metrics, broke=["q0"]))
+    assert "Passage 2 is not useful" in text
+    assert "Passage 1 is not useful" not in text
+
+
+def test_the_worst_answer_comes_first_with_its_word_also_where_text_is_withheld():
+    def side(number, score, fault=None, **fields):
+        said = Evidence(kind="note", ok=False, fault=fault, reason="It misses the point.")
+        return stories.with_score(
+            row(number, scores={}, cells={}, **fields), "right", score, *[said] * bool(fault)
+        )
+
+    head = [side(0, 0, "incomplete"), side(1, 0, "declined"), side(2, 0.5, "false")]
+    base, metrics = [side(number, 1) for number in range(3)], {"right": MetricResult(judged=True)}
+    result = decided(head, base, "fail", metrics=metrics, broke=stories.ids(0, 1, 2))
+    for text in (read(result), read(withhold_text(result))):
+        assert re.findall(r"(\w+)\. right 1", text) == ["False", "Declined", "Incomplete"]
+    assert "misses the point" not in text
+
+
+def test_a_wrong_number_is_listed_above_an_answer_that_is_only_worded_otherwise():
+    reworded = row(1, response="Two years.", scores={"alike": 0.2})
+    head = [row(0, "generation", scores={"alike": 0.7}), reworded]
+    base = [row(number, scores={"alike": 1.0}) for number in range(2)]
+    text = read(decided(head, base, "fail", metrics={"alike": MetricResult()}, broke=["q1", "q0"]))
+    assert text.index("14 days") < text.index("Two years.")
+
+
+def test_an_edited_reference_is_shown_beside_the_old_one():
+    text = read(stories.changed_test())
+    assert "Reference before: The tent ships for $5, or free above $50. Reference now: The tent ships" in text
 
 
 def test_a_passage_that_sank_is_shown_with_both_ranks():
@@ -54,14 +111,13 @@ def test_a_passage_that_sank_is_shown_with_both_ranks():
         scores=old.scores | {"context_recall": 0.0},
         cells={},
     )
-    text = read(decided([head], [old]))
+    text = read(blocked([head], [old]))
     assert "Passage 1 dropped to rank 3; the answer is the same." in text
-    assert "Dropped from rank 1 to 3: “The tent can be returned within 30 days." in text
 
 
 def test_another_chunk_size_or_top_k_is_pointed_out():
     cut = {"retrieved_contexts": ["The tent"], "context_digests": ["cut"]}
-    text = read(decided([row(number, "retrieval", **cut) for number in range(4)], rows(count=4)))
+    text = read(blocked([row(number, "retrieval", **cut) for number in range(4)], rows(count=4)))
     assert (
         "A typical question now gets 1 passage, not 3. A typical passage now has 8 characters, not 45."
         in text
@@ -77,14 +133,14 @@ def test_withheld_text_still_says_what_moved_and_how_to_opt_in():
 
 
 def test_rows_link_to_their_line():
-    result = decided(rows({2: "retrieval"}, 3), rows(count=3), dataset="evals/my set (1).csv")
+    result = blocked(rows({2: "retrieval"}, 3), rows(count=3), dataset="evals/my set (1).csv")
     links = Page(render_comment(result, links=Links(BLOB))).links
     assert links == [f"{BLOB}/evals/my%20set%20%281%29.csv?plain=1#L3"]
 
 
 @pytest.mark.parametrize("dataset", ["../../../../other/repo", "/etc/x", None])
 def test_a_dataset_outside_the_repository_gets_no_link(dataset):
-    result = decided(rows({2: "retrieval"}, 3), rows(count=3), dataset=dataset)
+    result = blocked(rows({2: "retrieval"}, 3), rows(count=3), dataset=dataset)
     assert Page(render_comment(result, links=Links(BLOB))).links == []
 
 
@@ -107,11 +163,9 @@ def test_a_shard_does_not_claim_a_verdict():
     assert "✅" not in text
 
 
-def test_reused_scores_are_told_and_have_no_latency():
+def test_reused_scores_are_told():
     text = read(decided(rows(), rows(), reused=True))
     assert "touches none of paths, so the application was not run" in text
-    assert "median" not in text
-    assert "median latency 550 ms, p95 750 ms" in read(stories.failing())
 
 
 def test_an_error_shows_no_partial_score():
@@ -135,7 +189,7 @@ def test_changes_to_the_test_come_before_the_scores():
     for change in [
         "from 0.8 to 0.6",
         "2 rows removed: q0, q1",
-        "reference: q2",
+        "1 row edited: q2",
         "metric removed: answer_relevancy",
         "rules still hold",
     ]:
@@ -149,10 +203,9 @@ def test_an_accepted_failure_says_so_at_the_top():
     )
 
 
-def test_an_inconclusive_run_says_whether_it_blocks_and_what_would_settle_it():
+def test_an_inconclusive_run_says_whether_it_blocks():
     text = read(stories.inconclusive())
     assert "does not block the merge" in text
-    assert "20 rows can show a drop of" in text
     strict = stories.inconclusive().model_copy(update={"gate": GateSettings(inconclusive="fail")})
     assert "This blocks the merge" in read(strict)
 
@@ -169,12 +222,6 @@ def test_a_row_that_the_judge_failed_on_is_told_beside_the_scores():
     text = read(decided([gap, *rows()[1:]], rows(), metrics=metrics))
     assert "faithfulness: Its mean leaves out 1 row that could not be scored." in text
     assert "faithfulness: the judge failed (1 row): q0" in text
-
-
-def test_flaky_rows_are_listed():
-    findings = Findings(flaky=[Move(row="q7", metric="faithfulness")])
-    text = read(stories.passing().model_copy(update={"findings": findings}))
-    assert "flaky on the default branch faithfulness (1 row): q7" in text
 
 
 def test_a_result_of_only_ids_and_scores_renders():
@@ -203,15 +250,27 @@ def figures(verdict="pass", **fields):
     return read(Result(verdict=verdict, metrics={"f": metric}, baseline=stories.BASELINE))
 
 
-def test_an_interval_that_includes_zero_does_not_contradict_the_verdict():
-    gain = figures(baseline=0.94, mean=1, delta=0.06, interval=(-0.01, 0.13), improved=True)
-    assert "+0.06 improved" in gain
-    text = figures("fail", baseline=1, mean=0.94, delta=-0.06, interval=(-0.13, 0.01))
-    assert "−0.06 (−0.13 to +0.01)" in text
-    assert "It can include zero" in text
-    assert "It can include zero" not in figures(
-        "fail", baseline=1, mean=0.5, delta=-0.5, interval=(-0.6, -0.4)
+def test_no_mark_stands_beside_a_figure_that_says_otherwise():
+    assert "❌ f 1.00 0.94 −0.06" in (
+        text := figures("fail", baseline=1, mean=0.94, delta=-0.06, interval=(-0.13, 0.01))
     )
+    assert "+0.01" not in text
+    text = figures("fail", baseline=0.8, mean=0.9, delta=0.1, reason="got worse on 2 questions")
+    assert "❌ f" not in text
+    assert "f: It got worse on 2 questions." in text
+    known = {"check": True, "scored": 3, "mean": 1 / 3}
+    assert "Current f row check 1 of 3 pass" in figures(**known)
+
+
+def test_a_rise_that_may_be_luck_is_not_called_an_improvement():
+    rise = {"baseline": 0.8, "mean": 0.84, "delta": 0.04, "improved": True}
+    assert "improved" not in figures(**rise, interval=(0.005, 0.075))
+    assert "improved" in figures(**rise, interval=(0.03, 0.05))
+
+
+def test_a_millisecond_more_is_no_ratio():
+    latency = ResourceResult(value=0.002, baseline=0.001, limits=ResourceLimits(max=1))
+    assert "1 ms 2 ms – ≤ 1.0 s" in read(changed(stories.passing(), resources={"latency": latency}))
 
 
 def test_a_small_drop_that_fails_is_not_shown_as_no_change():
@@ -221,14 +280,7 @@ def test_a_small_drop_that_fails_is_not_shown_as_no_change():
 def test_the_figures_add_up():
     text = figures(baseline=0.95, mean=0.93, delta=0, paired_baseline=0.96, paired_mean=0.96)
     assert "f 0.96 0.96 0.00" in text
-    assert "of the 50 rows compared. Over all rows, the mean is 0.93." in text
-    assert "f 0.916 0.834 −0.082" in figures(baseline=0.916, mean=0.834, delta=-0.082)
-
-
-def test_a_result_from_before_the_paired_means_were_stored_adds_up_too():
-    result = decided([*rows(count=2), row(2, "retrieval")], rows(count=2))
-    old = {name: changed(m, paired_mean=None, paired_baseline=None) for name, m in result.metrics.items()}
-    assert "context_recall 1.00 1.00 0.00" in read(changed(result, metrics=old))
+    assert "f 0.92 0.83 −0.09" in figures(baseline=0.916, mean=0.834, delta=-0.082)
 
 
 def retrieving(old, new):
@@ -236,7 +288,7 @@ def retrieving(old, new):
         row(0, retrieved_contexts=texts, context_digests=texts, scores={"context_recall": recall}, cells={})
         for texts, recall in ((new, 0.0), (old, 1.0))
     )
-    return read(decided([head], [base]))
+    return read(blocked([head], [base]))
 
 
 @pytest.mark.parametrize(
@@ -246,12 +298,12 @@ def retrieving(old, new):
             ["A is 1.", "B is 2."],
             ["A is 1. C is 3.", "B is 2. D."],
             "The same text is retrieved, with more",
-            "Lost",
+            "No longer",
         ),
-        (["A is 1. B is 2."], ["A is", "1. B is\n2."], "The same text is retrieved, cut", "New at"),
-        (["A is 1. B is 2."], ["A is 1."], "Lost from a passage (was rank 1): “B is 2.”", "New at"),
-        (["A is 1. B is 2."], ["A is 1. B is 3."], "“B is 2.” New at rank 1: “B is 3.”", "same text"),
-        (["甲是一。", "乙是二。"], ["甲是一。乙是二。"], "The same text is retrieved", "Lost"),
+        (["A is 1. B is 2."], ["A is", "1. B is\n2."], "The same text is retrieved, cut", "In its place"),
+        (["A is 1. B is 2."], ["A is 1."], "No longer retrieved: “B is 2.”", "In its place"),
+        (["A is 1. B is 2."], ["A is 1. B is 3."], "“B is 2.” In its place: “B is 3.”", "same text"),
+        (["甲是一。", "乙是二。"], ["甲是一。乙是二。"], "The same text is retrieved", "No longer"),
         (["A is 1.", "B is 2."], ["C is 3."], "All 2 passages are gone", "same text"),
     ],
     ids=["larger chunks", "smaller chunks", "cut short", "edited", "no spaces", "other passages"],
@@ -262,23 +314,16 @@ def test_text_that_is_only_cut_another_way_is_not_called_lost(old, new, said, un
     assert unsaid not in text
 
 
-@pytest.mark.parametrize(
-    ("move", "said"),
-    [
-        ({"repeated": False, "reruns": 4, "reproduced": 3}, "(in 3 of 4 re-runs; may be noise)"),
-        ({"repeated": False}, "(may be noise)"),
-        ({"repeated": True}, "(reproduced)"),
-    ],
-)
-def test_a_drop_says_how_often_it_reproduced(move, said):
-    findings = Findings(fell=[Move(row="q6", metric="faithfulness", **move)])
-    assert f"faithfulness 1.00 → 0.50 {said}" in read(changed(stories.passing(), findings=findings))
+def test_a_drop_that_did_not_show_in_every_rerun_says_so():
+    moves = [Move(row="q6", metric="faithfulness", repeated=True, reruns=16, reproduced=13)]
+    result = changed(stories.passing(), findings=Findings(broke=["q6"], fell=moves))
+    assert "faithfulness 1.00 → 0.50 (in 13 of 16 re-runs)" in read(result)
 
 
 def test_a_trade_off_shows_both_lists():
     comment = render_comment(stories.trade_off())
     assert "**2 questions got worse.**" in comment
-    assert "<details open><summary>3 questions were fixed" in comment
+    assert "<details open><summary>3 questions got better" in comment
 
 
 def test_new_rows_have_their_scores_and_a_removed_row_that_broke_is_shown():
@@ -299,7 +344,7 @@ def test_checks_reasons_and_doubts_are_told_apart_from_a_judges_verdicts():
     assert "may be unsupported: “The stove can be returned within 14 days.” The passages seem to" in text
     assert "tone only reported" in text
     assert "✅ tone" not in text
-    assert "Judge:" not in text.split("Reproduce")[0]
+    assert "Judge:" not in text
     assert "without a score" not in text
 
 
@@ -307,7 +352,6 @@ def test_the_applications_resources_stand_apart_from_the_judges_spending():
     text = read(stories.costly())
     assert "❌ Latency (p95) 750 ms 4.5 s 6.0x rise ≤ 50% Tokens per question 1,200 3,600 3.0x" in text
     assert "Cost per question $0.00042 $0.00051 +21% ≤ $0.01" in text
-    assert text.index("Latency (p95) 750") < text.index("faithfulness")
     assert "judge: 36 calls, 32,400 tokens, $0.02 · 124 judge calls reused at no cost" in text
 
 
@@ -329,9 +373,9 @@ def test_a_follow_up_is_shown_after_its_history():
 @pytest.mark.parametrize("key", ["a b", "$(touch x); `y`", "it's", "--out", "é*"])
 def test_a_rows_commands_survive_the_shell(key):
     run = {"config": "my app/ragas.yml", "command": "ragas-action run --dataset 'a b.csv' --id other"}
-    text = read(decided([row(0, "retrieval", id=key)], [row(0, id=key)], **run))
+    text = read(blocked([row(0, "retrieval", id=key)], [row(0, id=key)], **run))
     again, show = map(
-        shlex.split, re.search("Run it with (.*), then read it with (.*?) Scores by", text).groups()
+        shlex.split, re.search("Run it with (.*), then read it with (.*?) Metric Baseline", text).groups()
     )
     assert again[2:] == ["--config", "my app/ragas.yml", "--dataset", "a b.csv", "--id", key]
     assert show[2:] == ["--config", "my app/ragas.yml", *["--"] * key.startswith("-"), key]
@@ -339,7 +383,7 @@ def test_a_rows_commands_survive_the_shell(key):
 
 @pytest.mark.parametrize("key", ["a\nb", "x'" * 300])
 def test_an_id_that_cannot_be_printed_exactly_gets_no_command(key):
-    assert "--id" not in read(decided([row(0, "retrieval", id=key)], [row(0, id=key)]))
+    assert "--id" not in read(blocked([row(0, "retrieval", id=key)], [row(0, id=key)]))
 
 
 def test_a_crash_in_a_public_repository_says_where_the_output_went():

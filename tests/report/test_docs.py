@@ -26,4 +26,3 @@ def test_the_example_template_works(tmp_path):
     check_template(path)
     comment = render_comment(stories.failing(), template=path)
     assert "before you change a limit.\n\n<sub>" in comment
-    assert "Scores by tag" not in comment

@@ -18,7 +18,10 @@ def test_a_first_run_shows_its_lowest_rows_and_the_way_to_the_page(capsys, tmp_p
     monkeypatch.chdir(tmp_path)
     print_summary(stories.first_run(), tmp_path / "my out/report.html")
     out = capsys.readouterr().out
-    assert "Lowest scores.\n  q1 How long is the warranty on a tent?\n    context_recall 0.00." in out
+    assert (
+        "Lowest scores.\n  q1 (unsupported) How long is the warranty on a tent?\n    context_recall 0.00."
+        in out
+    )
     assert "ragas-action show --out 'my out' q1\n" in out
     assert "ragas-action baseline" in out
     assert out.endswith("Report: my out/report.html\n")
@@ -59,4 +62,4 @@ sys.exit(", ".join({"rich", "pandas", "numpy", "ragas"} & sys.modules.keys()) or
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith("Blocked: 8 questions broke")
+    assert done.stdout.startswith("Blocked: 8 answers")

@@ -11,7 +11,7 @@ def scored(number, score, **fields):
     return row(number, scores={"f": score}, **{"cells": {}} | fields)
 
 
-def compared(head, base, metric=None, verdict="pass"):
+def compared(head, base, metric=None, verdict="fail"):
     metrics = {"f": metric or MetricResult()}
     return decided(head, base, verdict, metrics=metrics, blamed=["f"])
 
@@ -22,19 +22,19 @@ def ids(result):
 
 def test_a_worst_row_has_its_line_scores_and_cause():
     cause = (
-        "Passage 1 is no longer retrieved, and the answer changed. "
-        "Reference fact no longer covered: “The tent can be returned within 30 days.” "
+        "The answer is unsupported. Passage 1 is no longer retrieved, and the answer changed. "
+        "Reference fact not covered: “The tent can be returned within 30 days.” "
         "Judge: No passage says so."
     )
     asked = "How long do I have to return a tent?"
     assert worst_rows(stories.failing(), 1) == [WorstRow("q0", 1, "context_recall", 1.0, 0.0, cause, asked)]
 
 
-def test_critical_rows_lead_and_falls_that_did_not_repeat_trail():
+def test_critical_rows_lead_and_falls_that_did_not_repeat_are_left_out():
     head = [scored(0, 0.0), scored(1, 0.2), scored(2, 0.4), scored(3, 0.5, critical=True), scored(4, 1.0)]
     result = compared(head, [scored(number, 1.0) for number in range(5)])
     findings = Findings(fell=[Move(row="q0", metric="f", repeated=False)])
-    assert ids(result.model_copy(update={"findings": findings})) == ["q3", "q1", "q2", "q0"]
+    assert ids(result.model_copy(update={"findings": findings})) == ["q3", "q1", "q2"]
 
 
 def test_where_lower_is_better_a_rise_is_what_is_worse():
@@ -54,25 +54,25 @@ def test_a_new_refusal_is_a_fall():
     )
     (worst,) = worst_rows(result, 9)
     assert (worst.id, worst.before, worst.after) == ("q0", 1, None)
-    assert worst.cause.startswith("The application declined to answer.")
+    assert worst.cause.startswith("The answer is declined.")
 
 
 def test_a_row_that_the_application_failed_on_says_why():
     result = compared([scored(0, 0.0, failure="It took over 60 s.")], [scored(0, 1.0)])
-    assert worst_rows(result, 1)[0].cause == "The application gave no answer: It took over 60 s."
+    assert worst_rows(result, 1)[0].cause.endswith("The application gave no answer: It took over 60 s.")
 
 
 def test_errors_and_passing_first_runs_blame_no_row():
     assert ids(stories.error()) == ids(stories.first_run()) == []
 
 
-def test_the_rows_that_the_gate_blames_are_named_in_its_order():
-    head, base = rows({0: "retrieval", 1: "generation", 2: "retrieval"}, 3), rows(count=3)
-    assert ids(decided(head, base, "fail", broke=["q1", "q0"])) == ["q1", "q0"]
+def test_the_rows_that_the_gate_blames_are_named_with_a_wrong_number_first():
+    head, base = rows({0: "retrieval", 1: "retrieval", 2: "retrieval"}, 3), rows(count=3)
+    assert ids(decided(head, base, "fail", broke=["q1", "q0"])) == ["q0", "q1"]
 
 
 def test_a_drop_is_measured_on_the_scale_that_the_scores_really_have():
-    head, base = [scored(0, 89), scored(1, 50)], [scored(0, 90), scored(1, 80)]
+    head, base = [scored(0, 89.9), scored(1, 50)], [scored(0, 90), scored(1, 80)]
     assert ids(compared(head, base, MetricResult(scale=(0, 5)))) == ["q1"]
 
 
@@ -83,7 +83,7 @@ def test_rows_to_rerun_got_worse_or_fail_a_check_and_still_exist():
 
 def test_only_a_pass_with_nothing_new_has_not_moved():
     assert not something_moved(decided(rows(), rows()))
-    assert not something_moved(compared([scored(0, 0.901)], [scored(0, 0.9)]))
+    assert not something_moved(compared([scored(0, 0.901)], [scored(0, 0.9)], verdict="pass"))
     assert something_moved(decided(rows(count=39), rows(), changes=Changes(removed=["q39"])))
-    assert something_moved(decided(rows({1: "generation"}), rows({2: "generation"})))
+    assert not something_moved(decided(rows({1: "generation"}), rows({2: "generation"})))
     assert all(something_moved(story()) for story in stories.STORIES.values())

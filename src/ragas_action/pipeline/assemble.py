@@ -93,27 +93,13 @@ def assemble(gate: Gate, given: Circumstances) -> Result:
     plan, baseline = gate.plan, gate.plan.baseline
     is_whole = not (given.problem or given.run.shard)
     decision = gate.decide() if is_whole else Gate(plan.alone(), gate.samples).decide()
-    problem = given.problem or (_problem(decision, gate.samples) if is_whole else None)
-    if is_whole:
-        reason = verdict.reason(decision, has_baseline=baseline is not None)
-    elif problem:
-        reason, decision = problem.what, _undecided(decision, "error")
-    else:
-        assert given.run.shard
-        reason = (
-            f"this is shard {given.run.shard.index} of {given.run.shard.count}; `merge` gives the verdict."
-        )
-        decision = _undecided(decision, "inconclusive")
+    if not is_whole:
+        decision = _undecided(decision, "error" if given.problem else "inconclusive")
     found = decision.findings
     loosened = [verdict.loosened(finding) for finding in found.reasons if finding.code == "rule_loosened"]
-    return Result(
+    result = Result(
         verdict=decision.verdict,
-        reason=reason,
-        error=problem,
-        metrics={
-            name: m.replace(reason=verdict.metric_reason(name, decision))
-            for name, m in decision.metrics.items()
-        },
+        metrics=decision.metrics,
         resources=decision.resources,
         findings=found.replace(changes=found.changes.replace(loosened=loosened)),
         documents=plan.documents,
@@ -125,10 +111,25 @@ def assemble(gate: Gate, given: Circumstances) -> Result:
         replay=given.replay,
         notes=list(given.notes),
         history=_history_after(baseline) if baseline else [],
-        against=baseline if given.run.shard and not problem else None,
+        against=baseline if given.run.shard and not given.problem else None,
         removed_rows=_rows(gate, "base", decision, is_whole=is_whole),
         rows=_rows(gate, "head", decision, is_whole=is_whole),
     )
+    return _with_reasons(result, given.problem or _problem(result, gate.samples))
+
+
+def _with_reasons(result: Result, problem: Problem | None) -> Result:
+    """The result with its verdict, and each metric's, in words."""
+    if problem:
+        reason = problem.what
+    elif shard := result.run.shard:
+        reason = f"this is shard {shard.index} of {shard.count}; `merge` gives the verdict."
+    else:
+        reason = verdict.reason(result)
+    metrics = {
+        name: m.replace(reason=verdict.metric_reason(name, result)) for name, m in result.metrics.items()
+    }
+    return result.model_copy(update={"reason": reason, "error": problem, "metrics": metrics})
 
 
 def failure(location: Location, env: Mapping[str, str], error: UserError, command: str = "") -> Result:
@@ -143,12 +144,12 @@ def _undecided(decision: Decision, outcome: Verdict) -> Decision:
     return Decision(outcome, metrics, resources, Findings())
 
 
-def _problem(decision: Decision, samples: Samples) -> Problem | None:
+def _problem(result: Result, samples: Samples) -> Problem | None:
     """What to do where the gate found too many scores missing to decide."""
-    if decision.verdict != "error":
+    if result.verdict != "error":
         return None
-    cause, what = decision.findings.reasons[0], verdict.reason(decision, has_baseline=False)
-    if cause.metric and cause.metric not in decision.metrics:
+    cause, what = result.findings.reasons[0], verdict.reason(result)
+    if cause.metric and cause.metric not in result.metrics:
         fix = "Have the application return `usage` and `cost` with each answer, or turn `target.replay` on."
         fix = "Latency is known only for a target that is run." if cause.metric == "latency" else fix
         return Problem(stage="target", what=what, where=f"resources.{cause.metric}", fix=fix)
@@ -159,7 +160,7 @@ def _problem(decision: Decision, samples: Samples) -> Problem | None:
     cell = row.cells.get(cause.metric)
     where = f"row {row.id}" + (f" ({cell.cause.rstrip('.')})" if cell and cell.cause else "")
     fix = "Score those rows again, or take them, or that column, out of both tables."
-    if decision.metrics[cause.metric].scorer:
+    if result.metrics[cause.metric].scorer:
         fix = "Run again: only the missing scores are paid for. If they stay missing, see their cause."
     return Problem(stage="judge", what=what, where=where, fix=fix, row=row.id)
 
@@ -173,7 +174,9 @@ def _replay_hint(run: PreparedRun, gate: Gate) -> list[str]:
     settings, plan = run.setup.project.config.target, gate.plan
     if not settings or plan.purpose is Purpose.RECORD:
         return []
-    pairs = [(row, old) for key, row in gate.samples.items() if (old := plan.rows[key].compared_with)]
+    broke = {row for row, _ in gate.blamed()}  # such an answer is no mere rewording
+    others = {key: row for key, row in gate.samples.items() if key not in broke}
+    pairs = [(row, old) for key, row in others.items() if (old := plan.rows[key].compared_with)]
     reworded = sum(
         a.response_digest != b.response_digest and a.context_digests == b.context_digests for a, b in pairs
     )
@@ -230,6 +233,7 @@ def _before(row: ScoredRow, old: ScoredRow, metrics: Sequence[str], outages: set
         cells=cells,
         response_digest=old.response_digest,
         context_digests=old.context_digests,
+        reference=old.reference if old.reference != row.reference else None,
         **answer,
     )
 

@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ragas_action.config.gate import ResourceLimits
 from ragas_action.report.markup import ICONS
-from ragas_action.result.metrics import Resource, ResourceResult
 from ragas_action.result.models import Result
 from ragas_action.text import NONE, count, duration, line, money
 from ragas_action.word_diff import Piece, word_diff
 
-_RESOURCES: dict[Resource, tuple[str, Callable[[float], str]]] = {
+_RESOURCES: dict[str, tuple[str, Callable[[float], str]]] = {
     "latency": ("Latency (p95)", duration),
     "tokens": ("Tokens per question", "{:,.0f}".format),
     "cost": ("Cost per question", money),
 }
+_LATENCY_JITTER = 0.02
+"""Seconds. A runner's clock is no steadier, so a smaller change is not given as a ratio."""
 
 
 class ResourceLine(NamedTuple):
@@ -36,23 +38,35 @@ class RequestLine(NamedTuple):
 
 
 def resource_lines(result: Result) -> list[ResourceLine]:
-    if result.verdict == "error":
-        return []
-    risen = {finding.metric for finding in result.findings.reasons if finding.code == "resource_rose"}
-    return [
-        ResourceLine(
-            name=label,
-            verdict=resource.verdict if resource.limits else "",
-            icon=ICONS[resource.verdict] if resource.limits else "",
-            baseline=NONE if resource.baseline is None else written(resource.baseline),
-            current=written(resource.value),
-            change=_change(resource, written),
-            limit=_limit(resource, written),
-            rose=key in risen or resource.verdict != "pass",
-        )
-        for key, (label, written) in _RESOURCES.items()
-        if (resource := result.resources.get(key))
-    ]
+    found = [] if result.verdict == "error" else (resource_line(result, key) for key in _RESOURCES)
+    return [each for each in found if each]
+
+
+def resource_line(result: Result, key: str) -> ResourceLine | None:
+    """Where the gate found a rise, the line has the two figures that it compared."""
+    resource = next((each for name, each in result.resources.items() if name == key), None)
+    if resource is None:
+        return None
+    (label, written), before, after = _RESOURCES[key], resource.baseline, resource.value
+    codes = ("resource_rose", "resource_over_limit")
+    found = next(
+        (each for each in result.findings.reasons if each.metric == key and each.code in codes), None
+    )
+    if found and found.setting != "max" and found.value:
+        before, after = found.limit, found.value
+        label = label.replace("p95", "median") if found.code == "resource_rose" else label
+    is_gated = resource.limits is not None or resource.verdict != "pass"
+    is_jitter = key == "latency" and abs(after - (before or 0)) < _LATENCY_JITTER
+    return ResourceLine(
+        name=label,
+        verdict=resource.verdict if is_gated else "",
+        icon=ICONS[resource.verdict] if is_gated and not result.run.not_run else "",
+        baseline=NONE if before is None else written(before),
+        current=written(after),
+        change=_change(after / before) if before and not is_jitter else NONE,
+        limit=_limit(resource.limits or ResourceLimits.model_construct(), written),
+        rose=found is not None,
+    )
 
 
 def request_lines(result: Result, quote: int) -> list[RequestLine]:
@@ -69,18 +83,13 @@ def request_lines(result: Result, quote: int) -> list[RequestLine]:
     ]
 
 
-def _change(resource: ResourceResult, written: Callable[[float], str]) -> str:
-    if not resource.baseline:
-        return NONE
-    ratio = 1 if written(resource.value) == written(resource.baseline) else resource.value / resource.baseline
+def _change(ratio: float) -> str:
     if ratio >= 2:
         return f"{ratio:,.1f}x"
     return f"{ratio - 1:+.0%}".replace("-", "−") if round(ratio - 1, 2) else "0%"
 
 
-def _limit(resource: ResourceResult, written: Callable[[float], str]) -> str:
-    if (limits := resource.limits) is None:
-        return ""
+def _limit(limits: ResourceLimits, written: Callable[[float], str]) -> str:
     parts = [] if limits.max is None else [f"≤ {written(limits.max)}"]
     if limits.max_increase is not None:
         parts.append(f"rise ≤ {limits.max_increase * 100:g}%")

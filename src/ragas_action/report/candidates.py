@@ -124,7 +124,7 @@ def _question_lines(candidates: Sequence[Candidate]) -> list[FigureLine]:
     largest: dict[str, tuple[Shift, str]] = {}
     for candidate in candidates:
         ranking = Ranking(candidate.result)
-        for row, shifts in ranking.broken + ranking.lower + ranking.better:
+        for row, shifts in ranking.broken + ranking.lower + ranking.better + ranking.higher:
             shift = max(shifts, key=lambda shift: shift.size, default=None)
             if shift and (row.id not in largest or shift.size > largest[row.id][0].size):
                 largest[row.id] = shift, question(row, 200) or line(row.id, 80)

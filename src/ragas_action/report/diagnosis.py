@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ragas_action.report.ranking import refuses
+from ragas_action.metrics.catalog import lookup
+from ragas_action.metrics.kind import REFERENCE
 from ragas_action.report.row_diff import describe, missing_text, passage_diff
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.rows import Evidence, Scored, ScoredRow
@@ -20,7 +21,7 @@ _DOUBTS = {
     "claim": ("Sentence seems supported", "Sentence may be unsupported"),
     "reference_claim": ("Reference fact seems covered", "Reference fact may be missing"),
 }
-_REVERSALS = {"claim": "Claim lost its support", "reference_claim": "Reference fact no longer covered"}
+_AGAINST_REFERENCE = ("Claim is in the reference", "Claim is not in the reference")
 _SOURCES = {
     "supports": "The passages say",
     "contradicts": "The passages seem to contradict it",
@@ -62,46 +63,47 @@ def cause(row: ScoredRow, metrics: list[str]) -> str:
     empty = (cell for metric in metrics if (cell := row.cells.get(metric)) and cell.state == "empty")
     if cell := next(empty, None):
         return line(cell.cause or "The application gave no answer or no passage.", 200)
-    refusal = "The application declined to answer. " if any(refuses(row, name) for name in metrics) else ""
-    return f"{refusal}{describe(row)}".strip()
+    return describe(row)
 
 
 def passage_clues(row: ScoredRow, most: int) -> list[Clue]:
-    """The text that mattered most of what is no longer retrieved, and the first that came in."""
-    if (before := row.before) is None:
+    """The text that mattered most of what is no longer retrieved, and what took its place."""
+    diff = passage_diff(row)
+    if not (row.before and (gone := [*diff.lost, *diff.shortened])):
         return []
-    diff, clues = passage_diff(row), []
-    if gone := [*diff.lost, *diff.shortened]:
-        useful = {said.rank for cell in before.cells.values() for said in cell.evidence if said.ok}
-        rank = min(gone, key=lambda rank: (rank not in useful, rank))
-        what = "Lost passage" if rank in diff.lost else "Lost from a passage"
-        clues.append(Clue(f"{what} (was rank {rank})", _only_in(before, rank, row, most)))
-    elif diff.sank:
-        old, new = diff.sank[0]
-        clues.append(Clue(f"Dropped from rank {old} to {new}", _only_in(row, new, Scored(), most)))
-    clues += [Clue(f"New at rank {rank}", _only_in(row, rank, before, most)) for rank in diff.new[:1]]
+    useful = {said.rank for cell in row.before.cells.values() for said in cell.evidence if said.ok}
+    rank = min(gone, key=lambda rank: (rank not in useful, rank))
+    clues = [Clue("No longer retrieved", _only_in(row.before, rank, row, most))]
+    if rank in diff.new:
+        clues.append(Clue("In its place", _only_in(row, rank, row.before, most)))
     return [clue for clue in clues if clue.text]
 
 
-def objections(row: ScoredRow, name: str, metric: MetricDefinition, most: int) -> list[Clue]:
-    """What a metric objected to: first what it accepted on the baseline, and last what it did not."""
-    if (cell := row.cells.get(name)) is None:
-        return []
-    old = row.before.cells.get(name) if row.before else None
-    was = {(said.kind, said.text): said.ok for said in (old.evidence if old else []) if said.text}
-    found = [said for said in cell.evidence if _objects(said)]
-    found.sort(key=lambda said: {True: 0, None: 1, False: 2}[was.get((said.kind, said.text))])
-    clues = []
-    # A second claim says something new; a second passage or question does not.
-    for said in found[:1] + [said for said in found[1:2] if said.kind in _REVERSALS]:
-        clue = evidence_clue(said, metric)
-        if said.kind == "note" and not metric.check:
-            clue = clue._replace(label=line(name, 80))
-        reversal = was.get((said.kind, said.text)) and not said.source and _REVERSALS.get(said.kind)
-        clues.append(
-            Clue(reversal or clue.label, line(clue.text, most), line(clue.reason, most), clue.source)
-        )
-    return clues
+def objection(row: ScoredRow, name: str, metric: MetricDefinition, most: int) -> Clue | None:
+    """The first thing that the metric objects to, and did not object to on the baseline."""
+    if name not in row.cells:
+        return None
+    known = set()
+    if row.before and name in row.before.cells:
+        known = {_subject(said, row.before) for said in row.before.cells[name].evidence if said.ok is False}
+    for said in row.cells[name].evidence:
+        is_new = said.kind == "note" or _subject(said, row) not in known
+        only_rates = said.text.startswith("Rated ") and not said.reason  # the score says the same
+        if is_new and not only_rates and (said.ok is False or said.kind in ("question", "note")):
+            label, text, reason, source = evidence_clue(said, metric)
+            label = name if said.kind == "note" and not metric.check else label
+            clue = Clue(line(label, 80), line(text, most), line(reason, most), source)
+            return clue if text or reason else None
+    return None
+
+
+def _subject(said: Evidence, side: Scored) -> str:
+    """What a piece of evidence is about. A passage is known by its digest, since its rank may change."""
+    return (
+        dict(enumerate(side.context_digests or [], 1)).get(said.rank or 0, "")
+        if said.kind == "passage"
+        else said.text
+    )
 
 
 def evidence_clue(said: Evidence, metric: MetricDefinition) -> Clue:
@@ -111,14 +113,12 @@ def evidence_clue(said: Evidence, metric: MetricDefinition) -> Clue:
         label = check if metric.check else "Judge" if metric.judged else "Reason"
         return Clue(label, "", f"{said.text} {said.reason}".strip())
     labels = (said.source and _DOUBTS.get(said.kind)) or _LABELS[said.kind]
+    if said.kind == "claim" and (kind := lookup(metric.type)) and REFERENCE in kind.needs:
+        labels = _AGAINST_REFERENCE
     label = labels[said.ok is False].format(said.rank or "")
     if said.source:
         return Clue(label, said.text, said.reason and f"“{said.reason}”", _SOURCES[said.source])
-    return Clue(label, said.text, said.reason, "Judge" if metric.judged or said.kind in _REVERSALS else "")
-
-
-def _objects(said: Evidence) -> bool:
-    return said.ok is False or said.kind in ("question", "note")
+    return Clue(label, said.text, said.reason, "Judge" if metric.judged else "")
 
 
 def _only_in(side: Scored, rank: int, other: Scored, most: int) -> str:

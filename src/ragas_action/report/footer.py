@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ragas_action.report.markup import Code, name
 from ragas_action.result.models import Result
 from ragas_action.result.run import Usage
-from ragas_action.text import count, duration, line, money
+from ragas_action.text import count, duration, line, money, score
 
 
 class Fact(NamedTuple):
@@ -15,7 +15,7 @@ class Fact(NamedTuple):
 
 def footer(result: Result) -> str:
     """Size and spending, on one line."""
-    parts = [count(len(result.rows), "row") if result.rows else "", _latency(result), _model_calls(result)]
+    parts = [count(len(result.rows), "row") if result.rows else "", _model_calls(result)]
     usage = result.usage
     parts.append(_paid(usage) or ("no judge calls" if result.run.judge else ""))
     if usage.calls_saved:
@@ -26,7 +26,9 @@ def footer(result: Result) -> str:
 def facts(result: Result) -> list[Fact]:
     run, baseline, usage = result.run, result.baseline, result.usage
     scores = usage.scores_reused + usage.scores_computed
+    reach = [f"{key} {score(each.detectable)}" for key, each in result.metrics.items() if each.detectable]
     found = [
+        Fact("Smallest drop that would show", line(", ".join(reach))),
         Fact("Commit", name((run.commit or "")[:7])),
         Fact("Baseline", name(((baseline and baseline.commit) or "")[:7])),
         Fact("Baseline from", line(baseline.source, 200) if baseline else ""),
@@ -34,7 +36,6 @@ def facts(result: Result) -> list[Fact]:
         Fact("Judge", name(run.judge or "")),
         Fact("Embeddings", name(run.embeddings or "")),
         Fact("Scores reused", f"{usage.scores_reused:,} of {scores:,}" if scores else ""),
-        Fact("Judge tokens not paid for again", f"{usage.tokens_saved:,}" if usage.tokens_saved else ""),
         Fact("Retried requests", f"{usage.retries:,}" if usage.retries else ""),
         Fact("Time", duration(run.seconds) if run.seconds else ""),
         Fact("ragas-action", line(run.version, 40)),
@@ -56,12 +57,3 @@ def _model_calls(result: Result) -> str:
     if replay is None or not (replay.live or replay.replayed):
         return ""
     return f"application's model calls: {replay.live:,} live, {replay.replayed:,} replayed"
-
-
-def _latency(result: Result) -> str:
-    """How long the application took to answer a row, where `resources` does not say so."""
-    times = sorted(row.seconds for row in result.rows if row.seconds is not None and not row.replayed)
-    if not times or result.run.reused or "latency" in result.resources:
-        return ""
-    median, slow = times[len(times) // 2], times[len(times) * 95 // 100]
-    return f"median latency {duration(median)}, p95 {duration(slow)}"

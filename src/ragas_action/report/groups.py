@@ -56,7 +56,7 @@ def groups(result: Result, ranking: Ranking) -> list[Group]:
             "better",
             "Got better" if findings.fixed else "Scored better",
             "A score rose by more than noise explains." if findings.fixed else "A score rose, and none fell.",
-            _ids(ranking.better),
+            _ids(ranking.better if findings.fixed else ranking.higher),
             with_cause=True,
         ),
         Group(

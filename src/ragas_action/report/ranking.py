@@ -4,15 +4,20 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ragas_action.result.findings import Changes, Move
-from ragas_action.result.metrics import Scale
+from ragas_action.report.faults import gravity
+from ragas_action.result.findings import Changes, Code, Move
+from ragas_action.result.metrics import MetricResult, Scale
 from ragas_action.result.models import Result
-from ragas_action.result.rows import ScoredRow
+from ragas_action.result.rows import ScoredRow, counts_as_worst
 
 NOTABLE = 0.1
 """The share of a metric's scale by which a row must move to be named."""
 VISIBLE = 0.005
 """The same, for a metric that did not pass: there every drop that two decimals can show is a cause."""
+_FEW_WOBBLE = 0.05
+"""Where at most this share of the rows varies on the default branch, a score that jumps is believed."""
+_SUSPECTED: tuple[Code, ...] = ("rows_may_have_broken", "critical_row_may_have_broken")
+_BLOCK_ALONE: tuple[Code, ...] = ("critical_row_broke", "check_failed")
 
 
 class Shift(NamedTuple):
@@ -21,26 +26,30 @@ class Shift(NamedTuple):
     metric: str
     before: float | None
     after: float | None
-    """None where the answer became a refusal."""
+    """None where the answer left the metric nothing to score, which counts as the worst."""
     size: float
     """How far it moved, or lies from the best score, as a share of the scale."""
     move: Move | None = None
     """What re-running the row showed."""
-    flaky: bool = False
-
-    @property
-    def reproduced(self) -> bool | None:
-        return self.move.repeated if self.move else None
-
-    @property
-    def doubtful(self) -> bool:
-        return self.reproduced is False or (self.flaky and not self.reproduced)
 
 
 class RankedRow(NamedTuple):
     row: ScoredRow
     shifts: list[Shift]
     """The weightiest first."""
+
+    @property
+    def metrics(self) -> list[str]:
+        return [shift.metric for shift in self.shifts]
+
+    def blamed(self, result: Result) -> dict[str, MetricResult]:
+        """The metrics on which the gate saw the row move, or else all on which it falls short."""
+        shifts = [shift for shift in self.shifts if shift.move] or self.shifts
+        return {shift.metric: result.metrics[shift.metric] for shift in shifts if shift.size >= VISIBLE}
+
+    @property
+    def is_confirmed(self) -> bool:
+        return any(shift.move and shift.move.repeated for shift in self.shifts)
 
 
 def scales(result: Result) -> dict[str, Scale]:
@@ -56,10 +65,6 @@ def baseline_score(row: ScoredRow, metric: str) -> float | None:
     return row.before.scores.get(metric) if row.before else None
 
 
-def refuses(row: ScoredRow, metric: str) -> bool:
-    return metric in row.cells and row.cells[metric].state == "no_claims"
-
-
 class Ranking:
     """A result's rows in groups, each with its weightiest row first. An error has none."""
 
@@ -67,42 +72,74 @@ class Ranking:
         self._result = result
         self._findings = result.findings
         self._rows = [] if result.verdict == "error" else [*result.rows, *result.removed_rows]
-        self.scales = scales(result)
+
+    @cached_property
+    def scales(self) -> dict[str, Scale]:
+        return scales(self._result)
 
     @cached_property
     def broken(self) -> list[RankedRow]:
-        """The rows that the gate blames: they reproducibly dropped, or they fail a check."""
-        reasons = self._findings.reasons
-        named = [row for f in reasons if f.code in ("critical_row_broke", "check_failed") for row in f.rows]
+        """The rows that the gate blames. Those that block alone come first, and then the worst answers."""
+        alone = self._blamed_by(*_BLOCK_ALONE)
         found = []
-        for row in self._named([*named, *self._findings.broke]):
+        for row in self._named([*alone, *self._findings.broke, *self._blamed_by(*_SUSPECTED)]):
             # A check that is known to fail is no part of the blame.
             checks = [shift for shift in self._failed_checks(row) if shift.before is None]
-            moves = self._moves(row, rose=False) + checks
-            found.append(RankedRow(row, self._ordered(moves or self._distances(row, self._result.metrics))))
-        return [ranked for ranked in found if ranked.shifts]
+            shifts = self._moves(row, rose=False) + checks or self._distances(row, self._result.metrics)
+            found.append(RankedRow(row, self._ordered(shifts)))
+
+        def order(ranked: RankedRow) -> tuple[bool, bool, int]:
+            metrics = ranked.blamed(self._result)
+            return ranked.row.id not in alone, not ranked.is_confirmed, gravity(ranked.row, metrics)
+
+        return sorted((ranked for ranked in found if ranked.shifts), key=order)
 
     @cached_property
     def lower(self) -> list[RankedRow]:
-        """The other rows with a score that dropped."""
-        rest = self._except(self.broken)
-        return self._ranked(RankedRow(row, self._moves(row, rose=False)) for row in rest)
+        """The other rows with a score that dropped, which in any one of them may be noise."""
+        return self._ranked(RankedRow(row, self._moves(row, rose=False)) for row in self._except(self.broken))
+
+    @cached_property
+    def higher(self) -> list[RankedRow]:
+        """The rows with a score that rose and none that dropped, which may be noise too."""
+        rest = self._except(self.broken + self.lower)
+        return self._ranked(RankedRow(row, self._moves(row, rose=True)) for row in rest)
+
+    @cached_property
+    def dropped(self) -> list[RankedRow]:
+        """The rows of `lower` that pull down a mean which did not pass."""
+        blamed = {name for name, metric in self._result.metrics.items() if metric.verdict != "pass"}
+        return [ranked for ranked in self.lower if blamed.intersection(ranked.metrics)] if blamed else []
 
     @cached_property
     def better(self) -> list[RankedRow]:
-        """The rows that were fixed, or, where the gate names none, those that rose and dropped nowhere."""
-        if fixed := self._named(self._findings.fixed):
-            return [RankedRow(row, self._ordered(self._moves(row, rose=True))) for row in fixed]
-        rest = self._except(self.broken + self.lower)
-        return self._ranked(RankedRow(row, self._moves(row, rose=True)) for row in rest)
+        """The rows that surely got better: re-runs confirmed it, or they jumped where nothing wobbles."""
+        ids = self._findings.fixed
+        if not ids and self._findings.rose and self._is_steady():
+            ids = [move.row for move in self._findings.rose if move.row not in self._findings.broke]
+        return [RankedRow(row, self._ordered(self._moves(row, rose=True))) for row in self._named(ids)]
+
+    @cached_property
+    def improved(self) -> list[str]:
+        """The metrics that surely rose.
+
+        The gate re-runs no rise that nothing hangs on, so luck now and then passes its test. A rise is told
+        where rows that surely got better bear it out, or where it is twice its margin of error.
+        """
+        found = []
+        for name, metric in self._result.metrics.items():
+            if metric.improved and Scale.of(metric).gain(metric.delta or 0) > 0:
+                low, high = metric.interval or metric.scale
+                if abs(metric.delta or 0) >= high - low or any(name in each.metrics for each in self.better):
+                    found.append(name)
+        return found
 
     @cached_property
     def lowest(self) -> list[RankedRow]:
         """The rows with the poorest scores, where no drop is to blame: on a first run, or past a limit."""
         metrics = self._result.metrics
-        dropped = {shift.metric for ranked in self.broken + self.lower for shift in ranked.shifts}
         failing = [name for name, metric in metrics.items() if metric.verdict == "fail"]
-        if dropped.intersection(failing) or not (failing or self._result.baseline is None):
+        if self._result.baseline and (not failing or self.broken or self.dropped):
             return []
         rows = ((row, self._distances(row, failing or metrics)) for row in self._except(self.broken))
         return self._ranked(RankedRow(row, [s for s in shifts if s.size >= VISIBLE]) for row, shifts in rows)
@@ -110,20 +147,29 @@ class Ranking:
     @property
     def worst(self) -> list[RankedRow]:
         """The rows that a report leads with."""
-        return self.broken or self.lowest or self.lower
+        return self.broken or self.dropped or self.lowest
 
     @cached_property
     def added(self) -> list[RankedRow]:
-        """The rows that the change adds, with all their scores."""
-        rows = self._named(self._findings.changes.added)
-        found = [RankedRow(row, self._ordered(self._distances(row, self._result.metrics))) for row in rows]
-        return sorted(found, key=lambda ranked: -max((shift.size for shift in ranked.shifts), default=0))
+        """The rows that the change adds, with all their scores. Those with a wrong answer come first."""
+        changes = self._findings.changes
+        rows = self._named([*changes.added_wrong, *changes.added])
+        return [RankedRow(row, self._ordered(self._distances(row, self._result.metrics))) for row in rows]
+
+    @cached_property
+    def edited(self) -> list[RankedRow]:
+        """The rows whose reference the change rewrites."""
+        rows = self._named(self._findings.changes.edited)
+        return [RankedRow(row, []) for row in rows if row.before and row.before.reference]
 
     @cached_property
     def known_failures(self) -> list[RankedRow]:
         """The rows with a check that fails on the baseline too."""
-        known = [row for f in self._findings.reasons if f.code == "check_known_to_fail" for row in f.rows]
-        return [RankedRow(row, self._failed_checks(row)) for row in self._named(known)]
+        rows = self._named(self._blamed_by("check_known_to_fail"))
+        return [RankedRow(row, self._failed_checks(row)) for row in rows]
+
+    def _blamed_by(self, *codes: Code) -> list[str]:
+        return [row for finding in self._findings.reasons if finding.code in codes for row in finding.rows]
 
     def _named(self, ids: list[str]) -> list[ScoredRow]:
         return [self._by_id[key] for key in dict.fromkeys(ids) if key in self._by_id]
@@ -137,28 +183,47 @@ class Ranking:
         ids = {ranked.row.id for ranked in taken} | {row.id for row in self._result.documents.out_of_date}
         return (row for row in self._rows[: len(self._result.rows)] if row.id not in ids)
 
+    def _is_steady(self) -> bool:
+        """Whether every large drop was real, and the baseline's samples of nearly every row agree."""
+
+        def wobbles(row: ScoredRow) -> bool:
+            cells = row.cells | row.before.cells if row.before else {}
+            return any(
+                abs(self.scales[name].gain(sample - score)) >= NOTABLE
+                for name, cell in cells.items()
+                if (score := baseline_score(row, name)) is not None
+                for sample in cell.earlier
+            )
+
+        all_were_real = {move.row for move in self._findings.fell} <= set(self._findings.broke)
+        return all_were_real and sum(map(wobbles, self._rows)) <= _FEW_WOBBLE * len(self._rows)
+
     @cached_property
     def _reruns(self) -> dict[tuple[str, str], Move]:
         return {(move.row, move.metric): move for move in self._findings.fell + self._findings.rose}
 
-    @cached_property
-    def _flaky(self) -> set[tuple[str, str]]:
-        return {(move.row, move.metric) for move in self._findings.flaky}
-
     def _moves(self, row: ScoredRow, *, rose: bool) -> list[Shift]:
+        """The scores that moved one way, but for those that came back when the row was re-run."""
         shifts = []
         for name, metric in self._result.metrics.items():
-            before, after, cell = baseline_score(row, name), row.scores.get(name), (row.id, name)
-            if before is None or before == after or (after is None and not refuses(row, name)):
+            before, after, cell = baseline_score(row, name), row.scores.get(name), row.cells.get(name)
+            move = self._reruns.get((row.id, name))
+            if before is None or before == after or (move and move.repeated is False):
                 continue
-            size = (-1.0 if after is None else self.scales[name].gain(after - before)) * (1 if rose else -1)
+            if after is None and not (cell and counts_as_worst(cell, metric)):
+                continue
+            scale = self.scales[name]
+            size = scale.gain((scale.worst if after is None else after) - before) * (1 if rose else -1)
             if round(size, 9) >= (NOTABLE if rose or metric.verdict == "pass" else VISIBLE):
-                shifts.append(Shift(name, before, after, size, self._reruns.get(cell), cell in self._flaky))
+                shifts.append(Shift(name, before, after, size, move))
         return shifts
 
     def _distances(self, row: ScoredRow, names: Iterable[str]) -> list[Shift]:
-        scores = ((name, row.scores.get(name)) for name in names)
-        return [Shift(name, None, s, 1 - self.scales[name].share(s)) for name, s in scores if s is not None]
+        return [
+            Shift(name, None, score, 1 - self.scales[name].share(score), self._reruns.get((row.id, name)))
+            for name in names
+            if (score := row.scores.get(name)) is not None
+        ]
 
     def _failed_checks(self, row: ScoredRow) -> list[Shift]:
         checks = (name for name, metric in self._result.metrics.items() if metric.check)
@@ -168,23 +233,24 @@ class Ranking:
             if row.scores.get(name) == 0
         ]
 
-    def _weight(self, shift: Shift) -> tuple[bool, bool, bool, bool, bool, float]:
+    def _weight(self, shift: Shift) -> tuple[bool, bool, bool, bool, float]:
         metric = self._result.metrics[shift.metric]
-        blamed = metric.verdict != "pass"
-        return metric.gate, not shift.doubtful, blamed, metric.check, bool(shift.reproduced), shift.size
+        is_failed_check = metric.check and shift.size > 0
+        return metric.gate, is_failed_check, shift.move is not None, metric.verdict != "pass", shift.size
 
     def _ordered(self, shifts: list[Shift]) -> list[Shift]:
         return sorted(shifts, key=self._weight, reverse=True)
 
     def _ranked(self, found: Iterable[RankedRow]) -> list[RankedRow]:
-        """First what is no likely noise, on a failing metric, in a critical row or a failing tag."""
+        """First what is on a failing metric, then in a failing tag or a critical row, then the largest."""
         failing = {(part.tag, part.metric) for part in self._findings.slices if part.verdict == "fail"}
 
         def order(ranked: RankedRow) -> tuple[object, ...]:
             row, shifts = ranked
-            *blame, _, size = self._weight(shifts[0])
+            metric = self._result.metrics[shifts[0].metric]
             sliced = any((tag, shifts[0].metric) in failing for tag in row.tags)
-            return *blame, row.critical, sliced, size, sum(shift.size for shift in shifts)
+            total = sum(shift.size for shift in shifts)
+            return metric.gate, metric.verdict != "pass", sliced, row.critical, total
 
         rows = [RankedRow(row, self._ordered(shifts)) for row, shifts in found if shifts]
         return sorted(rows, key=order, reverse=True)
@@ -195,6 +261,8 @@ def something_moved(result: Result) -> bool:
     findings = result.findings
     news = any(finding.code != "check_known_to_fail" for finding in findings.reasons)
     if news or result.verdict != "pass" or result.baseline is None or findings.changes != Changes():
+        return True
+    if result.documents.uncovered or result.trailers.accepted or result.trailers.ignored:
         return True
     ranking = Ranking(result)
     changes = (ranking.scales[name].gain(metric.delta or 0) for name, metric in result.metrics.items())

@@ -1,6 +1,5 @@
 """What changed in a row since the baseline: its passages, its answer, or both."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from statistics import median_high
@@ -92,17 +91,12 @@ def common_change(rows: list[ScoredRow]) -> str:
     """What several rows have in common."""
     if len(rows) < 2:
         return ""
-    stages = [changed_stage(row) for row in rows]
-    retrieved = [row for row, stage in zip(rows, stages, strict=True) if stage in ("retrieval", "both")]
-    only = "only " if any(_retrieval_changed(row) is not None for row in rows) else ""
-    tally = Counter(stages)
-    counts = {
-        "retrieval changed": len(retrieved),
-        f"{only}the answer changed": tally["generation"],
-        "the output is the same": tally["neither"],
-    }
-    parts = [f"{what} in {'each' if n == len(rows) else f'{n:,}'}" for what, n in counts.items() if n]
-    return " ".join([f"{'; '.join(parts).capitalize()}.", *_shape_change(retrieved)]) if parts else ""
+    retrieved = [row for row in rows if changed_stage(row) in ("retrieval", "both")]
+    if retrieved:
+        share = "each" if len(retrieved) == len(rows) else f"{len(retrieved):,} of them"
+        return " ".join([f"Retrieval changed in {share}.", *_shape_change(retrieved)])
+    said = set(map(describe, rows))
+    return said.pop() if len(said) == 1 else ""
 
 
 def _passage_change(diff: PassageDiff, *, has_text: bool) -> str:

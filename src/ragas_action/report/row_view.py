@@ -1,5 +1,6 @@
 """The lists of rows that reports show, with their words decided."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -7,17 +8,18 @@ from urllib.parse import quote
 
 from ragas_action.report import diagnosis
 from ragas_action.report.commands import config_option, run_command, show_command
-from ragas_action.report.diagnosis import Clue, cause, objections, question
+from ragas_action.report.diagnosis import Clue, objection
+from ragas_action.report.faults import fault
 from ragas_action.report.markup import Code, Url, name
 from ragas_action.report.ranking import RankedRow, Ranking, Shift
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
-from ragas_action.result.rows import ScoredRow
+from ragas_action.result.rows import Scored, ScoredRow
 from ragas_action.text import count, decimals, line, printable, score
 from ragas_action.word_diff import Piece, word_diff
 
-_SCORES = 6
-_CLUES = 3
+_SCORES = 4
+_OBJECTIONS = 3
 _TURNS = 2
 
 
@@ -56,12 +58,16 @@ class RowView(NamedTuple):
     url: Url
     critical: bool
     removed: bool
+    fault: str
+    """What is wrong with the answer, such as "false"; empty where that is not known."""
     scores: list[ScoreLine]
     cause: str
     history: list[Clue]
     clues: list[Clue]
     answer_before: list[Piece]
     answer: list[Piece]
+    reference_before: list[Piece]
+    reference: list[Piece]
     run_command: Code
     show_command: Code
 
@@ -74,28 +80,24 @@ class RowList(NamedTuple):
 
 def worst_title(result: Result, ranking: Ranking) -> str:
     if not ranking.broken:
-        return "Lowest scores" if ranking.lowest else f"{count(len(ranking.lower), 'question')} scored worse"
-    if result.verdict != "fail":
-        return f"{count(len(ranking.broken), 'question')} got worse"
-    checks = all(result.metrics[ranked.shifts[0].metric].check for ranked in ranking.broken)
-    return "What failed a check" if checks else "What broke"
-
-
-def better_title(result: Result, ranking: Ranking) -> str:
-    fixed = "was fixed" if len(ranking.better) == 1 else "were fixed"
-    what = (
-        "scored better" if not result.findings.fixed else "got better" if result.verdict == "pass" else fixed
-    )
-    return f"{count(len(ranking.better), 'question')} {what}"
+        return "Largest drops" if ranking.dropped else "Lowest scores"
+    title = f"{count(len(ranking.broken), 'question')} {'broke' if result.verdict == 'fail' else 'got worse'}"
+    confirmed = sum(ranked.is_confirmed for ranked in ranking.broken)
+    return f"{title} ({confirmed:,} confirmed by re-runs)" if 0 < confirmed < len(ranking.broken) else title
 
 
 def row_view(result: Result, ranked: RankedRow, quote: int, links: Links) -> RowView:
     """With quotations of at most `quote` characters; none for 0."""
-    row, shifts, dataset = ranked.row, ranked.shifts[:_SCORES], result.run.dataset
-    metrics = [shift.metric for shift in shifts]
+    row, dataset = ranked.row, result.run.dataset
+    metrics = ranked.blamed(result)
+    word, changes = fault(row, metrics), result.findings.changes
+    if row.id in changes.added and word in ("", "unsupported"):
+        word = "wrong" if row.id in changes.added_wrong else ""
     removed = any(row is other for other in result.removed_rows)
     at = None if removed else row.line
-    before, after = _answers(row, quote)
+    old = row.before or Scored()
+    answer_before, answer = _both(old.response, row.response, quote)
+    reference_before, reference = _both(old.reference, row.reference, quote)
     turns = diagnosis.earlier_turns(row)[-_TURNS:] if quote else []
     return RowView(
         id=name(row.id),
@@ -104,24 +106,34 @@ def row_view(result: Result, ranked: RankedRow, quote: int, links: Links) -> Row
         url=links.to_line(dataset, at),
         critical=row.critical,
         removed=removed,
-        scores=[_score_line(shift, result.metrics[shift.metric], shifts[0]) for shift in shifts],
-        cause=diagnosis.cause(row, metrics),
+        fault=word,
+        scores=[_score_line(row, shift, result.metrics[shift.metric]) for shift in ranked.shifts[:_SCORES]],
+        cause=diagnosis.cause(row, list(metrics)),
         history=[Clue(diagnosis.SPEAKERS[turn.type], line(turn.content, quote // 2)) for turn in turns],
-        clues=_clues(result, row, metrics, quote) if quote else [],
-        answer_before=before,
-        answer=after,
+        clues=_clues(row, metrics, word, quote) if quote else [],
+        answer_before=answer_before,
+        answer=answer,
+        reference_before=reference_before,
+        reference=reference,
         run_command=Code() if removed else run_command(result.run, row.id),
         show_command=show_command(row.id, *config_option(result.run)),
     )
 
 
-def _score_line(shift: Shift, metric: MetricDefinition, first: Shift) -> ScoreLine:
+def _score_line(row: ScoredRow, shift: Shift, metric: MetricDefinition) -> ScoreLine:
     digits = decimals((shift.before, shift.after))
     before = "" if shift.before in (None, shift.after) else score_text(shift.before, metric, digits)
-    after = "refusal" if shift.after is None else score_text(shift.after, metric, digits)
-    told = shift is not first and shift.reproduced and _reruns(shift) == _reruns(first)
-    remarks = ["" if told else _reruns(shift), "" if metric.gate else "only reported"]
-    return ScoreLine(line(shift.metric, 80), before, after, "; ".join(filter(None, remarks)))
+    after = score_text(shift.after, metric, digits)
+    if shift.after is None:
+        after = (
+            "refusal"
+            if row.cells[shift.metric].state == "no_claims"
+            else "no score, which counts as the worst"
+        )
+    remark, move = "" if metric.gate else "only reported", shift.move
+    if move and move.reproduced < move.reruns:
+        remark = f"in {move.reproduced:,} of {count(move.reruns, 're-run')}"
+    return ScoreLine(line(shift.metric, 80), before, after, remark)
 
 
 def score_text(value: float | None, metric: MetricDefinition, digits: int = 2) -> str:
@@ -130,30 +142,20 @@ def score_text(value: float | None, metric: MetricDefinition, digits: int = 2) -
     return score(value, digits)
 
 
-def _reruns(shift: Shift) -> str:
-    move = shift.move
-    if move and move.reruns:
-        seen = f"in {move.reproduced:,} of {count(move.reruns, 're-run')}"
-        return f"{seen}; may be noise" if shift.doubtful else seen
-    return {True: "reproduced", False: "may be noise", None: "flaky" if shift.flaky else ""}[shift.reproduced]
+def _clues(row: ScoredRow, metrics: Mapping[str, MetricDefinition], word: str, most: int) -> list[Clue]:
+    """Why the scores are low, and the passage that was lost. A judge's view of a refusal adds nothing."""
+    asked = {key: metric for key, metric in metrics.items() if word != "declined" or not metric.judged}
+    found = filter(None, (objection(row, key, metric, most) for key, metric in asked.items()))
+    return list(dict.fromkeys(found))[:_OBJECTIONS] + diagnosis.passage_clues(row, most)
 
 
-def _clues(result: Result, row: ScoredRow, metrics: list[str], most: int) -> list[Clue]:
-    each = [diagnosis.objections(row, metric, result.metrics[metric], most) for metric in metrics]
-    # Each metric's first objection comes before any metric's second.
-    mixed = [clues[at] for at in range(_CLUES) for clues in each if at < len(clues)]
-    clues = diagnosis.passage_clues(row, most) + list(dict.fromkeys(mixed))[:_CLUES]
-    if row.reference and row.before is None:
-        clues.append(Clue("Reference", line(row.reference, most)))
-    return clues
-
-
-def _answers(row: ScoredRow, most: int) -> tuple[list[Piece], list[Piece]]:
-    if not most or row.response is None:
+def _both(before: str | None, now: str | None, most: int) -> tuple[list[Piece], list[Piece]]:
+    """An old and a new text with their differences marked, or the new one alone."""
+    if not most or now is None:
         return [], []
-    if row.before and row.before.response is not None:
-        return word_diff(row.before.response, row.response, most)
-    return [], [Piece(line(row.response, most))] if row.response else []
+    if before is not None:
+        return word_diff(before, now, most)
+    return [], [Piece(line(now, most))] if now else []
 
 
 class WorstRow(NamedTuple):
@@ -174,21 +176,11 @@ def worst_rows(result: Result, count: int) -> list[WorstRow]:
     """A first run that passes blames none."""
     if result.baseline is None and result.verdict == "pass":
         return []
-    removed = {row.id for row in result.removed_rows}
-    return [
-        WorstRow(
-            row.id,
-            None if row.id in removed else row.line,
-            worst.metric,
-            worst.before,
-            worst.after,
-            _explanation(result, row, worst.metric),
-            question(row, 100),
-        )
-        for row, (worst, *_) in Ranking(result).worst[:count]
-    ]
-
-
-def _explanation(result: Result, row: ScoredRow, metric: str) -> str:
-    clues = objections(row, metric, result.metrics[metric], 120)
-    return " ".join([cause(row, [metric]), *map(str, clues[:1])]).strip() or "No reason is on record."
+    found = []
+    for ranked in Ranking(result).worst[:count]:
+        row, worst, view = ranked.row, ranked.shifts[0], row_view(result, ranked, 120, Links())
+        said = [view.fault and f"The answer is {view.fault}.", view.cause, *map(str, view.clues[:1])]
+        why = " ".join(filter(None, said)) or "No reason is on record."
+        at = None if view.removed else row.line
+        found.append(WorstRow(row.id, at, worst.metric, worst.before, worst.after, why, view.question))
+    return found

@@ -53,15 +53,17 @@ def context(result: Result) -> list[Advice]:
     if result.verdict == "error":
         return []
     run, baseline, said = result.run, result.baseline, list(verdict.remarks(result))
-    if verdict.not_run(result):
+    if verdict.scores_stored_answers(result):
         said.append("These are the dataset's own answers. To test the change itself, set a `target`.")
-    if baseline is None and run.config and not (run.shard or run.part):
+    if run.baseline_failed:
+        said.append(
+            "Look at the log of that job's last run on the default branch, mend it, and run this again."
+        )
+    elif baseline is None and run.config and not (run.shard or run.part):
+        said += [] if result.verdict == "pass" else ["With no baseline, only limits and checks apply."]
         said.append(RECORD_A_BASELINE)
     if run.not_run:
-        ran = f"{len(result.rows):,} of {count(len(result.rows) + run.not_run, 'row')}"
-        said.append(
-            f"The failure was certain after {ran}, so all figures are of those. `run --all` scores every row."
-        )
+        said.append("The failure was certain, so the other rows were not run. `run --all` scores every row.")
     if run.reused:
         said.append("The change touches none of `paths`, so the application was not run.")
     if baseline and baseline.behind > 0:
@@ -69,8 +71,6 @@ def context(result: Result) -> list[Advice]:
             f"The baseline is {count(baseline.behind, 'commit')} behind the base, "
             "so a difference may come from a change that is already merged."
         )
-    if baseline and baseline.rejudged:
-        said.append("The judge or a metric changed, so the baseline's answers were judged again.")
     if result.verdict == "inconclusive" and not run.shard:
         blocks = "This blocks the merge, as `gate.inconclusive` asks."
         said.append(blocks if result.exit_code else "This does not block the merge.")
@@ -82,10 +82,10 @@ def suite_changes(result: Result, most: int) -> list[Callout]:
     changes = result.findings.changes
     named = [
         (changes.removed, f"{count(len(changes.removed), 'row')} removed"),
-        (changes.edited, f"{count(len(changes.edited), 'row')} with an edited question or reference"),
+        (changes.edited, f"{count(len(changes.edited), 'row')} edited"),
         (changes.dropped_metrics, f"{count(len(changes.dropped_metrics), 'metric')} removed"),
         (changes.incomparable, "Not compared, because the judge or the definition changed"),
-        (changes.added, f"{count(len(changes.added), 'row')} added"),
+        (changes.redefined, "A new judge or definition"),
     ]
     found = [Callout(line(sentence, 200), [], 0) for sentence in changes.loosened[:most]]
     if len(changes.loosened) > most:
@@ -112,16 +112,15 @@ def error_view(result: Result) -> ErrorView | None:
     )
 
 
-def unscored(result: Result, most: int, *, inapplicable: bool = True) -> list[Callout]:
-    """The rows without a score, by cause. A row that asks for no check lacks nothing."""
+def unscored(result: Result, most: int) -> list[Callout]:
+    """The rows without a score, by cause. A row that a metric does not apply to lacks nothing."""
     rows: dict[str, dict[str, None]] = defaultdict(dict)
     metrics: dict[str, dict[str, None]] = defaultdict(dict)
     checks = {key for key, metric in result.metrics.items() if metric.check}
     for row in result.rows:
         for metric in (metric for metric, value in row.scores.items() if value is None):
             cell = row.cells.get(metric)
-            applies = cell is not None and cell.state != "not_applicable"
-            if applies or (metric not in checks and (inapplicable or cell is None)):
+            if cell.state != "not_applicable" if cell else metric not in checks:
                 why = (cell and (cell.cause or NO_SCORE.get(cell.state))) or "no score was given"
                 rows[why][row.id] = metrics[why][metric] = None
     commonest = sorted(rows, key=lambda why: -len(rows[why]))[:most]

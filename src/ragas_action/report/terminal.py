@@ -12,10 +12,11 @@ from ragas_action.report.documents import terminal_lines
 from ragas_action.report.metrics import MetricLine
 from ragas_action.report.ranking import Ranking
 from ragas_action.report.row_view import Links, RowList, RowView
-from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView, unscored
+from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView
 from ragas_action.report.view import Detail, View, build_view
 from ragas_action.result.models import Result
 from ragas_action.text import NONE
+from ragas_action.word_diff import Piece
 
 COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "error": "red"}
 _DETAIL = Detail(rows=3, quote=160, names=5, lines=500)
@@ -28,23 +29,19 @@ def print_summary(result: Result, page: Path | None = None, *, recording: bool =
     ending = [view.footer, f"Report: {os.path.relpath(page)}" if page else ""]
     ending = [f"Note: {note}" for note in view.notes] + list(filter(None, ending))
     if result.findings.reasons or not view.error:  # a run that was stopped lacks scores for that reason alone
-        ending[:0] = [f"Unscored: {group}" for group in unscored(result, _DETAIL.names, inapplicable=False)]
+        ending[:0] = [f"Unscored: {group}" for group in view.unscored]
     if view.error:
         console.note("\n".join([f"{view.title}.", *error_lines(view.error), "", *ending]).rstrip())
         return
     print_styled(view.headline, f"bold {'default' if result.run.shard else COLOURS[view.verdict]}")
     _say([sentence for sentence in view.context if not (recording and sentence == RECORD_A_BASELINE)])
     _say([f"Changed test: {change}" for change in view.changes])
-    rows = ["", *worst_lines(view)] if view.worst.rows else []
-    rows_first = view.broke and view.verdict != "pass"
-    _say(rows if rows_first else [])
+    _say(["", *worst_lines(view)] if view.worst.rows else [])
     _say(terminal_lines(view.documents))
     _print_figures(view)
-    _say([view.range_note] * bool(view.range_note))
     _say([f"{metric.name}: {metric.remark}" for metric in view.metrics if metric.remark])
     _say([f"Changed in the application's requests: {_request(change)}" for change in view.requests])
-    _say([] if rows_first else rows)
-    _say([text for rows in (view.better, view.added, view.known) for text in _brief_lines(rows)])
+    _say([text for rows in (view.edited, view.added, view.better, view.known) for text in _brief_lines(rows)])
     looks = _commands(result, ranking.worst[0].row.id, page) if ranking.worst else []
     _say(["", *looks, *ending] if looks or ending else [])
 
@@ -62,9 +59,12 @@ def resource_sentence(resource: ResourceLine) -> str:
 def worst_lines(view: View) -> list[str]:
     lines = [f"{view.worst.title}. {view.moved}".strip()] if view.worst.rows else []
     for row in view.worst.rows:
-        lines += [f"  {_heading(row)}", f"    {row.scores[0]}. {row.cause}".rstrip()]
-        answer = " ".join(piece.text for piece in row.answer)
-        lines += [f"    {clue}" for clue in [answer and f"Answer: “{answer}”", *row.clues[:1]] if clue]
+        lines += [
+            f"  {_heading(row)}",
+            f"    {row.scores[0]}. {'' if row.cause in view.moved else row.cause}".rstrip(),
+        ]
+        lines += [f"    Answer: {_quoted(row.answer)}"] if row.answer else []
+        lines += [f"    {clue}" for clue in row.clues]
     return lines + [f"  and {view.worst.more:,} more"] * bool(view.worst.more)
 
 
@@ -107,16 +107,17 @@ def print_table(header: Sequence[str], lines: Sequence[Sequence[tuple[str, str]]
 
 
 def _print_figures(view: View) -> None:
+    resources = [each for each in view.resources if each.rose or each.limit]
     if not sys.stdout.isatty():
         said = [f"  {metric.name}: {metric_sentence(metric)}" for metric in view.metrics]
-        _say(["", *said, *(f"  {each.name}: {resource_sentence(each)}" for each in view.resources)])
+        _say(["", *said, *(f"  {each.name}: {resource_sentence(each)}" for each in resources)])
         return
     lines = []
     for m in view.metrics:
         name, status = f"{m.name} ↓" if m.lower_is_better else m.name, _status(m) or m.kind
-        colour = "" if status == "pass" else COLOURS.get(m.verdict, "")
+        colour = "" if status == "pass" else COLOURS.get(m.verdict, "") if m.icon else ""
         lines.append((colour, [name, m.baseline, m.current, m.change, m.interval, m.limit, status]))
-    for r in view.resources:
+    for r in resources:
         colour = "red" if r.verdict == "fail" else "yellow" if r.rose else ""
         lines.append((colour, [r.name, r.baseline, r.current, r.change, "", r.limit, r.verdict]))
     header = ["Metric", "Baseline", "Current", "Change", "95% interval", "Limit", ""]
@@ -132,22 +133,29 @@ def _sentence(figure: MetricLine | ResourceLine, change: str, remarks: list[str]
 
 
 def _status(metric: MetricLine) -> str:
-    return "improved" if metric.improved and metric.verdict == "pass" else metric.verdict
+    return "improved" if metric.improved else metric.verdict if metric.icon else ""
 
 
 def _heading(row: RowView) -> str:
-    marks = {"critical": row.critical, "removed by this change": row.removed}
+    marks = {row.fault: bool(row.fault), "critical": row.critical, "removed by this change": row.removed}
     return " ".join(filter(None, [row.id, *(f"({mark})" for mark, on in marks.items() if on), row.question]))
 
 
 def _brief_lines(rows: RowList) -> list[str]:
-    lines = [f"  {_heading(row)}\n    {' · '.join(map(str, row.scores))}" for row in rows.rows]
+    lines = []
+    for row in rows.rows:
+        edit = f"{_quoted(row.reference_before)} → {_quoted(row.reference)}"
+        lines += [f"  {_heading(row)}", f"    {' · '.join(map(str, row.scores)) or edit}"]
     return ["", f"{rows.title}.", *lines, *[f"  and {rows.more:,} more"] * bool(rows.more)] if lines else []
 
 
 def _request(change: RequestLine) -> str:
-    before, after = (" ".join(piece.text for piece in side) for side in (change.before, change.after))
-    return f"{change.what} ({change.requests}){f': “{before}” → “{after}”' if before or after else ''}"
+    edit = f": {_quoted(change.before)} → {_quoted(change.after)}" if change.before or change.after else ""
+    return f"{change.what} ({change.requests}){edit}"
+
+
+def _quoted(pieces: list[Piece]) -> str:
+    return f"“{' '.join(piece.text for piece in pieces)}”"
 
 
 def _commands(result: Result, row: str, page: Path | None) -> list[str]:

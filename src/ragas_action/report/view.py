@@ -7,10 +7,10 @@ from ragas_action.report.application import RequestLine, ResourceLine, request_l
 from ragas_action.report.documents import DocumentsView, documents_view
 from ragas_action.report.footer import Fact, facts, footer
 from ragas_action.report.markup import Advice, Block, Code, Url
-from ragas_action.report.metrics import MetricLine, SliceLine, metric_lines, range_note, slice_lines
+from ragas_action.report.metrics import MetricLine, SliceLine, metric_lines, slice_lines
 from ragas_action.report.ranking import RankedRow, Ranking
 from ragas_action.report.row_diff import common_change
-from ragas_action.report.row_view import Links, RowList, better_title, row_view, worst_title
+from ragas_action.report.row_view import Links, RowList, row_view, worst_title
 from ragas_action.result.models import Result
 from ragas_action.text import count, line, printable
 
@@ -42,6 +42,7 @@ class View(NamedTuple):
     metrics: list[MetricLine]
     more_metrics: int
     range_note: str
+    """Always empty: an interval that would need a note is left out. Users' templates may name it."""
     resources: list[ResourceLine]
     requests: list[RequestLine]
     broke: bool
@@ -51,6 +52,7 @@ class View(NamedTuple):
     better: RowList
     lower: RowList
     added: RowList
+    edited: RowList
     known: RowList
     withheld: bool
     slices: list[SliceLine]
@@ -68,14 +70,15 @@ class View(NamedTuple):
 def build_view(
     result: Result, ranking: Ranking, detail: Detail, links: Links, accepted: str | None = None
 ) -> View:
-    metrics, slices = metric_lines(result), slice_lines(result)
+    metrics, slices = metric_lines(result, ranking.improved), slice_lines(result)
     if len(metrics) > detail.lines:
         metrics.sort(key=lambda metric: metric.verdict in ("pass", ""))
     worst = ranking.worst
-    lower = [] if worst is ranking.lower else ranking.lower
 
-    def row_list(title: str, found: list[RankedRow], quote: int = 0) -> RowList:
+    def row_list(title: str, found: list[RankedRow], quote: int = 0, *, blamed: bool = False) -> RowList:
         shown = [row_view(result, ranked, quote, links) for ranked in found[: detail.rows]]
+        if not blamed:
+            shown = [row._replace(fault="") for row in shown]
         return RowList(title.format(count(len(found), "question")), shown, len(found) - len(shown))
 
     return View(
@@ -93,15 +96,21 @@ def build_view(
         compared=any(metric.baseline is not None for metric in result.metrics.values()),
         metrics=metrics[: detail.lines],
         more_metrics=len(metrics[detail.lines :]),
-        range_note=range_note(result),
+        range_note="",
         resources=resource_lines(result),
         requests=request_lines(result, detail.quote)[: detail.names],
         broke=bool(ranking.broken),
-        worst=row_list(worst_title(result, ranking), worst, detail.quote),
-        moved="" if worst is ranking.lowest else common_change([ranked.row for ranked in worst]),
-        better=row_list(better_title(result, ranking), ranking.better),
-        lower=row_list("{} also scored worse", lower),
-        added=row_list("Scores of {} that this change adds", ranking.added),
+        worst=row_list(worst_title(result, ranking), worst, detail.quote, blamed=True),
+        moved=common_change([ranked.row for ranked in ranking.broken or ranking.dropped]),
+        better=row_list("{} got better", ranking.better),
+        lower=row_list("{} also scored worse", ranking.dropped if ranking.broken else []),
+        added=row_list(
+            f"{{}} added{verdict.right_and_wrong(result.findings.changes)}",
+            ranking.added,
+            detail.quote,
+            blamed=True,
+        ),
+        edited=row_list("{} with a new reference", ranking.edited, detail.quote),
         known=row_list("{} with a check that fails on the baseline too", ranking.known_failures),
         withheld=result.run.text == "withheld",
         slices=slices[: detail.lines],

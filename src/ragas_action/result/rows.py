@@ -78,6 +78,8 @@ class Scored(Answer):
     response_digest: str | None = None
     context_digests: list[str] | None = None
     """One for each passage. The digests show what moved even where the text is withheld."""
+    reference: str | None = None
+    """On the baseline's side of a row, only where the change edits it."""
 
 
 class ScoredRow(Scored, Row):

@@ -20,8 +20,8 @@ RISE: Direction = 1
 
 FEW_RERUNS = 4
 """Enough to confirm a move where no score varies."""
-_RERUNS_PER_SAMPLE = 12
-"""The most re-runs for each of the baseline's samples. Beyond that, the doubt is about the baseline."""
+_RERUNS_PER_SAMPLE, _MOST_RERUNS = 16, 48
+"""The most re-runs for each of the baseline's samples, and in all."""
 LEAST_RERUNS = 2
 """However many rows moved together, since one re-run could fall into the same hiccup as the first sample."""
 _RISK = 0.004
@@ -88,7 +88,7 @@ class Move:
 
     @property
     def most_reruns(self) -> int:
-        return _RERUNS_PER_SAMPLE * min(len(self.before), SAMPLES_WANTED)
+        return min(_RERUNS_PER_SAMPLE * len(self.before), _MOST_RERUNS)
 
     def chance(self) -> float:
         """How often chance reproduces a move this well."""
@@ -174,9 +174,8 @@ def confirm(moves: Sequence[Move], all_series: Sequence[Series], shards: int) ->
         for move in lasting if shards == 1 else ():
             move.confirmed = move.confirmed or _is_plainly_lasting(move, series, all_series)
         in_reach = _beyond_chance({move: move.chance_at_best() for move in lasting}, tried, risk)
-        hopeful += [
-            move for move in alike if move.is_open and (move.reruns < 2 * FEW_RERUNS or move in in_reach)
-        ]
+        least = FEW_RERUNS if series.noisy else 2 * FEW_RERUNS
+        hopeful += [move for move in alike if move.is_open and (move.reruns < least or move in in_reach)]
     return hopeful
 
 

@@ -64,11 +64,8 @@ def check_rows(
     def stand_alone(moves: Sequence[Move]) -> bool:
         return _is_deterministic(questions.all_series, apart_from={move.pair.row for move in moves})
 
-    if questions.too_many_broke(drops) and _repeats_itself(questions.all_series, [*drops, *rises]):
-        for move in [*drops, *rises]:
-            move.confirmed = True
-        return strict_failures(drops) + questions.weigh([*drops, *rises])
-    drops = [move for move in drops if not is_flaky(move.pair)]
+    is_plain = questions.too_many_broke(drops) and _repeats_itself(questions.all_series, [*drops, *rises])
+    drops = [move for move in drops if is_plain or not is_flaky(move.pair)]
     compared = [move for move in drops if move.pair.before and not move.series.metric.check]
     critical = [move for move in compared if move.is_strict]
     doubted = [] if stand_alone(critical) else critical
@@ -79,7 +76,7 @@ def check_rows(
         found.append(finding("critical_row_may_have_broken", "inconclusive", doubted, doubted[0].series.name))
     if not any(each.verdict == "fail" for each in questions.weigh([*compared, *rises])):
         return found
-    if any(test.outcome == "dropped" for test in tests) and stand_alone([*compared, *rises]):
+    if is_plain or (any(test.outcome == "dropped" for test in tests) and stand_alone([*compared, *rises])):
         for move in [*compared, *rises]:
             move.confirmed = True
         found.append(finding("rows_broke", "fail", compared))
@@ -100,10 +97,11 @@ def _is_deterministic(all_series: Sequence[Series], apart_from: Iterable[str] = 
 
 
 def _repeats_itself(all_series: Sequence[Series], apart_from: Sequence[Move]) -> bool:
-    """Whether nearly all the other rows have the baseline's answer, word for word."""
+    """Whether nearly all other rows have the baseline's very words, or after an outage its earlier score."""
     moved = {move.pair.row for move in apart_from}
-    same = {pair.row: pair.same_answer for each in all_series for pair in each.pairs if pair.row not in moved}
-    return bool(same) and sum(same.values()) >= _DETERMINISTIC * len(same) - TOLERANCE
+    others = [pair for series in all_series for pair in series.pairs if pair.row not in moved]
+    same = {pair.row for pair in others if pair.same_answer or (pair.collapsed and not pair.change)}
+    return len(same) >= max(1, _DETERMINISTIC * len({pair.row for pair in others}) - TOLERANCE)
 
 
 def is_flaky(pair: Pair) -> bool:

@@ -53,7 +53,7 @@ class Life:
             case "blip" if self._can_rerun:
                 trouble = {"blip": rng.sample(numbers, rng.choice([1, 5]))}
             case "outage":
-                trouble = {"down": rng.sample(numbers, round(len(numbers) * rng.choice([0.1, 0.4, 1])))}
+                trouble = {"down": rng.sample(numbers, rng.choice([2, len(numbers) * 2 // 5, len(numbers)]))}
                 # Nothing can know the level of a score that is first recorded in an outage.
                 edits = [edit for edit in edits if edit in life.KEEP_THE_SCORES]
         if trouble:

@@ -164,6 +164,14 @@ def test_an_outage_on_a_push_is_not_taken_for_the_judges_drift(team, judge):
     assert "judge_drifted" not in codes(result)
 
 
+def test_merged_refusals_are_not_taken_for_an_outage_because_another_row_slipped_on_that_push(team):
+    team.push(rows(range(20)), answers(), {"app.py": APPLICATION + FAILS_ONCE})
+    refusing = answers() | {f"L{n}x": {"response": "I don't know.", "retrieved_contexts": []} for n in (1, 2)}
+    team.push(answers=refusing, env={"BLIP": "1"})
+
+    assert team.pull_request(files={"README.md": "Docs."}).verdict == "pass"
+
+
 MATCHES = "def matches(row):\n    return row['response'] == row['reference']\n"
 
 

@@ -162,7 +162,7 @@ class Gate:
         for series in self._series:
             yield from limits.check_limits(series)
             yield from figures.remarks(series, old_metrics.get(series.name))
-            if series.still_collapsed and series.gated:
+            if series.gated and sum(pair.is_still_down for pair in series.pairs) > len(series.pairs) / 2:
                 yield Finding(code="baseline_collapsed", verdict="inconclusive", metric=series.name)
         for resource in self._resources:
             yield from resource.findings()

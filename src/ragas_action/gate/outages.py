@@ -50,18 +50,17 @@ def choose_levels(all_series: Sequence[Series]) -> None:
     """Choose what the scores that collapsed in the baseline are compared with.
 
     If some are back, it was an outage, and the level before it holds. If they are still as low, the collapse
-    was merged, and is not this change's doing.
+    was merged, and is not this change's doing. A score that came back during the push itself was a slip, and
+    says nothing about the others.
     """
-    marked = [pair for series in all_series for pair in series.pairs if pair.collapsed]
-    is_over = sum(pair.own - pair.latest >= FAR for pair in marked) > _TOGETHER * len(marked)
-    for pair in marked:
-        if is_over:
-            pair.before, pair.same_output = pair.before[:-1] or pair.before, False
-        else:
-            pair.before = pair.before[-1:]
+    lasting = [pair for each in all_series for pair in each.pairs if pair.collapsed and not pair.was_a_slip]
+    is_over = sum(pair.own - pair.latest >= FAR for pair in lasting) > _TOGETHER * len(lasting)
     for series in all_series:
-        count = sum(pair.collapsed for pair in series.pairs)
-        series.recovered = is_over and count > 0
-        series.still_collapsed = not is_over and count > len(series.pairs) / 2
+        for pair in (pair for pair in series.pairs if pair.collapsed):
+            if is_over or pair.was_a_slip:
+                pair.before, pair.same_output = pair.before[:-1] or pair.before, False
+                series.recovered = True
+            else:
+                pair.before, pair.is_still_down = pair.before[-1:], True
         if series.recovered:
             series.baseline = series.scale.score(stats.mean([pair.before[-1] for pair in series.pairs]))

@@ -54,12 +54,12 @@ class History:
     def new_levels(self) -> Iterator[Ask]:
         """After a merge, a score that moved far is sampled again until it comes back or has a new level."""
         for row, move in self._moves.items():
-            if move.is_open and move.reruns < FEW_RERUNS and row not in self._outage:
+            if move.is_open and move.reruns < FEW_RERUNS:
                 yield Ask("repeat", row, self._series.name, moves.next_reruns(move, FEW_RERUNS))
 
     def _carry(self, pair: Pair, is_new_sample: bool) -> Carried:
         old = pair.planned.compared_with
-        if old and pair.collapsed and not self._series.recovered and pair.change < FAR:
+        if old and pair.is_still_down and pair.change < FAR:
             return Carried(old.cells[self._series.name].earlier, collapsed=True)
         if pair.row in self._outage:
             kept = pair.before

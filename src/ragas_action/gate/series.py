@@ -47,6 +47,8 @@ class Pair:
     """The baseline's answer scored far below a re-run that was made at the time."""
     collapsed: bool = False
     """The baseline's latest sample fell together with many others, as in an outage."""
+    is_still_down: bool = False
+    """It collapsed, and nothing shows that an outage was the cause."""
 
     @property
     def row(self) -> str:
@@ -103,8 +105,7 @@ class Series:
     model_drift: float = 0.0
     """How much more the replies to the baseline's own requests score today, where that is significant."""
     recovered: bool = False
-    still_collapsed: bool = False
-    """Whether scores that collapsed in the baseline are back, or most scores are among those that are not."""
+    """Whether scores that collapsed in the baseline are compared with their level before that."""
 
     @property
     def metric(self) -> MetricDefinition:

@@ -17,6 +17,7 @@ from ragas_action.baseline import (
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.trust import refuse_untrusted
 from ragas_action.dataset import Dataset, dataset_from, load_dataset
+from ragas_action.gate.policy import TOO_MANY
 from ragas_action.pipeline import shards
 from ragas_action.pipeline.review import reviewed
 from ragas_action.project import Location, Project, load_project
@@ -149,9 +150,12 @@ def _reusing(setup: Setup, ci: CiContext, options: RunOptions, found: Found | No
     scorers = {name: metric.scorer for name, metric in baseline.metrics.items()}
     if any(scorers.get(name) != metric.scorer for name, metric in setup.definitions.items()):
         return None
-    # After an outage the baseline says nothing of the application. Nor does a score whose inputs are unknown.
-    cells = (cell for row in baseline.rows for cell in row.cells.values())
-    if any(cell.collapsed or (cell.state == "scored" and not cell.fingerprint) for cell in cells):
+    # The baseline says nothing of the application where scores have just collapsed, or where many still are.
+    cells = [cell for row in baseline.rows for cell in row.cells.values()]
+    collapsed = [cell for cell in cells if cell.collapsed]
+    if any(cell.again for cell in collapsed) or len(collapsed) > TOO_MANY * len(cells):
+        return None
+    if any(cell.state == "scored" and not cell.fingerprint for cell in cells):  # its inputs are unknown
         return None
     dataset = project.location.root / project.config.dataset.path
     if dataset.exists() and project.location.relative(dataset) != baseline.run.dataset:

@@ -38,7 +38,7 @@ ragas-action run --config "$config" --out "$out/main"
 printf '\n== 2. A pull request with a mistake\n\n'
 pull_request mistake.patch pull-request
 
-printf '\n== 3. The question that broke worst\n\n'
+printf '\n== 3. A question that broke\n\n'
 worst=$(python3 -c 'import json, sys; print(json.load(sys.stdin)["findings"]["broke"][0])' <"$out/pull-request/result.json")
 ragas-action show "$worst" --out "$out/pull-request"
 

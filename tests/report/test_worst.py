@@ -1,5 +1,5 @@
 from ragas_action.config.gate import Limits
-from ragas_action.report import WorstRow, rows_to_rerun, something_moved, worst_rows
+from ragas_action.report import rows_to_rerun, something_moved, worst_rows
 from ragas_action.result.findings import Changes, Findings, Move
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.rows import Cell
@@ -21,13 +21,21 @@ def ids(result):
 
 
 def test_a_worst_row_has_its_line_scores_and_cause():
-    cause = (
-        "The answer is unsupported. Passage 1 is no longer retrieved, and the answer changed. "
-        "Reference fact not covered: “The tent can be returned within 30 days.” "
-        "Judge: No passage says so."
-    )
-    asked = "How long do I have to return a tent?"
-    assert worst_rows(stories.failing(), 1) == [WorstRow("q0", 1, "context_recall", 1.0, 0.0, cause, asked)]
+    (worst,) = worst_rows(stories.failing(), 1)
+    assert (worst.id, worst.line, str(worst.scores[0])) == ("q0", 1, "context_recall 1.00 → 0.00")
+    assert worst.cause == "Passage 1 is no longer retrieved, and the answer changed."
+
+
+def test_a_long_passage_that_was_lost_is_quoted_from_what_the_question_needs():
+    old = row(0, retrieved_contexts=["Other things come first here. " * 9 + row(0).reference])
+    result = decided([row(0, "retrieval")], [old], "fail", broke=["q0"])
+    assert worst_rows(result, 1)[0].clues[-1].text == "The tent can be returned within 30 days."
+
+
+def test_none_from_a_python_metric_counts_as_the_worst():
+    head = [scored(0, None, cells={"f": Cell(state="not_applicable", fingerprint="x")})]
+    (worst,) = worst_rows(compared(head, [scored(0, 1)], MetricResult(type="python")), 9)
+    assert str(worst.scores[0]) == "f 1.00 → no score, which counts as the worst"
 
 
 def test_critical_rows_lead_and_falls_that_did_not_repeat_are_left_out():
@@ -53,8 +61,7 @@ def test_a_new_refusal_is_a_fall():
         [scored(0, None, cells={"f": Cell(state="no_claims")}), scored(1, 1)], [scored(0, 1), scored(1, 1)]
     )
     (worst,) = worst_rows(result, 9)
-    assert (worst.id, worst.before, worst.after) == ("q0", 1, None)
-    assert worst.cause.startswith("The answer is declined.")
+    assert (worst.id, worst.fault, str(worst.scores[0])) == ("q0", "declined", "f 1.00 → refusal")
 
 
 def test_a_row_that_the_application_failed_on_says_why():

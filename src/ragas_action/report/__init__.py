@@ -2,7 +2,7 @@
 
 from ragas_action.report.comment import render_comment
 from ragas_action.report.ranking import rows_to_rerun, something_moved
-from ragas_action.report.row_view import Links, WorstRow, worst_rows
+from ragas_action.report.row_view import Links, worst_rows
 from ragas_action.report.svg import badge_svg, trend_svg
 from ragas_action.report.templates import check_template
 from ragas_action.report.terminal import print_summary
@@ -11,7 +11,6 @@ from ragas_action.report.write import REPORT_FILES, write_page, write_reports
 __all__ = [
     "REPORT_FILES",
     "Links",
-    "WorstRow",
     "badge_svg",
     "check_template",
     "print_summary",

@@ -73,9 +73,10 @@ def passage_clues(row: ScoredRow, most: int) -> list[Clue]:
         return []
     useful = {said.rank for cell in row.before.cells.values() for said in cell.evidence if said.ok}
     rank = min(gone, key=lambda rank: (rank not in useful, rank))
-    clues = [Clue("No longer retrieved", _only_in(row.before, rank, row, most))]
+    wanted = " ".join([*(row.reference_contexts or []), row.before.response or ""])
+    clues = [Clue("No longer retrieved", _only_in(row.before, rank, row, most, wanted))]
     if rank in diff.new:
-        clues.append(Clue("In its place", _only_in(row, rank, row.before, most)))
+        clues.append(Clue("In its place", _only_in(row, rank, row.before, most, "")))
     return [clue for clue in clues if clue.text]
 
 
@@ -121,9 +122,14 @@ def evidence_clue(said: Evidence, metric: MetricDefinition) -> Clue:
     return Clue(label, said.text, said.reason, "Judge" if metric.judged else "")
 
 
-def _only_in(side: Scored, rank: int, other: Scored, most: int) -> str:
-    """What a passage holds that the other side's do not; its id, where there is no text."""
+def _only_in(side: Scored, rank: int, other: Scored, most: int, wanted: str) -> str:
+    """What a passage holds that the other side lacks. A long text starts where it is most like `wanted`."""
     passages = side.retrieved_contexts or side.retrieved_context_ids or []
     if not 0 < rank <= len(passages):
         return ""
-    return line(" ".join(missing_text(passages[rank - 1], other.retrieved_contexts or [])), most)
+    sentences = missing_text(passages[rank - 1], other.retrieved_contexts or [])
+    if sum(map(len, sentences)) > most:
+        words = set(wanted.split())
+        shared = [len(words.intersection(sentence.split())) for sentence in sentences]
+        sentences = sentences[shared.index(max(shared)) :]
+    return line(" ".join(sentences), most)

@@ -116,11 +116,12 @@ def figures(result: Result, name: str) -> Figures:
     if metric.delta is None:
         return Figures(score(before, digits), score(after, digits), NONE)
     low, high = metric.interval or (0.0, 0.0)
-    # Re-runs of single questions can be certain where the interval of the mean is not.
-    would_mislead = low < 0 < high and (metric.verdict != "pass" or metric.improved)
-    interval = f"{signed(low, digits)} to {signed(high, digits)}"
     shown = _subtraction(before, after, digits)
-    return shown._replace(interval=interval) if round(high - low, digits) and not would_mislead else shown
+    # Re-runs of single questions can be certain where the mean is not, and excused rows are in no interval.
+    is_certain = metric.verdict == "fail" or metric.improved
+    if (is_certain and low < 0 < high) or not low < metric.delta < high or not round(metric.delta, digits):
+        return shown
+    return shown._replace(interval=f"{signed(low, digits)} to {signed(high, digits)}")
 
 
 def _metric_line(result: Result, name: str, *, improved: bool) -> MetricLine:
@@ -213,4 +214,5 @@ def _trend(metric: MetricResult, points: list[float | None]) -> str:
     middle = (max(means) + min(means)) / 2
     height = max(max(means) - min(means), _TREND_SPAN * Scale.of(metric, means).width)
     places = (min(1.0, max(0.0, 0.5 + (mean - middle) / height)) for mean in means)
-    return "".join(_BARS[round(place * (len(_BARS) - 1))] for place in places)
+    bars = [_BARS[round(place * (len(_BARS) - 1))] for place in places]
+    return "".join(bars) if len(set(bars)) > 1 else ""

@@ -21,6 +21,7 @@ from ragas_action.word_diff import Piece, word_diff
 _SCORES = 4
 _OBJECTIONS = 3
 _TURNS = 2
+_ANNOTATION_QUOTE = 120
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class ScoreLine(NamedTuple):
 class RowView(NamedTuple):
     id: Code
     question: str
+    line: int | None
     place: str
     url: Url
     critical: bool
@@ -102,6 +104,7 @@ def row_view(result: Result, ranked: RankedRow, quote: int, links: Links) -> Row
     return RowView(
         id=name(row.id),
         question=diagnosis.question(row, 140),
+        line=at,
         place=f"{line(PurePosixPath(dataset).name, 60)}:{at}" if dataset and at else "",
         url=links.to_line(dataset, at),
         critical=row.critical,
@@ -158,29 +161,7 @@ def _both(before: str | None, now: str | None, most: int) -> tuple[list[Piece], 
     return [], [Piece(line(now, most))] if now else []
 
 
-class WorstRow(NamedTuple):
-    id: str
-    line: int | None
-    """None also for a row that the change removes."""
-    metric: str
-    before: float | None
-    """None for a row that is named for its low score, not for a drop."""
-    after: float | None
-    """None where the answer became a refusal."""
-    cause: str
-    """One line of plain text. It may quote the application, and is not escaped."""
-    question: str
-
-
-def worst_rows(result: Result, count: int) -> list[WorstRow]:
-    """A first run that passes blames none."""
-    if result.baseline is None and result.verdict == "pass":
-        return []
-    found = []
-    for ranked in Ranking(result).worst[:count]:
-        row, worst, view = ranked.row, ranked.shifts[0], row_view(result, ranked, 120, Links())
-        said = [view.fault and f"The answer is {view.fault}.", view.cause, *map(str, view.clues[:1])]
-        why = " ".join(filter(None, said)) or "No reason is on record."
-        at = None if view.removed else row.line
-        found.append(WorstRow(row.id, at, worst.metric, worst.before, worst.after, why, view.question))
-    return found
+def worst_rows(result: Result, most: int) -> list[RowView]:
+    """The rows to annotate. A first run that passes blames none."""
+    found = Ranking(result).worst if result.baseline or result.verdict != "pass" else []
+    return [row_view(result, ranked, _ANNOTATION_QUOTE, Links()) for ranked in found[:most]]

@@ -26,6 +26,9 @@ _ABOUT_ROWS: tuple[Code, ...] = (
 _SHOWN_BELOW: tuple[Code, ...] = (
     *_ABOUT_ROWS,
     "out_of_date",
+    "below_min",
+    "above_max",
+    "over_max_drop",
     "mean_dropped",
     "mean_may_have_dropped",
     "mean_rose",
@@ -158,9 +161,8 @@ def _why_it_passed(result: Result, ranking: Ranking) -> str:
     for finding in result.findings.reasons:
         if finding.code == "resource_rose":
             return f"{news}, but {sentence(finding, result)}"
-        if finding.code in ("model_drifted", "drifted_from_best"):
-            what = "the model" if finding.code == "model_drifted" else finding.metric
-            return f"{news}, but {what} has drifted"
+        if finding.code == "model_drifted":
+            return f"{news}, but the model has drifted"
     return news
 
 

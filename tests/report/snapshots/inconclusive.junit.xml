@@ -36,7 +36,7 @@ Largest drops. Retrieval changed in each.
       <system-out>0.89, baseline 0.89, change 0.00; pass</system-out>
     </testcase>
     <testcase classname="ragas-action" name="context_recall">
-      <skipped message="0.80, baseline 0.95, change −0.15; inconclusive" />
+      <skipped message="0.80, baseline 0.95, change −0.15 (−0.36 to +0.06); inconclusive" />
     </testcase>
   </testsuite>
 </testsuites>

@@ -11,9 +11,8 @@ from ragas_action.ci.context import CiContext
 from ragas_action.errors import PublishError
 from ragas_action.redact import Redactor
 from ragas_action.report import worst_rows
-from ragas_action.report.commands import run_command
 from ragas_action.result.models import Result
-from ragas_action.text import line, score
+from ragas_action.text import line
 
 SUMMARY_LIMIT = 1_000_000
 """Bytes of report, under GitHub's 1 MiB."""
@@ -86,14 +85,13 @@ def annotate_rows(step: WorkflowStep, result: Result, *, blocks: bool) -> None:
         return
     # One error is left for the step that fails the job, and the warnings for what GitHub refused.
     for row in worst_rows(result, MAX_ANNOTATIONS - 1):
-        cause = line(f"Row {line(row.id, 80)}: {row.cause}")
-        moved = f"is {score(row.after)}"
-        if row.before is not None:
-            moved = f"went from {score(row.before)} to {score(row.after)}"
+        said = [row.fault and f"The answer is {row.fault}.", row.cause, *map(str, row.clues[:1])]
+        cause = line(f"Row {row.id}: {' '.join(filter(None, said)) or 'No reason is on record.'}")
+        metric, before, after, _ = row.scores[0]
         step.annotate(
             "error" if blocks else "notice",
-            f"{cause}\n{run_command(result.run, row.id)}".strip(),
+            f"{cause}\n{row.run_command}".strip(),
             file=result.run.dataset,
             **({"line": row.line} if row.line else {}),
-            title=f"{line(row.metric, 80)} {moved}",
+            title=f"{metric} went from {before} to {after}" if before else f"{metric} is {after}",
         )

@@ -56,6 +56,7 @@ RELEASED_INIT = (
     "factual_correctness",
 )
 """The metrics that `init` of d399faf writes for these rows."""
+GROUPS, MORE_GROUPS = ("stock", "default", "noisy", "large"), ("init", "public")
 MAIN = "refs/heads/main"
 STOCK = """
 import asyncio, inspect, json, os, sys
@@ -289,12 +290,11 @@ def lines_of(group, options):
     elif group == "public":
         yield Line("The default suite in a public repository", events=(1, 1, 1, 6, 6), is_public=True)
     elif group == "init":
+        released = "The metrics of d399faf's `init`"
+        if options.release:
+            yield Line(f"{released}, run by the release", metrics=RELEASED_INIT, python=options.release)
+        yield Line(released, metrics=RELEASED_INIT)
         yield Line("The metrics of `init`", metrics=metrics_of_init(options.dataset))
-        yield Line("The metrics of d399faf's `init`", metrics=RELEASED_INIT)
-    elif group == "release":
-        yield Line(
-            "The metrics of d399faf's `init`, run by --release", metrics=RELEASED_INIT, python=options.release
-        )
 
 
 def row(*cells):
@@ -387,24 +387,17 @@ def print_totals(months):
 
 
 def main():
-    groups = ("stock", "large", "default", "noisy", "init", "public")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path, help="a file in the format of CLAPnq's annotated data")
-    parser.add_argument(
-        "groups", nargs="*", help=f"any of {', '.join(groups)}, release; the first five by default"
-    )
-    parser.add_argument(
-        "--release", metavar="PYTHON", help="the interpreter of another checkout, for `release`"
-    )
+    parser.add_argument("groups", nargs="*", help=f"{', '.join(GROUPS)} by default; {', '.join(MORE_GROUPS)}")
+    parser.add_argument("--release", metavar="PYTHON", help="another checkout's interpreter, for `init`")
     parser.add_argument("--seed", type=int, default=0, help="of the model's draws")
-    parser.add_argument(
-        "--latency", type=float, default=0, help="the judge's seconds; the model takes twice that"
-    )
+    parser.add_argument("--latency", type=float, default=0, help="the judge's seconds, and half the model's")
     parser.add_argument("--jobs", type=int, default=2, help="how many months run at once")
     options = parser.parse_args()
-    chosen = options.groups or [*groups[:5], *(["release"] if options.release else [])]
-    if not set(chosen) <= {*groups, "release"} or ("release" in chosen and not options.release):
-        parser.error(f"choose among {', '.join(groups)}, and release with --release")
+    chosen = options.groups or GROUPS
+    if not set(chosen) <= {*GROUPS, *MORE_GROUPS}:
+        parser.error(f"the groups are {', '.join(GROUPS + MORE_GROUPS)}")
     lines, months = [line for group in chosen for line in lines_of(group, options)], {}
     with ProcessPoolExecutor(options.jobs) as pool:
         for line, jobs in zip(lines, pool.map(go_through, lines, itertools.repeat(options)), strict=True):

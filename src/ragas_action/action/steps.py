@@ -51,7 +51,7 @@ def prepare(ci: CiContext, step: WorkflowStep) -> int:
 
 
 def evaluate(ci: CiContext, step: WorkflowStep) -> int:
-    """Fails only for what the last step would not: the verdict waits until the reports are out."""
+    """Score, or merge the shards. A verdict fails the job only in the last step, after the reports."""
     inputs = _inputs(ci)
     if inputs.mode == "publish":
         return 0
@@ -101,7 +101,7 @@ def _inputs(ci: CiContext) -> ActionInputs:
 
 
 def _clear_reports(inputs: ActionInputs) -> None:
-    """What an earlier step, an earlier job or the commit itself left there must not pass for this run's."""
+    """Delete the reports and the change's cache that an earlier step, job or the commit itself left."""
     state, out = inputs.location.state, inputs.location.out
     if inputs.results and Path(inputs.results).resolve().is_relative_to(out):
         raise ConfigError("The merged reports are written there.", where="results", fix="Use another folder.")
@@ -142,7 +142,7 @@ def _cache_outputs(inputs: ActionInputs, ci: CiContext) -> dict[str, str]:
 
 
 def _may_cache(inputs: ActionInputs, ci: CiContext) -> bool:
-    """What a job with secrets saves, the default branch reads. `run` reports the refusal itself."""
+    """False for a fork's code in a job with secrets, since the default branch would read what it saves."""
     try:
         refuse_untrusted(inputs.location, ci)
     except ConfigError:

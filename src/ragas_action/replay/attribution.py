@@ -43,7 +43,7 @@ class Attribution:
         return row
 
     def assign(self, call: ModelCall) -> bool:
-        """False if the call is no row's, but part of the application's start-up."""
+        """Give the call to a row. Returns False if it is part of the application's start-up instead."""
         self._in_flight = [*(other for other in self._in_flight if not other.ended.is_set()), call]
         self._most_at_once = max(self._most_at_once, len(self._in_flight))
         if row := self._asker(call.request):
@@ -79,7 +79,7 @@ class Attribution:
             rows = [row for row in rows if len(text) < 4 * len(row.question) + 500]
 
         def likelihood(row: OpenRow) -> tuple[bool, int, int, int]:
-            """History and passages may hold other rows' questions. A row's own tends to come last."""
+            """Prefer the question that comes last, since history and passages may hold other rows'."""
             is_idle = all(call.ended.is_set() for call in row.calls)
             return is_idle, text.rfind(row.question) + len(row.question), len(row.question), -len(row.calls)
 

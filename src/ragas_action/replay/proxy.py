@@ -51,7 +51,7 @@ class Proxy:
         """The URL at the proxy and the headers behind each pair of a request's digests."""
 
     async def listen(self, upstream: Upstream) -> str:
-        """The host and port whose requests go to `upstream`."""
+        """Open a port whose requests go to `upstream`, and return its host and number."""
         server = web.Server(
             partial(self._handle, upstream),
             handler_cancellation=True,
@@ -165,7 +165,7 @@ class Proxy:
     async def _replay(
         self, request: web.BaseRequest, call: ModelCall, *, for_a_row: bool
     ) -> web.StreamResponse:
-        """Replies keep their recorded pace until the application has waited for one of that model.
+        """Send the recorded reply, at its recorded pace until the application has waited for that model.
 
         An instant reply would meet any timeout, also one that the model never can.
         """

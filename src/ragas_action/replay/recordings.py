@@ -19,15 +19,15 @@ from ragas_action.replay.response import ModelResponse
 from ragas_action.replay.store import ReplayStore
 
 _DAY = 86_400_000_000
-"""A run is named by the microsecond at which it started."""
+"""In microseconds, since a run is named by the microsecond at which it started."""
 _MAX_AGE = 28 * _DAY
 """A merge renews an older reply. The cache drops its request after 30 idle days."""
 _RENEWED_SHARE, _FEWEST_RENEWED = 0.03, 3
 """The rows that a merge asks live though they are unchanged, so that a drifting model shows."""
 _OWN = "0"
-"""In place of a run, for the replies that a change keeps for itself. To a merge they are too old."""
+"""The run in the ids of the replies that a change keeps for its later pushes. A merge finds them too old."""
 _UNLISTED = "1"
-"""Likewise, for an index that is kept only for the run's second process."""
+"""The run in the ids of embeddings that no baseline lists, which are kept for the run's second process."""
 _LONGEST_KEPT_INPUT = 10_000
 """Characters. A longer request for embeddings is a batch of documents, which no report compares."""
 
@@ -93,7 +93,7 @@ class Recordings:
         self._repeated: set[str] = set()
 
     def renew_some(self, rows: Sequence[str], among: int) -> None:
-        """On a merge of `among` rows, let those of `rows` whose replies are the oldest go live."""
+        """On a merge, let the `rows` with the oldest replies go live. `among` is the size of the batch."""
         if self.mode is not Mode.MERGE:
             return
         recorded = [row for row in rows if self._rows.get(row)]
@@ -119,7 +119,7 @@ class Recordings:
                 return
 
     def keep(self, call: ModelCall, response: ModelResponse) -> None:
-        """Enter the whole, successful reply to a request that went live."""
+        """Store the whole, successful reply to a live call, if this run or a later one may need it."""
         request = call.request
         if self.mode is Mode.CHANGE:
             run = _OWN
@@ -137,7 +137,7 @@ class Recordings:
             self._index[call.slot] = call.reply_id
 
     def release(self, call: ModelCall) -> None:
-        """A call that failed does not count: the SDK's next attempt takes its number."""
+        """Give back the number of a call that failed, so that the SDK's next attempt takes it."""
         if not call.request.is_embedding:
             heapq.heappush(self._released[call.series], call.number)
 

@@ -44,7 +44,7 @@ class ReplayStore:
             return None
 
     def put_request(self, request: ModelRequest) -> None:
-        """Each turn of a conversation repeats the turns before it, so requests share pieces of their text."""
+        """Store it in pieces that requests share, since a conversation's turns repeat the earlier ones."""
         fields = [request.address, request.headers, request.model, request.kind, request.body]
         text = json.dumps([*fields, request.key_sources], separators=(",\n", ":"))
         # JSON has no line break of its own, so those that are added here can all be taken out again.
@@ -78,7 +78,7 @@ class ReplayStore:
         return text_id
 
     def _text(self, text_id: str) -> str:
-        """Raises a LookupError if the cache has lost a piece."""
+        """The text that `_put_text` stored. Raises a LookupError if the cache has lost a piece."""
         entry = self.get(text_id).decode()
         if entry[0] == "=":
             return entry[1:]

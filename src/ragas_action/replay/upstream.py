@@ -104,7 +104,7 @@ class UpstreamClient:
     async def _send_asking_usage(
         self, request: web.BaseRequest, url: URL, content: bytes, received: Received
     ) -> aiohttp.ClientResponse:
-        """OpenAI's streams state their usage only if asked, and LangChain stops asking behind a proxy."""
+        """Send the request, and ask a stream for its usage, which LangChain stops doing behind a proxy."""
         if url.path.endswith("/chat/completions") and (asking := _asking_usage(content)):
             reply = await self._send(request, url, asking)
             if reply.status not in (400, 422):  # with which a server refuses a field that it does not know

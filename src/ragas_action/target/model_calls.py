@@ -235,7 +235,7 @@ class ModelCalls:
 
 
 def _mode(ci: CiContext, *, recording: bool) -> Mode:
-    """In CI only a change is replayed wholly. A job that is not known to be for one, or a push, is live."""
+    """How this job uses the recordings. In CI, one that is neither a change nor a push is live."""
     if not recording and (ci.tests_a_change or not ci.system):
         return Mode.CHANGE
     if ci.is_push:  # a shard's job does not record the baseline, but its result becomes part of one

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from ragas_action.cli import main
+from ragas_action.config.judge import JudgeSettings
 from ragas_action.config.settings import Config
 from ragas_action.errors import ConfigError
 from ragas_action.metrics.catalog import KINDS
@@ -95,6 +96,14 @@ def test_configs_in_examples_load(page):
             if "metrics" not in settings:
                 rest["metrics"] = ["exact_match"]
             plan_metrics(project_from(rest | settings, locate("ragas.yml")).config)
+
+
+def test_the_judge_of_each_provider_loads():
+    judges = re.findall(r"\| `(\{.*\})` \|", part(read("judges.md"), "## Providers"))
+
+    assert len(judges) > 5
+    for judge in judges:
+        JudgeSettings.model_validate(load_yaml(judge, "judges.md", ConfigError).data)
 
 
 def test_the_readme_shows_the_basic_workflow_and_links_to_every_page():

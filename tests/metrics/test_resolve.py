@@ -50,7 +50,7 @@ def test_the_local_metrics_and_a_python_function_need_no_judge():
 @pytest.mark.parametrize(
     ("written", "words"),
     [
-        ("zzz", "docs/metrics.md lists"),
+        ("zzz", "docs/reference.md lists"),
         ({"cites": {"python": "evals.checks"}}, "a colon"),
         ({"cites": {"python": "a:b", "type": "bleu"}}, "Remove one"),
         ({"cites": {"python": "a:b", "scael": [0, 5]}}, "'scale'"),

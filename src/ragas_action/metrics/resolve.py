@@ -100,7 +100,7 @@ def _kind(name: str, settings: MetricSettings) -> Kind:
     kind = lookup(written)
     if kind is None:
         near = get_close_matches(written.lower(), [*NAMES, *SUITES], n=1)
-        fix = f"Did you mean '{near[0]}'?" if near else "docs/metrics.md lists the metrics."
+        fix = f"Did you mean '{near[0]}'?" if near else "docs/reference.md lists the metrics."
         own = "" if settings.type else " A name of your own needs `type` or `python`."
         raise SettingError(keys, f"Unknown metric '{written}'.", fix=fix + own)
     if settings.python and kind.backend != "python":

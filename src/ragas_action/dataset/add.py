@@ -17,7 +17,7 @@ from ragas_action.dataset.logs import LoggedQuestion
 from ragas_action.dataset.table import Table
 from ragas_action.dataset.writers import check_writable, replace_file, write_dataset
 from ragas_action.errors import DataError
-from ragas_action.rows import Row
+from ragas_action.rows import Message, Row
 from ragas_action.text import unguard_formula
 
 
@@ -70,9 +70,8 @@ class GoldenFile:
         first: dict[tuple[str, ...], LoggedQuestion] = {}
         counts: Counter[tuple[str, ...]] = Counter()
         for asked in logged:
-            key = _key(
-                [*(turn["content"] for turn in asked.history if turn["role"] == "user"), asked.question]
-            )
+            before = [turn["content"] for turn in asked.history if turn["role"] == "user"]
+            key = _key([*before, asked.question])
             counts[key] += 1
             if key not in first or (asked.reference and not first[key].reference):
                 first[key] = asked
@@ -166,7 +165,7 @@ class GoldenFile:
         return added
 
     def _rows_at(self, path: Path) -> list[Row]:
-        """None at all if the file cannot be read."""
+        """The file's rows, or none if it cannot be read."""
         is_in_folder = (self._root / self._settings.path).is_dir()
         place = {"path": str(path.absolute()), "split": None if is_in_folder else self._settings.split}
         try:
@@ -187,10 +186,8 @@ def _shaped_like(example: Any, text: str) -> Any:
 
 def _key_of_row(row: Row) -> tuple[str, ...]:
     asked = row.user_input or ""
-    turns = [*(row.history or []), *(asked if isinstance(asked, list) else [])]
-    return _key(
-        [*(turn.content for turn in turns if turn.type == "human"), *[asked] * isinstance(asked, str)]
-    )
+    turns = [Message(type="human", content=asked)] if isinstance(asked, str) else asked
+    return _key(turn.content for turn in [*(row.history or []), *turns] if turn.type == "human")
 
 
 def _key(questions: Iterable[Any]) -> tuple[str, ...]:

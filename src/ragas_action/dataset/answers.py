@@ -10,7 +10,8 @@ from ragas_action.dataset.cells import CellContext
 from ragas_action.dataset.column_names import fold, looseness, meaning
 from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.fields import parse_field
-from ragas_action.dataset.load import read_table
+from ragas_action.dataset.formats import read_path
+from ragas_action.dataset.load import read_options
 from ragas_action.dataset.object_columns import open_object_columns
 from ragas_action.dataset.parsing import parse_rows
 from ragas_action.dataset.table import json_value, quoted
@@ -52,7 +53,7 @@ def _opened(record: Mapping[str, Any]) -> dict[str, Any]:
     """`{"output": {"answer": ..., "contexts": ...}}` gives both, and loses no other member."""
     opened = dict(record)
     for key, value in record.items():
-        if isinstance(value, dict) and (_rank(str(key)) or (0, 0, ""))[2] == "response":
+        if isinstance(value, dict) and (rank := _rank(str(key))) and rank[-1] == "response":
             others = {name: member for name, member in value.items() if not _is_text(str(name))}
             opened = others | opened
     return opened
@@ -87,7 +88,7 @@ def _rank(key: str) -> tuple[int, int, str] | None:
 
 def load_answers(path: Path) -> list[AnswerRecord]:
     """A file of answers in any format. In it, `answer` is always the response."""
-    table = read_table(path, source=path.name)
+    table, _ = read_path(path, read_options(path.name))
     if not table.rows:
         raise DataError(
             "The file holds no answers.", where=table.source, fix="Check the step that writes it."

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +11,8 @@ from ragas_action.dataset.column_names import fold, is_plural
 from ragas_action.dataset.literals import opens_a_list, parse_literal
 from ragas_action.dataset.table import Numeral, is_blank
 from ragas_action.errors import DataError
+from ragas_action.rows import TokenUsage
+from ragas_action.usage import TOKEN_COUNTS, read_tokens
 
 _PASSAGE_KEYS = (
     "pagecontent",
@@ -32,6 +35,7 @@ _MARKDOWN_TABLE = re.compile(
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "x", "critical"), True) | dict.fromkeys(
     ("false", "no", "n", "0", ""), False
 )
+_LARGEST_AMOUNT = 1e15
 _EXPECTATIONS = dict.fromkeys(("refusal", "refuse", "decline"), "refusal") | {"answer": "answer"}
 
 
@@ -75,14 +79,28 @@ def structure(value: Any) -> Any:
         ) from None
 
 
+def as_list(value: Any) -> Any:
+    """The list that a text spells, if it opens like one. Any other value as it is."""
+    return structure(value) if isinstance(value, str) and opens_a_list(value) else value
+
+
+def succeeds(parse: Callable[..., Any], *arguments: Any) -> bool:
+    """Whether the call raises no DataError."""
+    try:
+        parse(*arguments)
+    except DataError:
+        return False
+    return True
+
+
 def label(value: Any, _: CellContext) -> str:
     """An id or a group. A spreadsheet or a DataFrame turns 7 into 7.0."""
     return scalar(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
 def response(value: Any, context: CellContext) -> str:
-    if isinstance(value, str) and fold(context.column) == "modelresponses" and opens_a_list(value):
-        value = structure(value)
+    if fold(context.column) == "modelresponses":
+        value = as_list(value)
     texts = _texts(value, _ANSWER_KEYS)
     if len(texts) > 1 and not _in_parts(value):
         fix = f"Give one answer as text. A dataset can pick one: columns: {{response: {context.column}.0}}."
@@ -92,8 +110,8 @@ def response(value: Any, context: CellContext) -> str:
 
 def references(value: Any, context: CellContext) -> list[str]:
     """The acceptable answers."""
-    if isinstance(value, str) and is_plural(context.column) and opens_a_list(value):
-        value = structure(value)
+    if is_plural(context.column):
+        value = as_list(value)
     texts = _texts(value, _ANSWER_KEYS)
     texts = ["\n".join(texts)] if _in_parts(value) else texts
     texts = list(dict.fromkeys(text for text in texts if not is_blank(text)))
@@ -112,8 +130,7 @@ def _in_parts(value: Any) -> bool:
 
 def phrases(value: Any, _: CellContext) -> list[str]:
     """One text or a list of them. A text is never split, since it may hold a comma."""
-    if isinstance(value, str) and opens_a_list(value):
-        value = structure(value)
+    value = as_list(value)
     texts = map(scalar, value if isinstance(value, list) else [value])
     return [text.strip() for text in texts if not is_blank(text)]
 
@@ -139,8 +156,7 @@ def members(value: Any, _: CellContext) -> dict[str, Any]:
 
 
 def passages(value: Any, context: CellContext) -> list[str]:
-    if isinstance(value, str) and opens_a_list(value):
-        value = structure(value)
+    value = as_list(value)
     if not isinstance(value, str):
         _note_unread_ids(value, context)
         return _texts(value, _PASSAGE_KEYS)
@@ -200,9 +216,8 @@ def _without_score(item: Any) -> Any:
 
 def labels(value: Any, context: CellContext) -> list[str]:
     """Ids, topics or tags: a list, or text with commas, semicolons, bars or line breaks between them."""
+    value = as_list(value)
     if isinstance(value, str):
-        if opens_a_list(value):
-            return _labels(structure(value), context)
         if value.lstrip().startswith("["):
             with suppress(ValueError):
                 return _labels(parse_literal(value), context)
@@ -228,20 +243,16 @@ def graded_ids(value: Any, context: CellContext) -> dict[str, int | float]:
         return dict.fromkeys(labels(value, context), 1)
     grades: dict[str, int | float] = {}
     for item in value:
-        if isinstance(item, dict):
-            named = {fold(name): member for name, member in item.items()}
-            own = next((named[key] for key in ID_KEYS if key in named), None)
-            given = next((named[key] for key in GRADE_KEYS if key in named), 1)
-            grades |= graded_ids(item, context) if own is None else {label(own, context): grade(given)}
-        elif (
-            isinstance(item, list)
-            and len(item) == 2
-            and isinstance(item[0], str)
-            and isinstance(item[1], int | float)
-        ):
-            grades[item[0].strip()] = grade(item[1])
-        else:
-            grades |= dict.fromkeys(_labels(item, context), 1)
+        match item:
+            case dict():
+                named = {fold(name): member for name, member in item.items()}
+                own = next((named[key] for key in ID_KEYS if key in named), None)
+                given = next((named[key] for key in GRADE_KEYS if key in named), 1)
+                grades |= graded_ids(item, context) if own is None else {label(own, context): grade(given)}
+            case [str(own), int() | float() as given]:
+                grades[own.strip()] = grade(given)
+            case _:
+                grades |= dict.fromkeys(_labels(item, context), 1)
     return grades
 
 
@@ -268,3 +279,32 @@ def rubrics(value: Any, _: CellContext) -> dict[str, str]:
         fix = 'Write them like {"score1_description": "Wrong", "score5_description": "Right"}.'
         raise DataError("The rubrics are not an object of descriptions.", fix=fix)
     return {name: scalar(text) for name, text in value.items() if text is not None}
+
+
+def usage(value: Any, context: CellContext) -> TokenUsage:
+    """One model call's usage, or the sum of a list of them."""
+    value = structure(value)
+    if isinstance(value, list):
+        calls = [usage(call, context) for call in value]
+        return TokenUsage(
+            input_tokens=sum(call.input_tokens for call in calls),
+            output_tokens=sum(call.output_tokens for call in calls),
+        )
+    members = value if isinstance(value, dict) else {}
+    counts = {
+        name: amount(n, context)
+        for name, n in members.items()
+        if fold(name) in TOKEN_COUNTS and not is_blank(n)
+    }
+    if not (tokens := read_tokens(members | counts)):
+        fix = 'Write it like {"input_tokens": 1200, "output_tokens": 80}.'
+        raise DataError("The usage holds no count of tokens.", fix=fix)
+    return tokens.usage
+
+
+def amount(value: Any, _: CellContext) -> float:
+    """A cost, or a count of tokens."""
+    with suppress(ValueError):
+        if 0 <= (number := float(scalar(value).strip().removeprefix("$"))) < _LARGEST_AMOUNT:
+            return number
+    raise DataError("This is not a number of zero or more.", fix="Give a plain number, such as 0.002.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from string import digits
 from typing import Any, Literal
 
-from ragas_action.dataset.cells import CellContext
+from ragas_action.dataset.cells import CellContext, as_list, succeeds
 from ragas_action.dataset.column_names import (
     FIELDS,
     REFERENCE_FIELDS,
@@ -16,7 +16,6 @@ from ragas_action.dataset.column_names import (
     words,
 )
 from ragas_action.dataset.fields import parse_field
-from ragas_action.dataset.literals import opens_a_list, parse_literal
 from ragas_action.dataset.mapping import ColumnRef, read_mapping
 from ragas_action.dataset.origin import is_generated, is_production_output, lists_right_answers
 from ragas_action.dataset.table import Table, is_blank, quoted
@@ -117,21 +116,18 @@ def _unused(table: Table, layout: Layout) -> list[str]:
 def _holds_excerpts(column: str, table: Table) -> bool:
     """Whether a column such as `references` lists texts with the place that each was taken from."""
     cell = next(filter(None, table.values(column)), None)
-    if isinstance(cell, str) and opens_a_list(cell):
-        with suppress(ValueError, DataError):
-            cell = parse_literal(cell)
+    with suppress(DataError):
+        cell = as_list(cell)
     if "answer" in fold(column) or not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
         return False
-    return not {word for name in cell[0] for word in words(name)}.isdisjoint(_PLACE_WORDS) and not any(
-        "answer" in fold(name) for name in cell[0]
-    )
+    names_a_place = any(word in _PLACE_WORDS for name in cell[0] for word in words(name))
+    return names_a_place and not any("answer" in fold(name) for name in cell[0])
 
 
 def _is_deepeval(table: Table) -> bool:
     names = set(map(fold, table.columns))
-    return bool(names & {"input", "turns", "scenario"}) and bool(
-        names & {"actualoutput", "expectedoutput", "expectedoutcome", "retrievalcontext"}
-    )
+    inputs = names & {"input", "turns", "scenario"}
+    return bool(inputs and names & {"actualoutput", "expectedoutput", "expectedoutcome", "retrievalcontext"})
 
 
 def _surest(columns: list[str], name: str, table: Table) -> ColumnRef:
@@ -267,16 +263,8 @@ def _place_ordinary_words(
         found.setdefault("usage", ColumnRef(counts, as_object=True))
     for name, ref in found.items():
         filled = [value for row in table.rows if (value := ref.value(row)) not in (None, [], "[]")]
-        if not filled or any(_can_be(name, value) for value in filled):
+        if not filled or any(succeeds(parse_field, name, value, CellContext(name)) for value in filled):
             layout.sources[name] = ref
-
-
-def _can_be(name: str, value: Any) -> bool:
-    try:
-        parse_field(name, value, CellContext(name))
-    except DataError:
-        return False
-    return True
 
 
 def _may_stay(column: str, table: Table, layout: Layout) -> bool:

@@ -49,13 +49,10 @@ def user_input(value: Any, context: CellContext) -> str | list[Message]:
 
 
 def _is_text_part(item: Any) -> bool:
-    """Bedrock and OpenAI write one message as a list of these."""
-    return (
-        isinstance(item, dict)
-        and "text" in item
-        and "role" not in item
-        and item.get("type", "text") == "text"
-    )
+    """Whether the item is a part of one message, as Bedrock and OpenAI write them."""
+    if not isinstance(item, dict) or "role" in item:
+        return False
+    return "text" in item and item.get("type", "text") == "text"
 
 
 def messages(value: Any, context: CellContext, *, may_open_with_tool: bool = True) -> list[Message]:
@@ -107,8 +104,7 @@ def history(value: Any, context: CellContext) -> list[Message]:
             {"role": role, "content": text.strip()}
             for role, text in zip(parts[::2], parts[1::2], strict=True)
         ]
-    value = structure(value)
-    items = value if isinstance(value, list) else [value]
+    items = _items(value)
     if all(isinstance(item, str) for item in items):
         items = [items[start : start + 2] for start in range(0, len(items), 2)]
     return messages([turn for item in items for turn in _exchange(item)], context, may_open_with_tool=False)
@@ -144,11 +140,7 @@ def expected_calls(value: Any, _: CellContext) -> list[ToolCall]:
     """A call that gives no arguments, not even empty ones, expects the tool with any."""
     if isinstance(value, str) and _TOOL_NAMES.fullmatch(value):
         value = re.findall(r"[\w./-]+", value)
-    value = structure(value)
-    items = [
-        {"name": item} if isinstance(item, str) else item
-        for item in (value if isinstance(value, list) else [value])
-    ]
+    items = [{"name": item} if isinstance(item, str) else item for item in _items(value)]
     return [_tool_call(item, number) for number, item in enumerate(_objects(items, "tool call"), 1)]
 
 
@@ -162,10 +154,15 @@ def _tool_call(item: dict[str, Any], number: int) -> ToolCall:
     return ToolCall(name=item["name"], args=args)
 
 
+def _items(value: Any) -> list[Any]:
+    """The items of the list that a cell holds, or its one value."""
+    value = structure(value)
+    return value if isinstance(value, list) else [value]
+
+
 def _objects(value: Any, noun: str) -> list[dict[str, Any]]:
     """A list of objects, each with its keys folded."""
-    value = structure(value)
-    items = value if isinstance(value, list) else [value]
+    items = _items(value)
     if not all(isinstance(item, dict) for item in items):
         raise DataError(
             f"A {noun} is not an object.", fix=f"Give a JSON list with one object for each {noun}."

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ragas_action.dataset import cells, conversations, token_usage
+from ragas_action.dataset import cells, conversations
 from ragas_action.dataset.table import is_blank
 from ragas_action.rows import ANSWER_FIELDS
 
@@ -15,8 +15,8 @@ _PARSERS: dict[str, Callable[[Any, cells.CellContext], Any]] = {
     "retrieved_context_ids": cells.labels,
     "tool_calls": conversations.tool_calls,
     "messages": conversations.messages,
-    "usage": token_usage.usage,
-    "cost": token_usage.cost,
+    "usage": cells.usage,
+    "cost": cells.amount,
     "answer_extra": cells.members,
     "reference": cells.references,
     "other_references": cells.phrases,

@@ -1,6 +1,6 @@
 """Loading the golden set."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,17 +54,6 @@ def dataset_from(obj: object, settings: DatasetSettings, *, has_target: bool) ->
     return dataset_of(_in_columns(table, settings), None, settings, has_target=has_target)
 
 
-def read_table(path: Path, known: Callable[[str], bool] = lambda name: False, *, source: str = "") -> Table:
-    """The cells of a file in any format. `known` names further columns that mark its header."""
-    options = ReadOptions(
-        source or str(path),
-        DatasetSettings(path=str(path)),
-        lambda name: _is_known(name) or known(name),
-        has_settings=False,
-    )
-    return read_path(path, options)[0]
-
-
 def read_golden_table(
     settings: DatasetSettings, root: Path, original: Path | None = None
 ) -> tuple[Table, Path | None]:
@@ -81,13 +70,16 @@ def read_golden_table(
     return table, path
 
 
-def read_options(source: str, settings: DatasetSettings, *, has_settings: bool = True) -> ReadOptions:
-    mapped = mapped_columns(settings.columns)
-    return ReadOptions(source, settings, lambda name: _is_known(name) or fold(name) in mapped, has_settings)
+def read_options(
+    source: str, settings: DatasetSettings | None = None, mapped: Set[str] = frozenset()
+) -> ReadOptions:
+    """A file of answers or a log has no `settings`, though the user may have `mapped` some of its columns."""
+    names = mapped_columns(settings.columns) if settings else mapped
 
+    def is_known(name: str) -> bool:
+        return bool(meaning(name)) or name == "vars" or fold(name) in names
 
-def _is_known(name: str) -> bool:
-    return bool(meaning(name) or name == "vars")
+    return ReadOptions(source, settings or DatasetSettings(path=source), is_known, settings is not None)
 
 
 def _in_columns(table: Table, settings: DatasetSettings) -> Table:

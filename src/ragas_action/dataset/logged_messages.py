@@ -29,7 +29,7 @@ class UserTurn(NamedTuple):
 
 
 def user_turn_in(value: Any, *, is_record: bool = False, depth: int = _DEPTH) -> UserTurn | None:
-    """In a whole record, unlike in its input, `message` is the logger's own text."""
+    """The user's last turn, if any. In a whole log record, `message` is the logger's text."""
     value = _decoded(value)
     if not depth:
         return None
@@ -42,9 +42,8 @@ def user_turn_in(value: Any, *, is_record: bool = False, depth: int = _DEPTH) ->
     if not is_record and _role(value):
         return _in_list([value], depth)
     names = sorted((name for name in value if meaning(name) == "user_input"), key=looseness)
-    names += [
-        name for wanted in _ARGUMENTS + _TEXTS * (not is_record) for name in value if fold(name) == wanted
-    ]
+    others = _ARGUMENTS if is_record else _ARGUMENTS + _TEXTS
+    names += [name for wanted in others for name in value if fold(name) == wanted]
     for name in names:
         # A web server logs `request` as a line of HTTP, and OpenTelemetry a log's own text as `body`.
         if fold(name) in ("request", "body") and isinstance(_decoded(value[name]), str):

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.cells import CellContext, references, structure
 from ragas_action.dataset.column_names import fold, looseness, meaning
 from ragas_action.dataset.formats import read_path, read_text
@@ -17,6 +16,7 @@ from ragas_action.dataset.formats.json_yaml import json_values
 from ragas_action.dataset.json_path import follow, split_path
 from ragas_action.dataset.load import read_options
 from ragas_action.dataset.logged_messages import UserTurn, user_turn_in
+from ragas_action.dataset.mapping import mapped_columns
 from ragas_action.dataset.table import is_blank, json_value
 from ragas_action.errors import DataError
 
@@ -76,9 +76,7 @@ def read_log(path: Path, columns: Mapping[str, str]) -> Log:
 
 
 def _records(path: Path, columns: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-    options = read_options(
-        str(path), DatasetSettings(path=str(path), columns=dict(columns)), has_settings=False
-    )
+    options = read_options(str(path), mapped=mapped_columns(dict(columns)))
     suffix = path.suffix.lower()
     if suffix not in (".json", ".jsonl", ".ndjson", ".log"):
         yield from (row.cells for row in read_path(path, options)[0].rows)
@@ -148,11 +146,9 @@ def _flattened(span: dict[str, Any]) -> dict[str, Any]:
     """With OpenTelemetry's attributes and context as fields, named as Phoenix's exports name them."""
     flat = dict(span)
     for name in ("attributes", "context"):
-        members = (
-            _from_otlp({"kvlistValue": {"values": span[name]}})
-            if _is_otlp(span.get(name))
-            else span.get(name)
-        )
+        members = span.get(name)
+        if _is_otlp(members):
+            members = _from_otlp({"kvlistValue": {"values": members}})
         if isinstance(members, dict):
             flat |= {f"{name}.{key}": value for key, value in members.items()}
     return flat
@@ -181,7 +177,7 @@ def _first(record: dict[str, Any], names: tuple[str, ...]) -> str:
 
 
 def _questions(spans: list[dict[str, Any]], columns: Mapping[str, str]) -> list[LoggedQuestion]:
-    """A later span holds a prompt that the application wrote, or a question that it rewrote."""
+    """The questions of one trace. Its root comes first, since a later span may hold a rewritten one."""
     roots = [span for span in spans if not _first(span, _PARENT_IDS)]
     whole = [span for span in roots if not _first(span, _TRACE_IDS)]
     # The lines of a plain log have no parents, though several may share a trace.

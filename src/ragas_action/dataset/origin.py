@@ -14,19 +14,19 @@ def _has_any(table: Table, names: str) -> bool:
 
 
 def is_production_output(column: str, table: Table) -> bool:
-    """People write `answer` in a golden set that has a user or a date, but seldom `output`."""
+    """Whether the column is a log's. A golden set may have a user or a date, but then seldom `output`."""
     return _has_any(table, f"{_TRACING} {_MEASURED}") or (
         fold(column).startswith("output") and _has_any(table, _LOGGED)
     )
 
 
 def is_generated(table: Table) -> bool:
-    """By ragas's test set generator."""
+    """Whether ragas's test set generator wrote the table."""
     return _has_any(table, _GENERATING)
 
 
 def lists_right_answers(column: str, table: Table) -> bool:
-    """As SQuAD does: several for a question, or each as a span of the passage."""
+    """Whether the column has several answers for a question, or spans of the passage, as SQuAD does."""
     lists = [cell for cell in table.values(column) if isinstance(cell, list) and cell]
     if fold(column).startswith("answer") and any(
         len(cell) > 1 and isinstance(cell[0], str) for cell in lists

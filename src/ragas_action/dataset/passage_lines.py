@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ragas_action.dataset.cells import GRADE_KEYS, ID_KEYS, grade
+from ragas_action.dataset.cells import GRADE_KEYS, ID_KEYS, grade, succeeds
 from ragas_action.dataset.column_names import fold
 from ragas_action.dataset.columns import Layout
 from ragas_action.dataset.literals import opens_a_list
@@ -32,7 +32,9 @@ def joined_lines(lines: list[ParsedRow], table: Table, layout: Layout) -> list[P
     grades, rank = _column(layout, GRADE_KEYS if repeats else ("relevance",)), _column(layout, ("rank",))
     is_gold = not layout.sources.keys() & {"response", "retrieved_contexts", "retrieved_context_ids"}
     is_graded = (
-        is_gold and bool(passages or passage_id) and any(_is_grade(line.extra.get(grades)) for line in lines)
+        is_gold
+        and bool(passages or passage_id)
+        and any(succeeds(grade, line.extra.get(grades)) for line in lines)
     )
     if is_graded:
         _apply_grades(lines, grades, passage_id, table, layout)
@@ -64,14 +66,6 @@ def _column(layout: Layout, names: tuple[str, ...]) -> str:
 
 def _is_several(cell: Any) -> bool:
     return isinstance(cell, list | dict) or (isinstance(cell, str) and opens_a_list(cell))
-
-
-def _is_grade(cell: Any) -> bool:
-    try:
-        grade(cell)
-    except DataError:
-        return False
-    return True
 
 
 def _apply_grades(lines: list[ParsedRow], column: str, ids: str, table: Table, layout: Layout) -> None:

@@ -35,17 +35,15 @@ def is_promptfoo(table: Table) -> bool:
 def read_assertions(table: Table, keep_whole: set[str]) -> None:
     """Turns them into the columns `assert.reference`, `assert.must_contain` and so on."""
     columns = [name for name in table.columns if _IN_A_CSV.fullmatch(name)]
-    columns += ["assert"] * any(isinstance(cell, list) for cell in table.values("assert"))
+    if any(isinstance(cell, list) for cell in table.values("assert")):
+        columns.append("assert")
     columns = [name for name in columns if name.lstrip("_") not in keep_whole]
     ignored: dict[str, None] = {}
     for row in table.rows:
-        if (
-            isinstance(about := row.cells.get("metadata"), dict)
-            and "vars" in row.cells
-            and about.get("conversationId")
-        ):
-            row.cells["conversation_id"] = about["conversationId"]
-            table.columns["conversation_id"] = None
+        match row.cells:
+            case {"vars": _, "metadata": {"conversationId": conversation}} if conversation:
+                row.cells["conversation_id"] = conversation
+                table.columns["conversation_id"] = None
         for kind, value in [found for name in columns for found in _assertions(row.cells.pop(name, None))]:
             field = _FIELD_OF.get(kind)
             if field is None or (field != "expect" and not _is_literal(value)):
@@ -109,7 +107,7 @@ def read_named_files(table: Table, folder: Path, root: Path) -> None:
 
 
 def _text(path: Path, roots: tuple[Path, ...], table: Table, row: RawRow) -> str | None:
-    """The text goes to the judge and the reports, so a dataset must not reach just any file."""
+    """The text of a .txt or .md file under `roots`, else None. It goes to the judge and the reports."""
     try:
         path = path.resolve()
         inside = any(path.is_relative_to(root.resolve()) for root in roots)

@@ -17,6 +17,7 @@ from ragas_action.errors import SettingError
 from ragas_action.metrics.catalog import NAMES, SUITES, lookup
 from ragas_action.metrics.kind import Kind
 
+_ON_ANY_SCALE = ("simple_criteria", "instance_specific_rubrics", "python")
 _OPTION_RULES = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
@@ -51,15 +52,12 @@ class Metric:
     @property
     def has_known_scale(self) -> bool:
         """A free criterion, a row's rubric or a function may use any numbers, unless `scale` is set."""
-        return "scale" in self.options or self.kind.name not in (
-            "simple_criteria",
-            "instance_specific_rubrics",
-            "python",
-        )
+        return "scale" in self.options or self.kind.name not in _ON_ANY_SCALE
 
     @property
     def worst(self) -> float:
-        return self.scale[self.lower_is_better]
+        low, high = self.scale
+        return high if self.lower_is_better else low
 
     @property
     def embeddings(self) -> bool:
@@ -160,24 +158,19 @@ def _check_limits(metric: Metric) -> None:
 
 
 def _check_models(metric: Metric, config: Config) -> None:
-    if metric.kind.judge and config.judge is None:
-        raise SettingError(
-            ("metrics", metric.name),
-            f"'{metric.name}' needs a judge, and the config names none.",
-            fix="Add `judge: {model: gpt-4o-mini}`, or list only metrics that need no judge.",
-        )
-    if metric.kind.judge and config.judge and config.judge.is_local:
+    """Raise if the config lacks a model that the metric needs."""
+    judge = config.judge
+    if metric.kind.judge and judge is None:
+        need = "a judge, and the config names none"
+        fix = "Add `judge: {model: gpt-4o-mini}`, or list only metrics that need no judge."
+    elif metric.kind.judge and judge and judge.is_local:
         local = lookup(f"local_{metric.kind.name}")
-        raise SettingError(
-            ("metrics", metric.name),
-            f"'{metric.name}' needs a language model as its judge, and the local judge is not one.",
-            fix=(f"Use '{local.name}'" if local else "Leave the metric out")
-            + ", or write `judge: {model: gpt-4o-mini}`. The local metrics work beside any judge.",
-        )
-    judge_has_embeddings = config.judge is not None and config.judge.has_embeddings
-    if metric.embeddings and config.embeddings is None and not judge_has_embeddings:
-        raise SettingError(
-            ("metrics", metric.name),
-            f"'{metric.name}' needs embeddings, and the config names no endpoint that has them.",
-            fix="Add `embeddings: {provider: local}`, which needs no key, or name a model there.",
-        )
+        need = "a language model as its judge, and the local judge is not one"
+        fix = f"Use '{local.name}'" if local else "Leave the metric out"
+        fix += ", or write `judge: {model: gpt-4o-mini}`. The local metrics work beside any judge."
+    elif metric.embeddings and config.embeddings is None and not (judge and judge.has_embeddings):
+        need = "embeddings, and the config names no endpoint that has them"
+        fix = "Add `embeddings: {provider: local}`, which needs no key, or name a model there."
+    else:
+        return
+    raise SettingError(("metrics", metric.name), f"'{metric.name}' needs {need}.", fix=fix)

@@ -112,11 +112,8 @@ def _gains(
         missing = dict.fromkeys(_golds(reference_contexts or [], results), 1)
     gains = {}
     for rank, item in enumerate(results[:k], 1):
-        if (
-            brought := missing.keys() & {item}
-            if by_id
-            else {gold for gold in missing if overlaps(item, gold)}
-        ):
+        brought = missing.keys() & {item} if by_id else {gold for gold in missing if overlaps(item, gold)}
+        if brought:
             gains[rank] = max(missing.pop(gold) for gold in brought)
     return gains, list(missing.values())
 

@@ -22,16 +22,10 @@ def tool_call_accuracy(
         return _explained(0.0, expected, made)
     credit = sum(map(_right_arguments, made, expected))
     if not strict_order and credit < len(expected):
-        credit = sum(
-            _best_pairing(
-                [
-                    [_right_arguments(call, wanted) for call in made if call.name == name]
-                    for wanted in expected
-                    if wanted.name == name
-                ]
-            )
-            for name in dict.fromkeys(call.name for call in expected)
-        )
+        credit = 0.0
+        for name in dict.fromkeys(call.name for call in expected):
+            calls, wanted = ([call for call in side if call.name == name] for side in (made, expected))
+            credit += _best_pairing([[_right_arguments(call, one) for call in calls] for one in wanted])
     return _explained(credit / len(expected) if expected else 1.0, expected, made)
 
 

@@ -80,7 +80,8 @@ def plan_scaffold(
         advice.append("Set `target` in ragas.yml, so that a pull request's own code gives the answers.")
     else:
         stub = root / facts["stub"]
-        files |= {} if stub.exists() else {stub: _render(stub.name, facts)}
+        if not stub.exists():
+            files[stub] = _render(stub.name, facts)
         advice.append(f"Make {stub.name} call your application: the dataset holds no answers.")
     suffix = "".join(f"-{part}" for part in root.relative_to(top).parts)
     facts |= {"branch": default_branch(top, env), "config": location.name, "suffix": suffix}
@@ -136,9 +137,8 @@ def _dataset_facts(dataset: Dataset, settings: DatasetSettings, local_judge: boo
     if not metrics:
         what = f"No metric can be computed from the fields {quoted(dataset.columns)}."
         fix = "Name the other columns, like --columns reference=COLUMN"
-        raise DataError(
-            what, where=dataset.source, fix=f"{fix}{', or leave out --judge local' * local_judge}."
-        )
+        fix += ", or leave out --judge local." if local_judge else "."
+        raise DataError(what, where=dataset.source, fix=fix)
     return {
         "dataset": _dataset_section(dataset, settings),
         "metrics": metrics,

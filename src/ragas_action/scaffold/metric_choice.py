@@ -30,7 +30,7 @@ _BY_RECALL = ("factual_correctness", "rouge_score")
 
 
 def has_answers(dataset: Dataset) -> bool:
-    """Blank answer columns are placeholders for a run to fill."""
+    """Whether any row holds an answer. Blank answer columns are placeholders for a run to fill."""
     return any(_fields(row) & {*ANSWER_FIELDS, CONVERSATION} for row in dataset.rows)
 
 
@@ -41,8 +41,9 @@ def scored_fields(dataset: Dataset) -> set[str]:
         return fields
     if "reference_tool_calls" in fields or QUESTION not in fields:
         return fields | {CONVERSATION}
-    by_id = "reference_context_ids" in fields and "reference_contexts" not in fields
-    return fields | {"response", "retrieved_contexts", *["retrieved_context_ids"] * by_id}
+    if "reference_context_ids" in fields and "reference_contexts" not in fields:
+        fields.add("retrieved_context_ids")
+    return fields | {"response", "retrieved_contexts"}
 
 
 def fitting_metrics(fields: set[str], *, local_judge: bool) -> dict[str, str]:

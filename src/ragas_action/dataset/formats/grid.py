@@ -9,11 +9,13 @@ from typing import Any
 from ragas_action.dataset.column_names import fold
 from ragas_action.dataset.table import ReadOptions, Table, check_columns, is_blank
 from ragas_action.errors import DataError
+from ragas_action.text import count
 
 GridRow = tuple[int, Sequence[Any]]
 """A row's number in the file, and its cells."""
 TOP = 30
 """How many filled rows are searched for the header."""
+_LONGEST_NAME = 200
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 
 
@@ -24,9 +26,8 @@ def filled(rows: Iterable[GridRow]) -> Iterable[GridRow]:
 def header_fit(cells: Sequence[Any], options: ReadOptions) -> tuple[int, int]:
     """How many known names the cells hold, and how many cells are filled."""
     names = [cell for cell in cells if not is_blank(cell)]
-    return len(
-        {fold(name) for name in names if isinstance(name, str) and len(name) < 200 and options.known(name)}
-    ), len(names)
+    short = [name for name in names if isinstance(name, str) and len(name) < _LONGEST_NAME]
+    return len({fold(name) for name in short if options.known(name)}), len(names)
 
 
 def read_grid(rows: Iterable[GridRow], options: ReadOptions, *, has_lines: bool) -> Table:
@@ -86,7 +87,7 @@ def _check_width(cells: Sequence[Any], header: list[str], where: str) -> None:
     width = max(index for index, name in enumerate(header, 1) if name) if any(header) else 0
     if len(cells) < width or not all(map(is_blank, cells[len(header) :])):
         raise DataError(
-            f"This row has {len(cells)} cell{'s' * (len(cells) != 1)}, but the header has {len(header)}.",
+            f"This row has {count(len(cells), 'cell')}, but the header has {len(header)}.",
             where=where,
             fix="Put double quotes around a cell that holds the separator or a line break, give blank cells "
             "their separators, and delete lines that are not rows.",

@@ -50,7 +50,9 @@ def add_row(table: Table, cells: Any, path: KeyPath, lines: LineFinder, number: 
 def _conversation_id(cells: dict[Any, Any], turns: int, table: Table) -> str | None:
     named = {fold(str(name)): value for name, value in cells.items() if value is not None}
     given = [str(named[name]) for name in _CONVERSATION_IDS if name in named]
-    return given[0] if given else f"conversation {len(table.rows) + 1}" if turns > 1 else None
+    if given:
+        return given[0]
+    return f"conversation {len(table.rows) + 1}" if turns > 1 else None
 
 
 def _list_of_rows(cells: Any, depth: int) -> Any:
@@ -72,11 +74,8 @@ def _list_of_rows(cells: Any, depth: int) -> Any:
         return turns[0] if turns else None
     # A row may hold a list of searches or of related questions, and is still one row.
     own = {holder_meaning(str(name)) or meaning(str(name)) for name in cells if name != keys[0]}
-    is_a_row = own & {"user_input", "messages", "response", "answer"} or meaning(str(keys[0])) not in (
-        None,
-        "user_input",
-    )
-    return None if is_a_row else keys[0]
+    is_another_field = meaning(str(keys[0])) not in (None, "user_input")
+    return None if is_another_field or own & {"user_input", "messages", "response", "answer"} else keys[0]
 
 
 def _has_question(value: Any) -> bool:
@@ -213,7 +212,5 @@ def _split_frame(data: dict[Any, Any], path: KeyPath, options: ReadOptions) -> I
         if isinstance(cells, list) and len(cells) != len(names):
             what = f"Row {index + 1} has {len(cells)} values for {len(names)} columns."
             raise DataError(what, where=options.source, fix="Give it one value for each column.")
-        yield (
-            (*path, "data", index),
-            dict(zip(names, cells, strict=True)) if isinstance(cells, list) else cells,
-        )
+        row = dict(zip(names, cells, strict=True)) if isinstance(cells, list) else cells
+        yield (*path, "data", index), row

@@ -89,7 +89,7 @@ def _input(ci: CiContext, name: str) -> str:
 
 
 def _choice(ci: CiContext, name: str, *choices: str) -> str:
-    """The first choice is the default."""
+    """The input's value, which must be one of `choices`. The first is the default."""
     value = _input(ci, name).lower() or choices[0]
     if value not in choices:
         raise ConfigError(f"'{value}' is not a value of this input.", where=name, fix=suggest(value, choices))
@@ -112,6 +112,6 @@ def _check_combination(ci: CiContext, mode: str, shard: str, results: str) -> No
 
 
 def _has_artifacts(ci: CiContext) -> bool:
-    """The test by which upload-artifact, since version 4, refuses Enterprise Server."""
+    """Whether the server is not Enterprise Server, by the test that upload-artifact 4 applies."""
     host = urlsplit(ci.env.get("GITHUB_SERVER_URL", "")).hostname or ""
     return host == "github.com" or host.endswith((".ghe.com", ".localhost"))

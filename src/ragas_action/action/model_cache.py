@@ -38,7 +38,7 @@ def _key_prefix(inputs: ActionInputs) -> str:
 
 
 def _folder(model: str, env: Mapping[str, str]) -> str:
-    """The cache action expands `~`, and finds an entry only under the same spelling of the path."""
+    """The model's folder, with any `~` kept: the cache action needs the same spelling on each runner."""
     home = env.get("HF_HOME") or f"{env.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
     hub = env.get("HF_HUB_CACHE") or f"{home}/hub"
     return f"{hub}/models--{model.replace('/', '--')}"

@@ -66,7 +66,7 @@ def configs_at(repository: Repository, commit: str, config: str) -> Iterator[Bas
 
 
 def _parse(content: bytes | None, path: str) -> dict[str, Any] | None:
-    """None for what is no usable config: a change must be able to mend a broken one."""
+    """The config's data, or None if it is unusable: a change must be able to mend a broken one."""
     with suppress(ConfigError):
         data = load_yaml(content or b"", path, ConfigError).data
         if isinstance(data, dict) and "dataset" in data:

@@ -51,7 +51,7 @@ def _base_tip(repository: Repository, ci: CiContext, proposal: Proposal) -> str 
 
 
 def _is_test_merge(head: Commit, ci: CiContext, proposal: Proposal) -> bool:
-    """The CI system's own merge of the change into its base, not a merge that the author made."""
+    """Whether HEAD is the CI system's merge of the change into its base, and not the author's own."""
     if len(head.parents) != 2 or head.id == proposal.head_commit:
         return False
     return head.parents[1] == proposal.head_commit or head.id == ci.commit

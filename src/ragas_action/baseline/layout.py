@@ -16,7 +16,7 @@ LATEST = "latest.json"
 
 
 def folder_of(name: str) -> str:
-    """One folder a name. Names that are not plain paths get a digest, so that no two share a folder."""
+    """The folder for a name. One that is no plain path gets a digest, so that no two share a folder."""
     parts = name.split("/")
     if len(name) <= 200 and all(map(_PLAIN_PART.fullmatch, parts)):
         return "+".join(parts)

@@ -36,7 +36,7 @@ def parse_baseline(data: bytes, source: str, fix: str) -> Result:
 
 
 def check_usable(result: Result, source: str = "") -> None:
-    """Only a whole, scored run can be a baseline."""
+    """Raise unless the result is of a whole, scored run, which alone can be a baseline."""
     if result.verdict == "error":
         what, fix = "A run that could not evaluate", "Fix its error, and run it again."
     elif result.run.shard:

@@ -29,7 +29,7 @@ from ragas_action.text import count
 
 @dataclass(frozen=True)
 class RowScores:
-    """One metric's, for each row of a sample."""
+    """One metric's scores, or the labels, for each row of a sample."""
 
     values: Sequence[float | None]
     lower_is_better: bool
@@ -121,7 +121,7 @@ def _stored_scores(
 
 
 def _looks_like_scores(column: str, table: Table) -> bool:
-    """A metric by name, or fractions from 0 to 1. For any other column there is --metric."""
+    """Whether the column is named after a metric, or holds fractions from 0 to 1."""
     if kind_of(column):
         return True
     with suppress(ValueError):

@@ -50,7 +50,7 @@ def _is_own(checkout: Checkout, commit: str, ci: CiContext) -> bool:
 
 
 def read_settings(location: Location, ci: CiContext) -> ReportSettings:
-    """The defaults where the section cannot be read: `run` has reported why, and that must be published."""
+    """The `report` section, or its defaults if it is invalid, so that the run's error gets published."""
     with suppress(UserError):
         data = load_yaml(_read_trusted(location.path, location, ci) or b"", "", ConfigError).data
         return read_section(data, "report", ReportSettings) or ReportSettings()
@@ -79,7 +79,7 @@ def _read_trusted(path: Path, location: Location, ci: CiContext) -> bytes | None
 
 
 def _committed(path: Path, location: Location, ci: CiContext) -> bytes | None:
-    """As the default branch has it. The work tree may hold a fork's checkout, or its unpacked artifact."""
+    """The file as the default branch has it. The work tree may hold a fork's checkout or artifact."""
     commit = object_id(ci.env.get("GITHUB_SHA"))
     if not (commit and location.repository):
         return None

@@ -210,7 +210,7 @@ def _texts(value: Any, keys: tuple[str, ...]) -> list[str]:
 
 
 def _without_score(item: Any) -> Any:
-    """Vector stores give (passage, score) pairs."""
+    """The passage of a (passage, score) pair, as vector stores give them. Any other item as it is."""
     return item[0] if isinstance(item, list) and len(item) == 2 and isinstance(item[1], float) else item
 
 

@@ -186,7 +186,7 @@ def _place_answer(
 
 
 def _join_if_apart(columns: list[str], table: Table, layout: Layout) -> None:
-    """Rows that say `answer` where the others say `response`."""
+    """Add to the response's columns those, such as `answer`, that stand in for it in some rows."""
     ref = layout.sources["response"]
     apart = [
         name
@@ -207,7 +207,7 @@ def _place_last_resort(columns: list[str], layout: Layout) -> None:
 
 
 def _reconsider_contexts(table: Table, layout: Layout) -> None:
-    """With no answer beside them, `contexts` may be the passages that the questions were written from."""
+    """Where there are no responses, take a generated set's `contexts` for its reference passages."""
     sources = layout.sources
     ref = sources["retrieved_contexts"]
     filled = {
@@ -231,7 +231,7 @@ def _reconsider_contexts(table: Table, layout: Layout) -> None:
 
 
 def _place_context(columns: list[str], table: Table, layout: Layout, purpose: Purpose) -> None:
-    """Passages beside an answer were retrieved for it. Without one they are the right passages."""
+    """Take a column such as `context` as retrieved passages beside an answer, and else as gold ones."""
     sources = layout.sources
     answered = purpose == "outputs" or "response" in sources
     retrieved = answered and "retrieved_contexts" not in sources and not layout.deepeval
@@ -252,7 +252,7 @@ def _place_context(columns: list[str], table: Table, layout: Layout, purpose: Pu
 def _place_ordinary_words(
     named: dict[str, list[str]], kept: set[str], table: Table, layout: Layout, purpose: Purpose
 ) -> None:
-    """`history`, `usage` and `cost` may be about the question's subject, so what they hold decides."""
+    """Take `history`, `usage` and `cost` as fields if their cells fit. They may be about the subject."""
     has_answers = purpose != "with_target" and any(name in layout.sources for name in ANSWER_FIELDS)
     wanted = [
         name for name in (_ORDINARY_WORDS if has_answers else ["history"]) if name not in layout.sources

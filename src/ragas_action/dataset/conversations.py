@@ -56,7 +56,7 @@ def _is_text_part(item: Any) -> bool:
 
 
 def messages(value: Any, context: CellContext, *, may_open_with_tool: bool = True) -> list[Message]:
-    """An agent's own turns may open with the result of a call that the row's last message made."""
+    """The cell's messages. An agent's own turns may open with the result of an earlier tool call."""
     turns: list[Message] = []
     for number, item in enumerate(_objects(value, "message"), 1):
         role = scalar(item.get("role") or item.get("type")).strip().casefold()
@@ -127,7 +127,7 @@ def _exchange(item: Any) -> list[Any]:
 
 
 def _only(value: Any) -> Any:
-    """Prompt flow wraps each side of a turn: {"inputs": {"question": ...}}."""
+    """The one member of an object such as Prompt flow's {"question": ...}. Any other value as it is."""
     return next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
 
 
@@ -137,7 +137,7 @@ def tool_calls(value: Any, context: CellContext) -> list[ToolCall]:
 
 
 def expected_calls(value: Any, _: CellContext) -> list[ToolCall]:
-    """A call that gives no arguments, not even empty ones, expects the tool with any."""
+    """The expected calls. One that gives no arguments, not even empty ones, accepts any."""
     if isinstance(value, str) and _TOOL_NAMES.fullmatch(value):
         value = re.findall(r"[\w./-]+", value)
     items = [{"name": item} if isinstance(item, str) else item for item in _items(value)]

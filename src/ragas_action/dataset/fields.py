@@ -37,7 +37,7 @@ _PARSERS: dict[str, Callable[[Any, cells.CellContext], Any]] = {
 
 
 def parse_field(field: str, value: Any, context: cells.CellContext) -> Any:
-    """A blank answer is an empty one, and scores worst. A blank golden cell is None: not applicable."""
+    """The field's value. A blank answer is an empty one, and a blank golden cell is None."""
     if is_blank(value):
         return ("" if field == "response" else []) if field in ANSWER_FIELDS else None
     parsed = _PARSERS[field](value, context)

@@ -55,7 +55,7 @@ def _golden_digest(row: ParsedRow, size: int) -> str:
 
 
 def _other_columns(row: ParsedRow) -> str:
-    """Orders rows that are otherwise alike. Fractions are left out: those are scores or times."""
+    """A key that orders rows that are otherwise alike. It leaves out fractions, such as scores or times."""
     cells = row.extra | {name: row.fields.get(name) for name in ("tags", "group", "critical")}
     cells |= {name: cell for name, cell in row.raw.cells.items() if meaning(name) in _DESCRIPTIVE}
     return repr(sorted((name, repr(cell)) for name, cell in cells.items() if not isinstance(cell, float)))

@@ -83,7 +83,7 @@ def read_options(
 
 
 def _in_columns(table: Table, settings: DatasetSettings) -> Table:
-    """Each field in a column of its own."""
+    """Give each field a column of its own, by opening assertions and objects."""
     whole = whole_columns(settings.columns)
     promptfoo.read_assertions(table, whole)
     open_object_columns(table, whole)
@@ -118,7 +118,7 @@ def as_row(row: ParsedRow) -> Row:
 
 
 def _with_recorded_histories(rows: list[Row]) -> Iterator[Row]:
-    """The judge must see what a follow-up refers to, as it does when a target answers."""
+    """Give each follow-up the stored earlier turns, which the judge needs to understand it."""
     earlier: dict[str, list[Message]] = {}
     for row in rows:
         if not (row.conversation_id and isinstance(row.user_input, str) and row.response is not None):
@@ -136,14 +136,14 @@ def sendable_columns(row: Row) -> dict[str, Any]:
 
 
 def _sendable(value: Any) -> Any:
-    """Lists stay whole: the answers in one are those of earlier turns, or examples for a prompt."""
+    """The value without members that give the answer away. A list stays whole: it holds other turns."""
     if not isinstance(value, dict):
         return value
     return {name: _sendable(member) for name, member in value.items() if not gives_answer_away(name)}
 
 
 def _do_without_questions(table: Table, layout: Layout, has_target: bool) -> None:
-    """Stored outputs can be scored with no question, by metrics such as BLEU."""
+    """Raise for a table with no questions, unless it has outputs that a metric such as BLEU can score."""
     outputs = {"response", "retrieved_contexts", "retrieved_context_ids", "tool_calls"} & set(layout.sources)
     fix = "Name it user_input or question, or set columns: {user_input: YOUR_COLUMN} under dataset."
     if has_target or not outputs:
@@ -196,7 +196,7 @@ def _unused_columns(layout: Layout, has_target: bool) -> list[str]:
 
 
 def _unwrap_single_messages(rows: list[ParsedRow]) -> None:
-    """Where no row has more than the user's one message, the rows are questions and not conversations."""
+    """Make the rows plain questions, if each conversation is only one message of the user."""
     chats = [row.fields for row in rows if isinstance(row.fields.get("user_input"), list)]
     if all([turn.type for turn in chat["user_input"]] == ["human"] for chat in chats):
         for chat in chats:

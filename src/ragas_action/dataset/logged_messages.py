@@ -85,7 +85,7 @@ def _history_beside(arguments: dict[str, Any]) -> list[dict[str, str]]:
 
 
 def _decoded(value: Any) -> Any:
-    """Exports hold inputs as JSON inside text."""
+    """The value of JSON that is written inside text, or None if it is cut off. Other values as they are."""
     if isinstance(value, str) and value.startswith(('{"', "{\n", "{}", "[", '"')):
         with suppress(ValueError, RecursionError):
             return _decoded(json.loads(value))
@@ -109,13 +109,13 @@ def _in_list(items: list[Any], depth: int) -> UserTurn | None:
 
 
 def _turns(items: Any) -> list[dict[str, str]]:
-    """System prompts and tools are the application's own, and no part of the question."""
+    """The user's and the assistant's messages. System prompts and tools are the application's own."""
     turns = [(_ROLES.get(_role(item)), _text(item)) for item in items] if isinstance(items, list) else []
     return [{"role": role, "content": text} for role, text in turns if role and text]
 
 
 def _message(item: Any) -> dict[str, Any]:
-    """LangChain writes a message as a pair, or puts it under `kwargs` or `data`."""
+    """The item as one object, also where LangChain writes a pair or nests it in `kwargs` or `data`."""
     if isinstance(item, list) and len(item) == 2 and isinstance(item[0], str):
         return {"role": item[0], "content": item[1]}
     if not isinstance(item, dict):

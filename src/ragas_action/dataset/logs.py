@@ -93,7 +93,7 @@ def _records(path: Path, columns: Mapping[str, str]) -> Iterator[dict[str, Any]]
 
 
 def _logged_object(line: str) -> Any:
-    """A log has lines of prose, a time before the JSON, and a last line that is cut off."""
+    """The JSON object in a line of a log, after any prefix such as the time. None if there is none."""
     with suppress(ValueError, RecursionError):
         return json.JSONDecoder().raw_decode(line, line.index("{"))[0]
     return None
@@ -143,7 +143,7 @@ def _event_text(event: dict[str, Any]) -> Any:
 
 
 def _flattened(span: dict[str, Any]) -> dict[str, Any]:
-    """With OpenTelemetry's attributes and context as fields, named as Phoenix's exports name them."""
+    """The span with its attributes and context as fields, named as in Phoenix's exports."""
     flat = dict(span)
     for name in ("attributes", "context"):
         members = span.get(name)
@@ -159,7 +159,7 @@ def _is_otlp(attributes: Any) -> bool:
 
 
 def _from_otlp(value: Any) -> Any:
-    """OTLP wraps each value in the name of its type: {"stringValue": "..."}."""
+    """The plain value of one that OTLP wraps in the name of its type: {"stringValue": "..."}."""
     if not isinstance(value, dict) or len(value) != 1:
         return None
     [inner] = value.values()

@@ -89,7 +89,7 @@ def read_mapping(columns: dict[str, str], table: Table) -> tuple[dict[str, Colum
 
 
 def _pair(left: str, right: str, table: Table) -> tuple[str, ColumnRef]:
-    """Where both directions fit, ragas's own (field to column) is the one meant."""
+    """The field and the column of one entry. Where both directions fit, the left side is the field."""
     readings = [
         (field, path)
         for names in (_TARGETS, _OLD_NAMES)

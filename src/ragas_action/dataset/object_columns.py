@@ -34,7 +34,7 @@ def open_object_columns(table: Table, keep_whole: Collection[str] = ()) -> None:
 
 
 def _is_for_the_application(column: str, table: Table) -> bool:
-    """Beside a question in a column of its own, an `item` or a `request` is an extra column."""
+    """Whether a column such as `request` is an extra one, since the question has a column of its own."""
     return holder_meaning(column) == "user_input" and any(
         name != column
         and meaning(name) == "user_input"
@@ -45,7 +45,7 @@ def _is_for_the_application(column: str, table: Table) -> bool:
 
 
 def _is_span(cell: Any) -> bool:
-    """SQuAD's answers, as pandas writes them to a CSV."""
+    """Whether the cell holds SQuAD's answers, as pandas writes them to a CSV."""
     return isinstance(cell, str) and cell.startswith("{") and "answer_start" in cell
 
 

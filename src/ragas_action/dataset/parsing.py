@@ -15,7 +15,7 @@ from ragas_action.errors import DataError
 def parse_rows(
     table: Table, layout: Layout, separator: str | None = None, *, join_lines: bool = False
 ) -> list[ParsedRow]:
-    """Adds to the layout's notes what was noticed in the cells."""
+    """Parse each row's fields. What is noticed in the cells is added to the layout's notes."""
     contexts = {
         name: CellContext(ref.name, _separator(ref.name, layout, separator), _unfed_ids(name, layout))
         for name, ref in layout.sources.items()
@@ -46,7 +46,7 @@ def parse_rows(
 
 
 def _split_references(fields: dict[str, Any]) -> None:
-    """Both columns are read as lists. The first answer of all is `reference`."""
+    """Make the first of all the right answers `reference`, and the rest `other_references`."""
     references = list(dict.fromkeys([*fields.pop("reference", []), *fields.pop("other_references", [])]))
     if references:
         fields["reference"] = references[0]
@@ -55,7 +55,7 @@ def _split_references(fields: dict[str, Any]) -> None:
 
 
 def _split_grades(fields: dict[str, Any]) -> None:
-    """Only an id with a grade above 0 is gold. Grades that are all 1 say nothing more."""
+    """Keep as gold the ids with a grade above 0, and their grades unless all are 1."""
     grades = {name: grade for name, grade in fields.pop("reference_context_ids", {}).items() if grade > 0}
     if grades:
         fields["reference_context_ids"] = list(grades)
@@ -74,7 +74,7 @@ def _separator(column: str, layout: Layout, chosen: str | None) -> str | None:
 
 
 def _unify_tags(rows: list[ParsedRow]) -> None:
-    """`Billing` and `billing` are one slice, under the commoner spelling."""
+    """Give tags that differ only in case, such as `Billing` and `billing`, their commoner spelling."""
     tagged = [row.fields for row in rows if "tags" in row.fields]
     counts = Counter(tag for fields in tagged for tag in fields["tags"])
     spelling = {tag.casefold(): tag for tag in sorted(counts, key=lambda tag: (counts[tag], tag))}

@@ -59,7 +59,7 @@ def _general_key(url: str, env: Mapping[str, str]) -> str:
 
 
 def _mounted_key(role: str, url: str, spec: JobSpec, mounted: Mapping[str, str]) -> str:
-    """A mounted key goes only to the address that it was mounted for."""
+    """The key that was mounted for this address, if any."""
     own = mounted.get(f"{role}_api-key", "") if _same(url, mounted.get(f"{role}_url") or url) else ""
     return own or (mounted.get("api-key", "") if _same(url, spec.model.url) else "")
 

@@ -143,7 +143,7 @@ def _writable_folder() -> Path | None:
 
 
 def _provide_temporary_folder(spare: Path) -> None:
-    """ragas cannot be imported without one, and a pod with a read-only root may mount none."""
+    """Use `spare` if there is no temporary folder, without which ragas cannot be imported."""
     try:
         tempfile.gettempdir()
     except OSError:

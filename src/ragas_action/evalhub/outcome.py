@@ -31,7 +31,7 @@ def scores(result: Result, primary: str) -> dict[str, Any]:
 
 
 def gaps(result: Result) -> str:
-    """What a reader of the means alone should be told, if anything."""
+    """A warning that names the metrics that did not score every row, if there are any."""
     total = len(result.rows)
     short = [f"{name} {metric.scored}" for name, metric in result.metrics.items() if metric.scored < total]
     return f"Of {total} rows, these metrics scored fewer: {', '.join(short)}." if short else ""

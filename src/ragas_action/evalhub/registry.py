@@ -47,7 +47,7 @@ def push(folder: Path, destination: Destination) -> dict[str, str]:
 
 
 def _connect(destination: Destination) -> Any:
-    """Asks the registry how it authenticates. That also finds a dead one, which oras retries for minutes."""
+    """A client that signs in as the registry asks. A dead one fails here, where oras would retry."""
     scheme, _, host = destination.via.partition("://")
     challenge = requests.get(f"{destination.via}/v2/", timeout=15).headers.get("WWW-Authenticate", "")
     backend = "basic" if challenge.lower().startswith("basic") else "token"
@@ -63,7 +63,7 @@ def _connect(destination: Destination) -> Any:
 
 
 def _stop_at_refusal(registry: Any) -> None:
-    """oras would retry a login that is missing or refused, for minutes too."""
+    """Make a missing or refused login fail at once. oras would retry it for minutes."""
     answer_challenge = registry.auth.authenticate_request
 
     def or_stop(*arguments: Any, **options: Any) -> Any:

@@ -47,7 +47,7 @@ def translate(spec: JobSpec, dataset: Path, env: Mapping[str, str]) -> tuple[dic
 
 
 def _refuse_metrics_that_need_a_url(config: Mapping[str, Any], *, has_embeddings: bool) -> None:
-    """A job on recorded answers has no `model.url`, and its rows must not go to OpenAI's by default."""
+    """Raise if a metric needs a model, so that the rows do not go to OpenAI's address by default."""
     for metric in plan_metrics(project_from(config, Location(Path.cwd() / "job.json")).config):
         if metric.kind.judge or (metric.embeddings and not has_embeddings):
             key = "judge" if metric.kind.judge else "embedding"

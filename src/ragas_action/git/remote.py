@@ -56,7 +56,7 @@ class Scratch:
         return self._git.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=f'"{objects}"')
 
     def fetch(self, *wanted: str, depth: int = 1, only: str = "blob:none") -> bool:
-        """False where origin has no such branch."""
+        """Fetch these refs or commits. Returns False if origin has no such branch."""
         return self._fetch(self.online, wanted, f"--depth={depth}", f"--filter={only}")
 
     def fetch_files(self, blobs: Iterable[str]) -> None:

@@ -61,7 +61,7 @@ class Chat:
     async def _fill(
         self, request: JudgeRequest, keys: list[str], known: dict[str, JudgeReply]
     ) -> list[JudgeReply]:
-        """All missing samples in one call where the server takes `n`, else in a call each."""
+        """Get the samples that are not `known`: in one call if the server takes `n`, else in a call each."""
 
         def missing() -> list[str]:
             return [key for key in keys if key not in known]

@@ -92,7 +92,7 @@ class Connection:
             self._pending -= 1
 
     def give_up(self, fault: Fault) -> Exception:
-        """What to raise for one request: its row is unscored, or the run ends when nothing comes through."""
+        """The error for a request that is given up. It ends the run if nothing is coming through."""
         is_the_rows_fault = fault.kind in ("filtered", "too_long")
         if not is_the_rows_fault and self.health.is_hopeless_after_loss():
             return self._end_run(fault)

@@ -23,7 +23,7 @@ class EmbeddingModel(Protocol):
     batch_size: int
 
     async def vectors(self, texts: list[str]) -> list[bytes | Exception]:
-        """One for each text, in order; an exception for a text that cannot be embedded."""
+        """One vector for each text, in order, or the exception for a text that cannot be embedded."""
 
 
 def vector_key(identity: str, text: str) -> str:

@@ -88,7 +88,7 @@ class Health:
             self._limiter.suspend(probes.pause(self._strikes) if fault.wait is None else wait)
 
     async def explain_waits(self, section: str, is_waiting: Callable[[], bool]) -> None:
-        """Runs beside the requests, and speaks when no reply has come for a while."""
+        """Log why the run is waiting, whenever no reply has come for a while. It runs until cancelled."""
         quiet_until = 0.0
         while True:
             await asyncio.sleep(0.5)

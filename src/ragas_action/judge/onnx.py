@@ -46,7 +46,7 @@ class LocalEmbeddings:
             return [*await asyncio.to_thread(self._compute, texts)]
 
     def _compute(self, texts: list[str]) -> list[bytes]:
-        """Texts of equal length go together, so none is padded and a vector never depends on its batch."""
+        """Embed the texts. Only equal lengths share a batch, so that no padding can change a vector."""
         by_length: dict[int, list[int]] = {}
         encodings = self._tokenizer.encode_batch(texts, padding=None, truncation=self._truncation)
         tokens = [encoding.ids for encoding in encodings]

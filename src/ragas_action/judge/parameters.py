@@ -57,7 +57,7 @@ class RequestParameters:
         return taken | self._settings.extra_body
 
     def suspect(self, fault: Fault, body: Mapping[str, Any], *, guess: bool) -> str | None:
-        """What to leave out of the next try. With `guess`, a complaint that names nothing is tried too."""
+        """The parameter to leave out after this refusal, if any. `guess` also tries `response_format`."""
         sent = [key for key in _BLAME if key in body and key not in self._settings.extra_body]
         named = [key for key in sent if re.search(_BLAME[key], fault.message, re.IGNORECASE)]
         if fault.param in sent and "top_p" not in named:

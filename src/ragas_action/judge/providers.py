@@ -192,7 +192,7 @@ def embeddings_endpoint(
 def _cloud_endpoint(
     section: str, provider: str, model: str, settings: EndpointSettings, env: Mapping[str, str]
 ) -> Endpoint:
-    """The region and the project come from the variables that the cloud's SDKs read."""
+    """A cloud's endpoint, with the region and the project from the variables that its SDKs read."""
     for name in ("api_key_env", "api_version"):
         if getattr(settings, name):
             what = f"{PROVIDERS[provider].cloud} takes no `{name}`."
@@ -301,7 +301,7 @@ def _endpoint(
 
 
 def _azure_root(path: str) -> str:
-    """Up to the last `/openai`, after any prefix of a gateway, or up to a deployment that the path names."""
+    """The path up to a deployment that it names, or else up to its last `/openai`, which may be added."""
     found = re.match(r"(.*)/deployments/[^/]+$", path) or re.match(r"(.*/openai)(/|$)", path)
     return found[1] if found else f"{path}/openai"
 

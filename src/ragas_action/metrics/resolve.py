@@ -51,7 +51,7 @@ class Metric:
 
     @property
     def has_known_scale(self) -> bool:
-        """A free criterion, a row's rubric or a function may use any numbers, unless `scale` is set."""
+        """Whether the scale is certain. A free criterion, a row's rubric or a function may use any."""
         return "scale" in self.options or self.kind.name not in _ON_ANY_SCALE
 
     @property
@@ -79,7 +79,7 @@ def plan_metrics(config: Config) -> list[Metric]:
 
 
 def _with_suites_spelled_out(config: Config) -> dict[str, MetricSettings]:
-    """A metric's own settings win over those of its suite."""
+    """The config's metrics, with each suite's members in its place. A metric's own settings win."""
     is_local = config.judge is not None and config.judge.is_local
     suites = {**SUITES, DEFAULT_SUITE: SUITES["local_rag_default" if is_local else "ragas_rag_default"]}
     metrics: dict[str, MetricSettings] = {}

@@ -162,7 +162,7 @@ def _project_facts(manifest: Path | None, root: Path, top: Path) -> dict[str, An
 
 
 def _dataset_section(dataset: Dataset, settings: DatasetSettings) -> str:
-    """`answer` and `context` are spelled out, so that adding a target does not change what they mean."""
+    """The `dataset` section. Guessed columns are spelled out, so that adding a target changes none."""
     section = settings.model_dump(exclude_defaults=True)
     for field, column in dataset.columns.items():
         if field in dataset.guessed:

@@ -47,7 +47,7 @@ _USUAL_TOPS = (1, 5, 10, 100)
 
 
 def kind_of(column: str) -> Kind | None:
-    """ragas writes a metric's mode after its name: `factual_correctness(mode=f1)`."""
+    """The built-in metric that a column names, with any mode, as in `factual_correctness(mode=f1)`."""
     name, _, mode = _PREFIX.sub("", normalize("NFKC", column)).partition("(")
     kind = lookup(name)
     if kind and kind.name == "correctness":  # Other tools use this plain word too, often for 1 to 5.
@@ -81,7 +81,7 @@ class Definer:
         return column if column in same else next(iter(same), standard_name(column))
 
     def lower_is_better(self, column: str, *, is_verdict: bool) -> bool | None:
-        """None where nobody has said, and the name is not that of a standard measure."""
+        """Whether lower is better. None if nobody has said, and the name is no standard measure's."""
         for names, lower in ((self.options.lower_is_better, True), (self.options.higher_is_better, False)):
             if spelling(column) in map(spelling, names):
                 return lower

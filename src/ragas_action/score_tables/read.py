@@ -111,7 +111,7 @@ def _is_a_total(row: RawRow) -> bool:
 
 
 def unguard_cells(table: Table) -> None:
-    """rows.csv puts an apostrophe before text that a spreadsheet would take for a formula."""
+    """Remove the apostrophes that rows.csv puts before text that looks like a formula."""
     for row in table.rows:
         row.cells.update(
             {name: unguard_formula(cell) for name, cell in row.cells.items() if isinstance(cell, str)}
@@ -146,7 +146,7 @@ def _ignore_the_unreadable(table: Table, layout: Layout) -> None:
 
 
 def _id_column(table: Table) -> str:
-    """With no `id` and no question, one column such as `task_id` may pair the rows."""
+    """The column, such as `task_id`, that pairs the rows of a table with no `id` and no question."""
     named = [column for column in table.columns if _ID_NAME.fullmatch(column)]
     distinct = [column for column in named if len(set(map(str, table.values(column)))) == len(table.rows)]
     if not named:

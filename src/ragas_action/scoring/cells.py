@@ -94,7 +94,7 @@ class Cells:
 
     @asynccontextmanager
     async def _place(self) -> AsyncIterator[None]:
-        """A queue serves as the semaphore, since asyncio's own slows down with the number that wait."""
+        """Hold one of the places for running cells. asyncio's Semaphore slows down when many wait."""
         await self._running.put(None)
         try:
             yield

@@ -20,7 +20,7 @@ _WITHOUT_REASONS = ("correctness", "nv_accuracy")
 
 
 class Faults:
-    """Its calls count in the run's budget, but on a meter of their own, so a failure stops only them."""
+    """Asks the judge for faults. Its calls count in the budget, but their failure does not stop the run."""
 
     def __init__(self, setup: Setup, context: Context, known: KnownScores) -> None:
         meter = Meter(context.meter.budget, setup.judge, setup.embeddings)

@@ -11,7 +11,7 @@ _KEPT = {"state", "cause", "calls", "tokens"}
 
 
 class KnownScores:
-    """Draw 0 is a cell's first judging. Any other draw judges the same inputs afresh."""
+    """Looks scores up by fingerprint and draw. Draw 0 is a cell's first judging, and others repeat it."""
 
     def __init__(self, cache: Cache, baseline: Result | None) -> None:
         self._cache = cache

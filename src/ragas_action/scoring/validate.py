@@ -61,7 +61,7 @@ def _lacking(metric: Metric, rows: Sequence[Row], counts: Callable[[str], bool])
 
 
 def unanswered_field(setup: Setup, answered: Sequence[Row]) -> UserError | None:
-    """The error for a field that a metric reads and that the target gave for no row at all."""
+    """An error if a metric reads a field that the target gave for no row at all."""
     for metric in setup.metrics.values():
         rows = [row for row in answered if metric.applies_to(row.tags) and row.expect != "refusal"]
         if field := _lacking(metric, rows, lambda field: field in ANSWER_FIELDS):

@@ -236,7 +236,7 @@ async def open_application(
     baseline: Result | None = None,
     golden_set: Sequence[Row] = (),
 ) -> AsyncIterator[Application]:
-    """`recording` says that the run records a baseline. Nothing starts before the first row is asked."""
+    """The application, which starts when a row is first asked. A `recording` run makes a baseline."""
     settings, env = project.config.target, without_tokens(env)
     assert settings
     if settings.python or settings.command:  # with replay off too, so that withheld text leaves the cache

@@ -24,7 +24,7 @@ _SECONDS_OF_DOUBT = 10
 
 
 class CommandProcess(Process[Reply]):
-    """Tells answers from logs. A command does not say when it starts on a row, so no row times out alone."""
+    """A running command, whose output is sorted into answers and logs. Its rows share one timeout."""
 
     def __init__(
         self,
@@ -114,7 +114,7 @@ class CommandProcess(Process[Reply]):
             self._held[row_id] = outcome
 
     def _seconds(self, row_id: str, own: Any) -> float | None:
-        """Its own figure; else, while it works through the rows in order, the time since the last one."""
+        """A row's latency: its `own` figure, or the time since the last answer while they come in order."""
         self._in_order &= row_id in self._held or row_id == self._due.popleft()
         if isinstance(own, int | float) and 0 <= own < 1e9:
             return float(own)

@@ -184,7 +184,7 @@ def serve(
     concurrency: int,
     first_loop: asyncio.AbstractEventLoop,
 ) -> None:
-    """The thread that imported the function also runs it, for objects that are tied to a thread."""
+    """Run the workers. The importing thread runs the function too, for objects tied to a thread."""
     loop = first_loop if is_async else asyncio.new_event_loop()
     threads = [
         threading.Thread(target=worker, args=(loop,), daemon=True)

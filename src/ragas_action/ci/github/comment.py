@@ -128,7 +128,7 @@ class Thread:
 
     @cached_property
     def _author(self) -> str:
-        """Whom the token writes as. Anyone can copy the marker."""
+        """The login that the token writes as. Only its comments count, since anyone can copy the marker."""
         api = self._api
         try:
             return api.call("GET", f"{api.url}/user", User).login

@@ -155,7 +155,7 @@ class _Publication:
 
     @contextmanager
     def _allowed_to_fail(self, what: str, permission: str) -> Iterator[None]:
-        """Trouble with the API is a warning, and never changes the verdict."""
+        """Turn an error of the API into a warning, so that it never changes the verdict."""
         try:
             yield
         except ApiError as error:

@@ -38,7 +38,7 @@ def could_not_evaluate(error: DataError, location: Location) -> Result:
 
 
 def redacted(result: Result, redact: Redactor) -> Result:
-    """This job's variables need not be those of the job that scored, so its credentials are hidden too."""
+    """The result without this job's credentials, which may differ from those of the job that scored."""
     if error := result.error:
         texts = {field: redact(getattr(error, field)) for field in ("what", "where", "fix", "output")}
         result = result.model_copy(
@@ -48,7 +48,7 @@ def redacted(result: Result, redact: Redactor) -> Result:
 
 
 def _check_commit(result: Result, location: Location, ci: CiContext) -> None:
-    """A run that was killed leaves no result, and the file that is there may be an earlier run's."""
+    """Raise if the result is of another commit, as when a killed run has left an earlier one's file."""
     scored, current = result.run.commit, {ci.commit, ScoredCommit.of(ci).sha}
     if (
         ci.event not in ("", "workflow_run")

@@ -53,7 +53,7 @@ def read_saved(folder: Path, options: ReadOptions) -> Table:
 
 
 def read_hub(options: ReadOptions) -> Table:
-    """Streamed, so that `limit` spares the download of a large set."""
+    """Stream a dataset from the Hub, so that `limit` spares the download of a large set."""
     packages.require("scoring")
     import datasets
 
@@ -106,7 +106,7 @@ def read_object(data: Any, options: ReadOptions) -> Table:
 
 
 def _cells(sample: Any) -> Any:
-    """A sample of ragas has every field, and None in those that were never given."""
+    """The fields of a ragas sample that were given. Any other row as it is."""
     return sample.model_dump(exclude_none=True) if hasattr(sample, "model_dump") else sample
 
 

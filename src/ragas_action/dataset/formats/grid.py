@@ -83,7 +83,7 @@ def _distinct(header: list[str], options: ReadOptions, where: str) -> list[str]:
 
 
 def _check_width(cells: Sequence[Any], header: list[str], where: str) -> None:
-    """An unquoted separator or line break moves text into the wrong column."""
+    """Raise if the row does not fit the header, as after an unquoted separator or line break."""
     width = max(index for index, name in enumerate(header, 1) if name) if any(header) else 0
     if len(cells) < width or not all(map(is_blank, cells[len(header) :])):
         raise DataError(

@@ -90,7 +90,7 @@ def _values(text: str, options: ReadOptions, line: Callable[[int], int]) -> Iter
 
 
 def _broken(error: json.JSONDecodeError, start: int, options: ReadOptions, line: int) -> DataError:
-    """A line of JSONL that is cut off is only noticed on the next one."""
+    """The error for invalid JSON, at its row. The parser notices a cut-off line only on the next one."""
     is_a_row = error.doc.startswith('{"', start) and not options.source.lower().endswith(".json")
     cut_off = is_a_row and error.lineno > line
     what = (

@@ -83,7 +83,7 @@ def _has_question(value: Any) -> bool:
 
 
 def _wraps_questions(data: dict[Any, Any]) -> bool:
-    """A `prompt` or a `context` beside a list of questions describes the set, and is no row itself."""
+    """Whether the object only describes a list of questions, as with a `prompt` beside the list."""
     if any(fold(str(name)) in ("userinput", "question", *_TURN_LISTS) for name in data):
         return False
     return any(isinstance(value, list) and value and _has_question(value[0]) for value in data.values())

@@ -132,6 +132,13 @@ def test_withheld_text_still_says_what_moved_and_how_to_opt_in():
     assert "14 days" not in text
 
 
+def test_a_baseline_without_its_text_cannot_show_that_passages_are_gone():
+    old = row(0, retrieved_contexts=None, context_digests=["a", "b"])
+    text = read(blocked([row(0, "retrieval")], [old]))
+    assert "All 2 passages are different" in text
+    assert "In its place" not in text
+
+
 def test_rows_link_to_their_line():
     result = blocked(rows({2: "retrieval"}, 3), rows(count=3), dataset="evals/my set (1).csv")
     links = Page(render_comment(result, links=Links(BLOB))).links

@@ -75,7 +75,7 @@ def passage_clues(row: ScoredRow, most: int) -> list[Clue]:
     rank = min(gone, key=lambda rank: (rank not in useful, rank))
     wanted = " ".join([*(row.reference_contexts or []), row.before.response or ""])
     clues = [Clue("No longer retrieved", _only_in(row.before, rank, row, most, wanted))]
-    if rank in diff.new:
+    if clues[0].text and rank in diff.new:
         clues.append(Clue("In its place", _only_in(row, rank, row.before, most, "")))
     return [clue for clue in clues if clue.text]
 

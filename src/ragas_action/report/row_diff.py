@@ -79,7 +79,8 @@ def describe(row: ScoredRow) -> str:
     stage = changed_stage(row)
     if stage in ("retrieval", "both"):
         answer = {True: ", and the answer changed", False: "; the answer is the same", None: ""}
-        change = _passage_change(passage_diff(row), has_text=row.retrieved_contexts is not None)
+        has_text = bool(row.before and row.before.retrieved_contexts)
+        change = _passage_change(passage_diff(row), has_text=has_text)
         return f"{change}{answer[_answer_changed(row)]}."
     if stage == "generation":
         same = _retrieval_changed(row) is False

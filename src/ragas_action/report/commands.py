@@ -36,8 +36,9 @@ def _options_in(command: str) -> dict[str, str]:
     return {}
 
 
-def config_option(run: RunInfo) -> list[str]:
-    return ["--config", run.config] if run.config not in (None, "ragas.yml") and run.config else []
+def config_option(run: RunInfo, place: Callable[[str], str] = str) -> list[str]:
+    config = place(run.config) if run.config else "ragas.yml"
+    return [] if config == "ragas.yml" else ["--config", config]
 
 
 def from_here(path: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ragas_action.report.commands import config_option
+from ragas_action.report.commands import config_option, from_here
 from ragas_action.report.diagnosis import question
 from ragas_action.report.markup import Advice, Block, Code, Url, name
 from ragas_action.report.row_view import Links
@@ -159,7 +159,7 @@ def _command(*words: str) -> Block:
     return Block(command if command.isprintable() and len(command) <= _LONGEST_COMMAND else "")
 
 
-def terminal_lines(view: DocumentsView) -> list[str]:
+def terminal_lines(view: DocumentsView, result: Result, names: int) -> list[str]:
     lines = [text for stale in view.out_of_date for text in stale_lines(stale)]
     if view.more_out_of_date:
         lines.append(f"  and {view.more_out_of_date:,} more")
@@ -167,7 +167,8 @@ def terminal_lines(view: DocumentsView) -> list[str]:
         lines[:0] = ["", "Out of date."]
     lines += view.notes
     if view.generate_command:
-        lines.append(f"To draft some: {view.generate_command}")
+        paths = [from_here(name) for name in result.documents.uncovered[:names]]
+        lines.append(f"To draft some: {generate_command(paths, *config_option(result.run, from_here))}")
     lines += [f"Accepted by {one.author}: {one.id}, {one.reason}" for one in view.accepted]
     return [*lines, f"If this is intended: {view.accept_command}"] if view.accept_command else lines
 

@@ -37,7 +37,7 @@ def print_summary(result: Result, page: Path | None = None, *, recording: bool =
     _say([sentence for sentence in view.context if not (recording and sentence == RECORD_A_BASELINE)])
     _say([f"Changed test: {change}" for change in view.changes])
     _say(["", *worst_lines(view)] if view.worst.rows else [])
-    _say(terminal_lines(view.documents))
+    _say(terminal_lines(view.documents, result, _DETAIL.names))
     _print_figures(view)
     _say([f"{metric.name}: {metric.remark}" for metric in view.metrics if metric.remark])
     _say([f"Changed in the application's requests: {_request(change)}" for change in view.requests])

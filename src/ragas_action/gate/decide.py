@@ -38,12 +38,9 @@ class Gate:
             return self._first_samples()
         if not plan.sampling.can_ask or (plan.shards == 1 and limits.too_many_unscored(self._series)):
             return self._first_samples()
-        is_recording = plan.purpose is Purpose.RECORD and plan.sampling is Sampling.LIVE
-        asks = (
-            [ask for history in self._histories.values() for ask in history.new_levels()]
-            if is_recording
-            else []
-        )
+        asks: list[Ask] = []
+        if plan.purpose is Purpose.RECORD and plan.sampling is Sampling.LIVE:
+            asks = [ask for history in self._histories.values() for ask in history.new_levels()]
         asks = asks or self._regressions.asks()
         if waiting and not asks:
             return [] if stages.has_failed(self._regressions) else self._first_samples()

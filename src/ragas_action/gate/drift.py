@@ -3,7 +3,7 @@
 Before any blame, the baseline's answers are judged again, and its recorded requests are sent again.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ragas_action.gate import stats
 from ragas_action.gate.asks import Ask
@@ -55,23 +55,23 @@ def allow_for_drift(series: Series) -> None:
     twice. The model's is allowed for where they are significant, or where no score varies.
     """
     shifts = {pair: _shift(pair, pair.rejudged) for pair in series.pairs if pair.rejudged}
-    series.judge_drift = _mean_loss(shifts)
+    series.judge_drift = _mean_loss(list(shifts.values()))
     for pair, shift in shifts.items():
         if series.judge_drift or (len(pair.rejudged) > 1 and shift <= TOLERANCE - FAR):
             pair.before = [min(1.0, max(0.0, sample + shift)) for sample in pair.before]
     today = {pair: score for pair in series.pairs for score in pair.resent if score is not None}
     if today:
-        shifts = {pair: score - stats.mean(pair.before) for pair, score in today.items()}
-        series.model_drift = _mean_loss(shifts, is_exact=series.is_deterministic)
+        changes = [score - stats.mean(pair.before) for pair, score in today.items()]
+        series.model_drift = _mean_loss(changes, is_exact=series.is_deterministic)
     for pair in today if series.model_drift else ():
         pair.before = [today[pair]] * (SAMPLES_WANTED if series.is_deterministic else 1)
 
 
-def _mean_loss(shifts: Mapping[Pair, float], *, is_exact: bool = False) -> float:
+def _mean_loss(shifts: Sequence[float], *, is_exact: bool = False) -> float:
     """The mean shift if it is a drop that chance does not explain, and else 0."""
-    if not is_exact and stats.z_score((pair.row, shift) for pair, shift in shifts.items()) > LIKELY:
+    if not is_exact and stats.z_score(shifts) > LIKELY:
         return 0.0
-    drift = stats.mean(list(shifts.values()))
+    drift = stats.mean(shifts)
     return drift if -drift >= _NOTICEABLE else 0.0
 
 

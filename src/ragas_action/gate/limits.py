@@ -54,11 +54,7 @@ def _held_scores(series: Series) -> list[float]:
 
     A row that may get worse keeps the baseline's score, if that is better.
     """
-    excused = [
-        pair
-        for pair in series.pairs
-        if pair.is_excused and pair.both_scored and pair.planned.origin == "head"
-    ]
+    excused = [p for p in series.pairs if p.planned.excused and p.both_scored and p.planned.origin == "head"]
     lost = sum(max(0.0, pair.latest - pair.own) for pair in excused) * series.scale.span
     return [score + lost / len(series.scores) for score in series.scores] if lost else list(series.scores)
 

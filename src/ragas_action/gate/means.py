@@ -106,10 +106,9 @@ def _test(series: Series, tag: str | None, bound: float, plan: Plan) -> MeanTest
         again = measure(part, 1)
         if (asks := _missing(series, part, 1)) or (again.z <= bound and -again.change >= least):
             return replace(test, outcome="dropped", asks=asks)
+    has_groups = len({pair.unit for pair in varying}) < len(varying)
     for reruns, suspicious in enumerate(SUSPICIOUS, 1):
-        nothing_to_learn = (
-            reruns > 1 and not series.noisy and len({pair.unit for pair in varying}) == len(varying)
-        )
+        nothing_to_learn = reruns > 1 and not (series.noisy or has_groups)
         # A few conversations give no low z score, however far they drop.
         looks_fine = found.z > suspicious and -found.change < FAR
         if looks_fine or -found.worst < least or nothing_to_learn:

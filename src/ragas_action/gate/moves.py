@@ -123,7 +123,7 @@ def far_moves(series: Series, direction: Direction, *, has_reruns: bool, far: fl
             bar = _bar(pair.before, score, direction, outliers, far)
             move = Move(series, pair, direction, pair.before, bar)
         move.patience = int(is_strict)
-        if move.shows_in(score) and not pair.is_excused:
+        if move.shows_in(score) and not pair.planned.excused:
             yield move
 
 

@@ -43,12 +43,10 @@ class Regressions:
     def findings(self) -> Iterator[Finding]:
         broke = self.broke()
         for found in self._of_rows:
-            is_about_all = found.code == "rows_broke" and found.verdict == "fail"
-            yield (
-                found.replace(rows=moves.furthest_first([m for m in broke if m.pair.before]))
-                if is_about_all
-                else found
-            )
+            if found.code == "rows_broke" and found.verdict == "fail":  # also name those that were not re-run
+                yield found.replace(rows=moves.furthest_first([move for move in broke if move.pair.before]))
+            else:
+                yield found
         for test in self.means:
             yield from test.findings()
         if lost := [move for move in self.drops if move.unscorable]:
@@ -153,15 +151,12 @@ class Regressions:
         if self._plan.shards > 1:
             return [move for move in side if move in hopeful]
         settled = {move.pair.row for move in side if move not in hopeful} if widen else set()
-        rows = list(dict.fromkeys(move.pair.row for move in side))[
-            : max(_FIRST_FEW, _WIDENING * len(settled))
-        ]
-        taken = set(rows)
-        return [
-            move for move in side if move in hopeful and (move.pair.row in taken or (widen and move.reruns))
-        ]
+        rows = list(dict.fromkeys(move.pair.row for move in side))
+        taken = set(rows[: max(_FIRST_FEW, _WIDENING * len(settled))])
+        return [m for m in side if m in hopeful and (m.pair.row in taken or (widen and m.reruns))]
 
     def _most_reruns(self, chosen: Sequence[Move]) -> int:
+        """How often these rows may be re-run within the bound on the application's calls."""
         last_turns: dict[str, int] = {}
         for planned in (move.pair.planned for move in chosen):
             conversation = planned.row.conversation_id or planned.id

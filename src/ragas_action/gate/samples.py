@@ -41,9 +41,8 @@ class History:
 
     def carried(self, *, is_new_sample: bool) -> dict[str, Carried]:
         """For each row, its earlier samples. `is_new_sample` says that the application was run."""
-        series, found = self._series, {}
-        for pair in self._pairs:
-            found[pair.row] = self._carry(pair, is_new_sample and not pair.replayed)
+        series = self._series
+        found = {pair.row: self._carry(pair, is_new_sample and not pair.replayed) for pair in self._pairs}
         for row, _ in series.unscored:  # a row that the judge failed on keeps its past
             old = self._plan.rows[row.id].compared_with
             if old and series.planned.compared_with and series.name in old.cells:

@@ -64,13 +64,9 @@ class Pair:
         return self.same_test and self.planned.origin == "head"
 
     @property
-    def is_excused(self) -> bool:
-        return self.planned.excused
-
-    @property
     def is_settled(self) -> bool:
         """Whether no further sample could show a change: the baseline's own answer was replayed."""
-        return self.is_excused or (self.replayed and self.same_output)
+        return self.planned.excused or (self.replayed and self.same_output)
 
     @property
     def change(self) -> float:

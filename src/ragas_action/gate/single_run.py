@@ -36,7 +36,7 @@ def check_means(all_series: Sequence[Series], min_effect: float) -> list[MeanTes
     dropped |= _rare(_chances(slices, _changes, _new_lows), _RISK_SLICES)
     dropped |= _rare(_chances(gated + slices, _small_steps), _RISK_SMALL_STEPS)
     rose = _rare(_chances(whole, _rises), RISK_SINGLE_RUN)
-    needs_no_test = (VISIBLE if _is_deterministic(all_series) else _COLLAPSE) - TOLERANCE
+    needs_no_test = (VISIBLE if _stand_still(all_series) else _COLLAPSE) - TOLERANCE
     tests = []
     for mean in whole + slices:
         (series, tag), pairs = mean, _pairs(mean)
@@ -60,27 +60,25 @@ def check_rows(
 
     One sample cannot tell a broken row from noise, unless the other rows stood still.
     """
-
-    def stand_alone(moves: Sequence[Move]) -> bool:
-        return _is_deterministic(questions.all_series, apart_from={move.pair.row for move in moves})
-
-    is_plain = questions.too_many_broke(drops) and _repeats_itself(questions.all_series, [*drops, *rises])
+    all_series, far = questions.all_series, [*drops, *rises]
+    is_plain = questions.too_many_broke(drops) and _stand_still(all_series, far, in_words=True)
     drops = [move for move in drops if is_plain or not is_flaky(move.pair)]
     compared = [move for move in drops if move.pair.before and not move.series.metric.check]
     critical = [move for move in compared if move.is_strict]
-    doubted = [] if stand_alone(critical) else critical
+    doubted = [] if _stand_still(all_series, critical) else critical
     for move in drops:
         move.confirmed = move.is_strict and move not in doubted
     found = strict_failures([move for move in drops if move.confirmed])
     if doubted:
         found.append(finding("critical_row_may_have_broken", "inconclusive", doubted, doubted[0].series.name))
-    if not any(each.verdict == "fail" for each in questions.weigh([*compared, *rises])):
+    weighed = [*compared, *rises]
+    if not any(each.verdict == "fail" for each in questions.weigh(weighed)):
         return found
-    if is_plain or (any(test.outcome == "dropped" for test in tests) and stand_alone([*compared, *rises])):
-        for move in [*compared, *rises]:
+    if is_plain or (any(test.outcome == "dropped" for test in tests) and _stand_still(all_series, weighed)):
+        for move in weighed:
             move.confirmed = True
         found.append(finding("rows_broke", "fail", compared))
-    elif stand_alone([]):
+    elif _stand_still(all_series):
         found.append(finding("rows_may_have_broken", "inconclusive", compared))
     return found
 
@@ -89,19 +87,19 @@ def _rare(chances: dict[Mean, float], risk: float) -> set[Mean]:
     return {mean for mean, chance in chances.items() if chance <= risk}
 
 
-def _is_deterministic(all_series: Sequence[Series], apart_from: Iterable[str] = ()) -> bool:
-    """Whether nearly all rows are identical on every metric."""
-    rows = {pair.row for series in all_series for pair in series.pairs}.difference(apart_from)
-    moved = rows & {pair.row for series in all_series for pair in series.moved}
-    return len(rows) - len(moved) >= _DETERMINISTIC * len(rows) - TOLERANCE
+def _stand_still(
+    all_series: Sequence[Series], apart_from: Sequence[Move] = (), *, in_words: bool = False
+) -> bool:
+    """Whether nearly all other rows have the baseline's scores, and with `in_words` its very answers.
 
-
-def _repeats_itself(all_series: Sequence[Series], apart_from: Sequence[Move]) -> bool:
-    """Whether nearly all other rows have the baseline's very words, or after an outage its earlier score."""
-    moved = {move.pair.row for move in apart_from}
-    others = [pair for series in all_series for pair in series.pairs if pair.row not in moved]
-    same = {pair.row for pair in others if pair.same_answer or (pair.collapsed and not pair.change)}
-    return len(same) >= max(1, _DETERMINISTIC * len({pair.row for pair in others}) - TOLERANCE)
+    An outage's answers say nothing of the usual words.
+    """
+    pairs = [pair for series in all_series for pair in series.pairs]
+    rows = {pair.row for pair in pairs}.difference(move.pair.row for move in apart_from)
+    moved = {pair.row for series in all_series for pair in series.moved}
+    if in_words:
+        moved |= {p.row for p in pairs if not p.same_answer} - {p.row for p in pairs if p.collapsed}
+    return len(rows - moved) >= _DETERMINISTIC * len(rows) - TOLERANCE
 
 
 def is_flaky(pair: Pair) -> bool:

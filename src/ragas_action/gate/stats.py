@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from math import comb, exp, fsum, lgamma, log, log1p, sqrt
+from math import comb, exp, fsum, hypot, lgamma, log, log1p, sqrt
 
 from ragas_action.gate.policy import CLIP
 
@@ -35,11 +35,10 @@ def by_unit(values: Iterable[tuple[str, float]]) -> dict[str, float]:
     return sums
 
 
-def z_score(changes: Iterable[tuple[str, float]]) -> float:
-    """The summed change in standard deviations, were each unit as likely to have moved the other way."""
-    sums = by_unit(changes).values()
-    spread = sqrt(fsum(value * value for value in sums))
-    return fsum(sums) / spread if spread > NO_SPREAD else 0.0
+def z_score(changes: Sequence[float]) -> float:
+    """The summed change in standard deviations, were each as likely to have gone the other way."""
+    spread = hypot(*changes)
+    return fsum(changes) / spread if spread > NO_SPREAD else 0.0
 
 
 def z_for(risk: float) -> float:

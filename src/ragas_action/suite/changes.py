@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from ragas_action.result.findings import Changes, Finding
 from ragas_action.result.metrics import Scale
@@ -11,6 +12,7 @@ from ragas_action.suite.plan import Plan, Samples
 
 _EASIER = {"min": -1, "max": 1, "max_drop": 1, "max_increase": 1}
 """The way in which each limit must move to be easier to meet."""
+_loosened = partial(Finding, code="rule_loosened", verdict="pass")
 
 
 def edits(plan: Plan, samples: Samples) -> Changes:
@@ -69,19 +71,19 @@ def loosened_rules(plan: Plan) -> Iterator[Finding]:
     head, baseline = plan.head, plan.baseline
     yield from _loosened_limits(plan, baseline)
     if baseline.run.target not in (None, head.target) and head.target in (None, "file") and not head.is_table:
-        yield _loosened("target.file" if head.target else "target")
+        yield _loosened(setting="target.file" if head.target else "target")
     own, base = head.rules, baseline.gate
     if base.tests and not own.tests:
-        yield _loosened("tests")
+        yield _loosened(setting="tests")
     if base.ask_again and not own.ask_again:
-        yield _loosened("ask_again")
+        yield _loosened(setting="ask_again")
     if (base.inconclusive, own.inconclusive) == ("fail", "pass"):
-        yield _loosened("inconclusive")
+        yield _loosened(setting="inconclusive")
     if own.min_effect > base.min_effect:
-        yield _loosened("min_effect", "", own.min_effect, base.min_effect)
+        yield _loosened(setting="min_effect", value=own.min_effect, limit=base.min_effect)
     marked = {row.id for row in baseline.rows if row.critical}
     if unmarked := sorted(row.id for row in head.rows if row.id in marked and not row.critical):
-        yield Finding(code="rule_loosened", verdict="pass", setting="critical", rows=unmarked)
+        yield _loosened(setting="critical", rows=unmarked)
 
 
 def _loosened_limits(plan: Plan, baseline: Result) -> Iterator[Finding]:
@@ -90,7 +92,7 @@ def _loosened_limits(plan: Plan, baseline: Result) -> Iterator[Finding]:
         if old:
             yield from _easier(name, dict(old.limits), dict(metric.limits))
         if old and old.gate and not metric.gate:
-            yield _loosened("gate", name)
+            yield _loosened(setting="gate", metric=name)
     for name, used in baseline.resources.items():
         yield from _easier(name, dict(used.limits or {}), dict(getattr(plan.head.resources, name) or {}))
 
@@ -99,12 +101,4 @@ def _easier(name: str, was: dict[str, float | None], now: dict[str, float | None
     for key, limit in was.items():
         value = now.get(key)
         if limit is not None and (value is None or (value - limit) * _EASIER[key] > 0):
-            yield _loosened(key, name, value, limit)
-
-
-def _loosened(
-    setting: str, metric: str = "", value: float | None = None, limit: float | None = None
-) -> Finding:
-    return Finding(
-        code="rule_loosened", verdict="pass", metric=metric, setting=setting, value=value, limit=limit
-    )
+            yield _loosened(setting=key, metric=name, value=value, limit=limit)

@@ -92,3 +92,9 @@ def test_steps_too_small_to_block_are_told_as_drift():
     assert told == [("pass", False)] * 4 + [("pass", True)] * 2
     assert result.findings.reasons[0].value == pytest.approx(0.072)
     assert recorded(app([1] * 50), baseline).metrics[M].below_best == 0
+
+
+def test_an_outage_that_begins_after_the_first_samples_does_not_lower_the_bar():
+    baseline = recorded(app([1] * 20), answer=lambda *_: 0)
+
+    assert gated(app([0] * 4 + [1] * 16), baseline).verdict == "fail"

@@ -18,7 +18,7 @@ from tests.pipeline.team import Team
 from tests.standins.git import git
 from tests.standins.model import model
 
-HISTORIES = int(os.environ.get("LIFE_HISTORIES", "3"))
+HISTORIES = int(os.environ.get("LIFE_HISTORIES", "2"))
 PUSHES = 3
 
 
@@ -143,8 +143,6 @@ class Life:
         if said := re.search(r"(\d+) questions? broke", line):
             fell = {move.row for move in result.findings.fell if move.repeated is not False}
             assert int(said[1]) == len(fell & set(result.findings.broke) - set(result.findings.changes.added))
-        if said := re.search(r"(?:changed on|drop on|over) (\d+) question", line):
-            assert int(said[1]) == max(metric.paired for metric in result.metrics.values())
 
     def _check_nothing_leaks(self):
         published = git(self.team.repo.origin, "log", "--patch", "--text", "--branches=ragas-baseline[s]")

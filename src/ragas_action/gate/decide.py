@@ -81,7 +81,8 @@ class Gate:
             if (cell := cells.get(series.name)) is None:
                 continue
             earlier, collapsed = self._carried[series.name].get(row.id) or (cell.earlier, cell.collapsed)
-            if cell.again and len(earlier) < samples.wanted(series, row) and not collapsed:
+            is_short = len(earlier) < samples.wanted(series, row)
+            if cell.again and is_short and not (collapsed or series.name in self._spoiled):
                 earlier = [*earlier, *(each for each in cell.again if each is not None)][1 - SAMPLES_KEPT :]
             if (earlier, collapsed) != (cell.earlier, cell.collapsed):
                 cells[series.name] = cell.replace(earlier=earlier, collapsed=collapsed)
@@ -136,6 +137,11 @@ class Gate:
         """By metric and row."""
         was_run = samples.was_run(self.plan, self._series)
         return {name: history.carried(is_new_sample=was_run) for name, history in self._histories.items()}
+
+    @cached_property
+    def _spoiled(self) -> set[str]:
+        """The metrics whose re-runs a baseline must not keep."""
+        return {each.name for each in self._series if outages.spoiled_reruns(each, self.plan, self.samples)}
 
     @cached_property
     def _regressions(self) -> Regressions:

@@ -126,7 +126,7 @@ def check_coverage(all_series: Sequence[Series], plan: Plan, samples: Samples) -
 
 
 def _uncovered(guard: Guard, series: Series | None, plan: Plan, samples: Samples) -> Finding | None:
-    """A finding if too few of the baseline's scores were compared, or too many changed answers were not."""
+    """A finding if most of the baseline's rows lost their score, or too many changed answers have none."""
     assert plan.baseline
     scored = [old for old in plan.baseline.rows if old.scores.get(guard.name) is not None]
     seen = {*(pair.row for pair in series.pairs), *_unscored_ids(series)} if series else set()
@@ -140,7 +140,7 @@ def _uncovered(guard: Guard, series: Series | None, plan: Plan, samples: Samples
         is_enough = unchecked <= _UNSCORED * len(scored)
     else:
         is_enough = unchecked < max(2, TOO_MANY * len(scored) - TOLERANCE)
-    if is_enough and compared >= COMPARED * len(scored):
+    if is_enough and len(scored) - compared <= (1 - COMPARED) * len(plan.baseline.rows):
         return None
     return Finding(
         code="not_compared",

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ragas_action.gate import stats
-from ragas_action.gate.policy import FAR
+from ragas_action.gate.policy import FAR, LOSS
 from ragas_action.gate.series import Series
-from ragas_action.suite.plan import Samples
+from ragas_action.suite.plan import Plan, Samples
 
 _COLLAPSED = 0.2
 """A mean that keeps no more than this part of its level has collapsed, whatever the answers look like."""
@@ -44,6 +44,17 @@ def collapsed(series: Series, down: set[str]) -> set[str]:
     dropped = {pair.row for pair in pairs if pair.first <= stats.mean(pair.before) - FAR and pair.same_test}
     is_gone = sum(pair.first for pair in pairs) <= _COLLAPSED * sum(stats.mean(p.before) for p in pairs)
     return dropped if is_gone and not series.metric.check else dropped & down
+
+
+def spoiled_reruns(series: Series, plan: Plan, samples: Samples) -> bool:
+    """Whether an outage began after the first samples: a third of the rows lost much in every re-run."""
+    units = set()
+    for row in plan.sampled(samples, "head"):
+        first, cell = row.scores.get(series.name), row.cells.get(series.name)
+        again = series.scale.shares([each for each in cell.again if each is not None]) if cell else []
+        if first is not None and len(again) > 1 and max(again) <= series.scale.share(first) - LOSS:
+            units.add(plan.rows[row.id].unit)
+    return len(units) >= max(2, len({planned.unit for planned in plan.rows.values()}) / 3)
 
 
 def choose_levels(all_series: Sequence[Series]) -> None:

@@ -66,10 +66,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clone", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--without-documents", action="store_true", help="Leave the setting out, to compare.")
     options = parser.parse_args()
     source, folder = options.clone.resolve(), options.folder.resolve()
-    repository = Repository(folder, source, not options.without_documents)
+    repository = Repository(folder, source)
     print("| Pull request | Should be | Verdict | |\n| --- | --- | --- | --- |")
     wrong = 0
     for number, (name, expected, stale, result, comment) in enumerate(pull_requests(source, repository), 1):

@@ -21,7 +21,7 @@ def git(folder, *arguments):
 
 
 class Repository:
-    def __init__(self, folder, source, with_documents):
+    def __init__(self, folder, source):
         """`source` is the clone whose docs/ this one follows."""
         self._folder, self._work, self._source = folder, folder / "work", source
         self._work.mkdir(parents=True)
@@ -29,9 +29,7 @@ class Repository:
         git(self._work, "init", "--initial-branch=main")
         git(self._work, "remote", "add", "origin", folder / "origin")
         target = {"python": "app:answer", "interpreter": sys.executable}
-        config = {"dataset": "golden.jsonl", "target": target, "metrics": METRICS}
-        if with_documents:
-            config["documents"] = "docs/"
+        config = {"dataset": "golden.jsonl", "documents": "docs/", "target": target, "metrics": METRICS}
         (self._work / "ragas.yml").write_text(yaml.safe_dump(config))
         (self._work / ".gitignore").write_text("__pycache__\n")
 

@@ -94,7 +94,7 @@ def test_the_merge_is_refused_while_the_gate_fails_and_accepted_once_it_passes(
     refusal = eventually(merge)
     assert (code, refusal.status_code) == (1, 405)
     assert "status checks" in refusal.text
-    assert "Blocked: faithfulness dropped from 1.00 to 0.00." in red["body"]
+    assert "Blocked: " in red["body"] and "10 questions broke" in red["body"]
     assert gitea.call("GET", f"{REPO}/commits/{damaged}/status")["state"] == "failure"
 
     code, green = check(push("The {} has a warranty of two years"), 2)

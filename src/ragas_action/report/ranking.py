@@ -14,8 +14,8 @@ NOTABLE = 0.1
 """The share of a metric's scale by which a row must move to be named."""
 VISIBLE = 0.005
 """The same, for a metric that did not pass: there every drop that two decimals can show is a cause."""
-_FEW_WOBBLE = 0.05
-"""Where at most this share of the rows varies on the default branch, a score that jumps is believed."""
+_WOBBLE = 0.25
+"""A merged move of this size starts a row's samples again, so samples this far apart are noise."""
 _SUSPECTED: tuple[Code, ...] = ("rows_may_have_broken", "critical_row_may_have_broken")
 _BLOCK_ALONE: tuple[Code, ...] = ("critical_row_broke", "check_failed")
 
@@ -184,19 +184,19 @@ class Ranking:
         return (row for row in self._rows[: len(self._result.rows)] if row.id not in ids)
 
     def _is_steady(self) -> bool:
-        """Whether every large drop was real, and the baseline's samples of nearly every row agree."""
+        """Whether every large drop was real, and the baseline's samples of every row agree."""
 
         def wobbles(row: ScoredRow) -> bool:
             cells = row.cells | row.before.cells if row.before else {}
             return any(
-                abs(self.scales[name].gain(sample - score)) >= NOTABLE
+                abs(self.scales[name].gain(sample - score)) >= _WOBBLE
                 for name, cell in cells.items()
                 if (score := baseline_score(row, name)) is not None
                 for sample in cell.earlier
             )
 
         all_were_real = {move.row for move in self._findings.fell} <= set(self._findings.broke)
-        return all_were_real and sum(map(wobbles, self._rows)) <= _FEW_WOBBLE * len(self._rows)
+        return all_were_real and not any(map(wobbles, self._rows))
 
     @cached_property
     def _reruns(self) -> dict[tuple[str, str], Move]:

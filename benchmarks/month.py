@@ -24,7 +24,7 @@ import yaml
 
 from benchmarks import month_model
 from benchmarks.speed.workload import make_rows
-from tests.rigs.act.nested import add_entry, find_entry
+from tests.rigs.act.nested import restore_entry, save_entry
 from tests.standins.git import SEALED, Repo
 from tests.standins.github import GitHub
 from tests.standins.judge import Judge
@@ -227,21 +227,18 @@ class Team:
         plan, ref = step("prepare"), env["GITHUB_REF"]
         for cache in ("base", "cache"):
             if key := plan.get(f"{cache}-key"):
-                self.restore(checkout, ref, plan[f"{cache}-path"], [key, *plan[f"{cache}-fallback"].split()])
+                keys = [key, *plan[f"{cache}-fallback"].split()]
+                restore_entry(self.folder, ref, plan[f"{cache}-path"], keys, checkout)
         if step("evaluate", INPUT_PLAN=plan["plan"])["cache-unchanged"] != "true":
-            add_entry(self.folder, ref, plan["cache-path"], plan["cache-key"], checkout / plan["cache-path"])
+            save_entry(self.folder, ref, plan["cache-path"], plan["cache-key"], checkout)
         return json.loads((checkout / ".ragas/out/result.json").read_text())
 
     def stock_ragas(self, checkout, env):
         path, ref = ".stock-cache", env["GITHUB_REF"]
-        self.restore(checkout, ref, path, ["stock-"])
+        restore_entry(self.folder, ref, path, ["stock-"], checkout)
         succeed([self.line.python, "-c", STOCK, self.judge.url], checkout, env)
-        add_entry(self.folder, ref, path, f"stock-{env['GITHUB_RUN_ID']}", checkout / path)
+        save_entry(self.folder, ref, path, f"stock-{env['GITHUB_RUN_ID']}", checkout)
         return {}
-
-    def restore(self, checkout, ref, path, keys):
-        if entry := find_entry(self.folder, ref, path, keys):
-            shutil.copytree(entry, checkout / path, dirs_exist_ok=True)
 
 
 def cpu_of_children():

@@ -3,13 +3,14 @@
 Unlike act's own, the checkout is at depth 1, and the cache is immutable and scoped as GitHub's is.
 """
 
+import hashlib
 import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 INPUTS = {
     "checkout": ["persist-credentials", "fetch-depth"],
@@ -60,33 +61,44 @@ def checkout(state):
         subprocess.run(["git", *command], check=True)
 
 
-def find_entry(state, ref, path, keys):
-    """The newest cache entry that the first possible key begins: of the job's own ref, and else of main."""
+def restore_entry(state, ref, paths, keys, workspace):
+    """Restore the newest entry that the first possible key begins: of the job's own ref, and else of main.
+
+    `paths` has a folder on each line. Returns the entry's key.
+    """
     for visible in (ref, "refs/heads/main"):
         for prefix in keys:
-            if entries := list(_scope(state, visible, path).glob(f"{prefix}*")):
-                return max(entries, key=os.path.getmtime)
+            if entries := list(_scope(state, visible, paths).glob(f"{prefix}*")):
+                entry = max(entries, key=os.path.getmtime)
+                for saved in entry.iterdir():
+                    shutil.copytree(
+                        saved, workspace / Path(unquote(saved.name)).expanduser(), dirs_exist_ok=True
+                    )
+                return entry.name
     return None
 
 
-def add_entry(state, ref, path, key, folder):
-    """Raises if the key is taken, since an entry never changes."""
-    shutil.copytree(folder, _scope(state, ref, path) / key).touch()
+def save_entry(state, ref, paths, key, workspace):
+    """Save those of the folders that exist. Raises if the key is taken, since an entry never changes."""
+    entry = _scope(state, ref, paths) / key
+    entry.mkdir(parents=True)
+    for path in paths.splitlines():
+        if (folder := workspace / Path(path).expanduser()).exists():
+            shutil.copytree(folder, entry / quote(path, safe=""))
 
 
-def _scope(state, ref, path):
-    return state / "cache" / quote(ref, safe="") / quote(path, safe="")
+def _scope(state, ref, paths):
+    return state / "cache" / quote(ref, safe="") / hashlib.sha256(paths.encode()).hexdigest()
 
 
 def restore(state):
     keys = [given("key"), *given("restore_keys").split()]
-    if entry := find_entry(state, os.environ["GITHUB_REF"], given("path"), keys):
-        shutil.copytree(entry, Path(given("path")).expanduser(), dirs_exist_ok=True)
-        output("cache-hit", json.dumps(entry.name == given("key")))
+    if key := restore_entry(state, os.environ["GITHUB_REF"], given("path"), keys, Path.cwd()):
+        output("cache-hit", json.dumps(key == given("key")))
 
 
 def save(state):
-    add_entry(state, os.environ["GITHUB_REF"], given("path"), given("key"), Path(given("path")).expanduser())
+    save_entry(state, os.environ["GITHUB_REF"], given("path"), given("key"), Path.cwd())
 
 
 def upload(state):

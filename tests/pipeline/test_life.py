@@ -142,7 +142,7 @@ class Life:
             assert before in row and after in row
         if said := re.search(r"(\d+) questions? broke", line):
             fell = {move.row for move in result.findings.fell if move.repeated is not False}
-            assert int(said[1]) == len(fell & set(result.findings.broke) - set(result.findings.changes.added))
+            assert int(said[1]) == len(fell & set(result.findings.broke))
 
     def _check_nothing_leaks(self):
         published = git(self.team.repo.origin, "log", "--patch", "--text", "--branches=ragas-baseline[s]")

@@ -97,7 +97,8 @@ def _stand_still(
     pairs = [pair for series in all_series for pair in series.pairs]
     rows = {pair.row for pair in pairs}.difference(move.pair.row for move in apart_from)
     moved = {pair.row for series in all_series for pair in series.moved}
-    if in_words:
+    if in_words:  # a row that was mended is no noise either, though its older samples were as good
+        rows -= {pair.row for pair in pairs if pair.change >= LOSS - TOLERANCE}
         moved |= {p.row for p in pairs if not p.same_answer} - {p.row for p in pairs if p.collapsed}
     return len(rows - moved) >= _DETERMINISTIC * len(rows) - TOLERANCE
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ragas_action.gate import means, moves, outages, stats
+from ragas_action.gate import means, moves, outages, single_run, stats
 from ragas_action.gate.asks import Ask
 from ragas_action.gate.moves import DROP, FEW_RERUNS, RISE, Move
 from ragas_action.gate.policy import FAR, LOSS, SAMPLES_KEPT, SAMPLES_WANTED, VISIBLE
@@ -38,6 +38,10 @@ class History:
             for direction in (DROP, RISE)
             for move in moves.far_moves(series, direction, has_reruns=plan.sampling.has_reruns, far=far)
         }
+        # A file gives one sample, which shows a new level only if the other answers repeat word for word.
+        self._can_tell_noise = plan.target != "file" or single_run.stand_still(
+            [series], list(self._moves.values()), in_words=True
+        )
 
     def carried(self, *, is_new_sample: bool) -> dict[str, Carried]:
         """For each row, its earlier samples. `is_new_sample` says that the application was run."""
@@ -76,7 +80,7 @@ class History:
         if not pair.same_output and (self._has_shifted or self._plan.target is None):
             return True
         move = self._moves.get(pair.row)
-        if not move or move.came_back or self._plan.target == "file":
+        if not move or move.came_back or not self._can_tell_noise:
             return False
         return move.reruns > 0 or move.size >= LOSS
 

@@ -36,7 +36,7 @@ def check_means(all_series: Sequence[Series], min_effect: float) -> list[MeanTes
     dropped |= _rare(_chances(slices, _changes, _new_lows), _RISK_SLICES)
     dropped |= _rare(_chances(gated + slices, _small_steps), _RISK_SMALL_STEPS)
     rose = _rare(_chances(whole, _rises), RISK_SINGLE_RUN)
-    needs_no_test = (VISIBLE if _stand_still(all_series) else _COLLAPSE) - TOLERANCE
+    needs_no_test = (VISIBLE if stand_still(all_series) else _COLLAPSE) - TOLERANCE
     tests = []
     for mean in whole + slices:
         (series, tag), pairs = mean, _pairs(mean)
@@ -61,11 +61,11 @@ def check_rows(
     One sample cannot tell a broken row from noise, unless the other rows stood still.
     """
     all_series, far = questions.all_series, [*drops, *rises]
-    is_plain = questions.too_many_broke(drops) and _stand_still(all_series, far, in_words=True)
+    is_plain = questions.too_many_broke(drops) and stand_still(all_series, far, in_words=True)
     drops = [move for move in drops if is_plain or not is_flaky(move.pair)]
     compared = [move for move in drops if move.pair.before and not move.series.metric.check]
     critical = [move for move in compared if move.is_strict]
-    doubted = [] if _stand_still(all_series, critical) else critical
+    doubted = [] if stand_still(all_series, critical) else critical
     for move in drops:
         move.confirmed = move.is_strict and move not in doubted
     found = strict_failures([move for move in drops if move.confirmed])
@@ -74,11 +74,11 @@ def check_rows(
     weighed = [*compared, *rises]
     if not any(each.verdict == "fail" for each in questions.weigh(weighed)):
         return found
-    if is_plain or (any(test.outcome == "dropped" for test in tests) and _stand_still(all_series, weighed)):
+    if is_plain or (any(test.outcome == "dropped" for test in tests) and stand_still(all_series, weighed)):
         for move in weighed:
             move.confirmed = True
         found.append(finding("rows_broke", "fail", compared))
-    elif _stand_still(all_series):
+    elif stand_still(all_series):
         found.append(finding("rows_may_have_broken", "inconclusive", compared))
     return found
 
@@ -87,7 +87,7 @@ def _rare(chances: dict[Mean, float], risk: float) -> set[Mean]:
     return {mean for mean, chance in chances.items() if chance <= risk}
 
 
-def _stand_still(
+def stand_still(
     all_series: Sequence[Series], apart_from: Sequence[Move] = (), *, in_words: bool = False
 ) -> bool:
     """Whether nearly all other rows have the baseline's scores, and with `in_words` its very answers.

@@ -66,7 +66,7 @@ def test_rows_with_checks_go_first_and_removed_rows_can_stop_the_run_too(team):
     hidden = team.pull_request(golden[1::2], files=failing("number % 2 == 0"))
     assert (hidden.verdict, len(hidden.rows) + hidden.run.not_run) == ("fail", 150)
     assert len(hidden.findings.changes.removed) == 150
-    assert "this change removes" in hidden.reason
+    assert set() < set(hidden.findings.broke) <= set(hidden.findings.changes.removed)
     assert team.pull_request(golden[1::2]).verdict == "pass"
 
 

@@ -68,6 +68,13 @@ def test_a_question_counts_once_however_many_metrics_it_drops_on():
     assert (result.verdict, codes(result), result.findings.broke) == ("pass", ["rows_broke"], ["q0"])
 
 
+def test_an_answer_that_loses_all_it_had_broke_however_little_that_was():
+    baseline = recorded(app([0.4] * 50))
+
+    assert gated(app([0.02] + [0.4] * 49), baseline).verdict == "fail"
+    assert gated(app([0.14] + [0.4] * 49), baseline).verdict == "pass"
+
+
 def test_a_mean_that_rose_counts_as_a_gain():
     result = gated(app([0] + [0.7] * 49), recorded(app([1] + [0.5] * 49)))
 

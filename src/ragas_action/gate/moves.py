@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Literal
 
 from ragas_action.gate import stats
-from ragas_action.gate.policy import FAR, SAMPLES_KEPT, SAMPLES_WANTED, TOLERANCE
+from ragas_action.gate.policy import FAR, LOSS, SAMPLES_KEPT, SAMPLES_WANTED, TOLERANCE
 from ragas_action.gate.series import Pair, Series
 
 Direction = Literal[-1, 1]
@@ -33,7 +33,7 @@ _USUALLY = 0.6
 _SPARE = 2
 """How many re-runs are replaced when the judge gives them no score."""
 _WORST = 0.1
-"""A new critical row has nothing to drop from. It is broken when it scores no more than this."""
+"""A score of no more than this is as good as the worst. It is the bar for a new critical row."""
 _SHOULD_PASS = (1.0,) * SAMPLES_KEPT
 """Stands for the baseline's samples of a new check, or of a new critical row."""
 
@@ -80,6 +80,15 @@ class Move:
     @property
     def size(self) -> float:
         return abs(stats.mean(self.pair.after) - stats.mean(self.before))
+
+    @property
+    def weight(self) -> float:
+        """The size, but at least half the scale for a move to or from the worst score.
+
+        An answer that lost all it had is broken, also on a metric that seldom gives full marks, such as ROUGE.
+        """
+        touches_worst = min(stats.mean(self.pair.after), stats.mean(self.before)) <= _WORST
+        return max(self.size, LOSS) if touches_worst else self.size
 
     @property
     def is_strict(self) -> bool:

@@ -45,7 +45,7 @@ class Questions:
     def weigh(self, confirmed: Sequence[Move], rose: Iterable[Series] = ()) -> list[Finding]:
         """What the confirmed moves come to. On a metric whose mean `rose`, small gains count too."""
         changes = [
-            _change(move.series, move.pair, move.direction * move.size)
+            _change(move.series, move.pair, move.direction * move.weight)
             for move in confirmed
             if _is_weighed(move)
         ]
@@ -68,7 +68,7 @@ class Questions:
     def too_many_broke(self, drops: Sequence[Move]) -> bool:
         """Whether so many answers lost half their score that no gain makes up for them."""
         of_answers = (move for move in drops if move.series.planned.role != "retrieval" and _is_weighed(move))
-        broken = {move.pair.row for move in of_answers if move.size >= LOSS - TOLERANCE}
+        broken = {move.pair.row for move in of_answers if move.weight >= LOSS - TOLERANCE}
         return len(broken) >= max(2, TOO_MANY * len(set().union(*self._rows_with.values())) - TOLERANCE)
 
     def _spread_gain(self, series: Series, moved_far: set[str]) -> list[Change]:

@@ -85,7 +85,7 @@ class Move:
     def weight(self) -> float:
         """The size, but at least half the scale for a move to or from the worst score.
 
-        An answer that lost all it had is broken, also on a metric that seldom gives full marks, such as ROUGE.
+        An answer that lost all it had is broken, also on a metric such as ROUGE that seldom gives full marks.
         """
         touches_worst = min(stats.mean(self.pair.after), stats.mean(self.before)) <= _WORST
         return max(self.size, LOSS) if touches_worst else self.size

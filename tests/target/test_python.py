@@ -188,3 +188,24 @@ def test_blocks_chunks_and_a_graphs_state_are_read_as_the_response(run):
     got = run(source, rows(10))
     assert responses(got) == dict.fromkeys(got, "haha")
     assert [got[f"q{number}"].answer.retrieved_contexts for number in range(1, 5)] == [["p"]] * 4
+
+
+def test_a_generator_of_snapshots_or_of_events_and_an_enum_give_their_text(run):
+    source = r"""
+        import enum
+        VALUES = [
+            iter(["At", "At ten", "At ten."]),
+            iter(['data: {"token": "At ten."}\n\n', "data: [DONE]\n\n"]),
+            {"answer": enum.Enum("Time", {"TEN": "At ten."}).TEN},
+        ]
+        def answer(id): return VALUES[int(id[1:]) - 1]
+    """
+    assert list(responses(run(source, rows(3))).values()) == ["At ten."] * 3
+
+
+def test_a_value_that_is_no_text_is_not_scored_as_it_prints(run):
+    source = """
+        async def forgotten(): return "At ten."
+        def answer(id): return {"answer": [forgotten(), OSError("no"), b"At", iter([b"At"])][int(id[1:]) - 1]}
+    """
+    assert ["must be text" in reply.output for reply in run(source, rows(4)).values()] == [True] * 4

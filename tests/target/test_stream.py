@@ -416,3 +416,28 @@ def test_any_events_give_text_or_a_failure(events, path):
 def test_any_text_survives_as_an_event(texts, newline):
     body = "".join("".join(f"data: {line}{newline}" for line in text.split("\n")) + newline for text in texts)
     assert [data for _, data in events_in(body)] == texts
+
+
+@pytest.mark.parametrize(
+    ("key", "piece", "whole"), [("text", "42", "42"), ("text", "1", "11"), ("token", "20", "2020")]
+)
+def test_a_number_sent_twice_is_joined_only_if_its_pieces_are_tokens(key, piece, whole):
+    assert read(sse({key: piece}, {key: piece})).response == whole
+
+
+@pytest.mark.parametrize("key", ["node", "channel", "step"])
+def test_the_texts_of_several_writers_are_never_joined(key):
+    body = lines(
+        {key: "rewrite", "content": "ferry times"}, *each(lambda text: {key: "write", "content": text})
+    )
+    assert "response: write.content" in failure(body).output
+    assert read(body, response="write.content").response == WHOLE
+    assert read(lines(*each(lambda text: {key: "write", "content": text}), {key: "over"})).response == WHOLE
+
+
+@pytest.mark.parametrize(
+    "end",
+    [sse({"text": "", "finish_reason": "error"}), sse({"message": "Server error"}), "Error: no quota\n\n"],
+)
+def test_an_error_in_a_services_own_form_fails_the_half_answer(end):
+    assert "error" in failure(sse({"text": "At "}) + end).output.lower()

@@ -15,7 +15,7 @@ from ragas_action.rows import Answer
 from ragas_action.target.base import Payload, Target
 from ragas_action.target.process import KeptAlive, Process
 from ragas_action.target.reply import CallFailed, Interrupted, Reply, read_answer
-from ragas_action.target.stream import last_reply, named, read_stream, text_of
+from ragas_action.target.stream import events_of, joined, last_reply, named, read_stream, text_of
 
 _READY = "ready"
 
@@ -142,6 +142,12 @@ def _answer_in(record: dict[str, Any], payload: Payload) -> Answer:
     """What the function returned. A stream, a message's blocks or a graph's state gives the response."""
     for key in ("response", "answer"):
         match record.get(key):
+            case {"shim_stream": list(pieces)} if all(isinstance(piece, str) for piece in pieces):
+                del record[key]
+                text = "".join(pieces)  # The function may be the body of a web handler.
+                events = events_of(text, "") if text.startswith(("data:", "event:")) else None
+                read = read_stream(events, {}) if events else {key: joined(pieces, are_tokens=True)}
+                record = read | record
             case {"shim_stream": list(pieces)}:
                 del record[key]
                 record = read_stream([named(piece) for piece in pieces], {}) | record

@@ -19,6 +19,7 @@ import time
 import traceback
 import uuid
 from collections.abc import Callable, Iterator, Mapping
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -123,11 +124,13 @@ def as_answer(value: Any) -> Any:
 
 
 def as_text(value: Any) -> Any:
-    """A stream of strings is joined. A stream of anything else is marked, for the caller to read."""
-    if not isinstance(value, Iterator):
-        return value
-    pieces = list(value)
-    return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else {"shim_stream": pieces}
+    """Mark a stream, for the caller to read. Refuse a value whose printed form would pass for an answer."""
+    if isinstance(value, Iterator):
+        return {"shim_stream": [as_text(piece) for piece in value]}
+    is_pending = inspect.isawaitable(value) or hasattr(value, "__anext__")
+    if is_pending or callable(value) or isinstance(value, (bytes, BaseException)) or type(value) is object:
+        raise TypeError(f"The response must be text, not {type(value).__name__}.")
+    return value.value if isinstance(value, Enum) else value
 
 
 def is_block(value: Any) -> bool:

@@ -8,11 +8,18 @@ from typing import Any
 from ragas_action.target.reply import CallFailed
 from ragas_action.target.stream import protocols
 from ragas_action.target.stream.events import CUT, TEXT_EVENTS, Event, events_of, named
-from ragas_action.target.stream.plain import TEXT_PATHS, likely_paths, plain_response, repeats, unreadable
+from ragas_action.target.stream.plain import (
+    TEXT_PATHS,
+    joined,
+    likely_paths,
+    plain_response,
+    repeats,
+    unreadable,
+)
 from ragas_action.target.stream.protocols import last_reply, text_of
 from ragas_action.usage import read_tokens
 
-__all__ = ["events_of", "last_reply", "named", "read_stream", "text_of"]
+__all__ = ["events_of", "joined", "last_reply", "named", "read_stream", "text_of"]
 
 _PASSAGE_KEYS = {"contexts", "retrieved_contexts", "retrieved_context_ids"}
 _SHORTEST_REPEAT = 3

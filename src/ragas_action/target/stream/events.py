@@ -21,6 +21,7 @@ _ASIDE = re.compile(
 )
 _END_MARK = re.compile(r"\s*[\[<_]+(DONE|END|EOS|EOF)[\]>_]+\s*")
 _SSE_START = re.compile(r"\s*(?::.*\s+)*+(?:data|event): ?\S.*\n")
+_NO_SSE_FIELD = re.compile(r"(?m)^(?!\ufeff?(?:data|event|id|retry)?(?::|[ \t\r]*$)).+")
 _OBJECT_START = re.compile(r"""\s*\[?\{\s*["']\w+["']\s*:""")
 _NOT_SPACE = re.compile(r"\S")
 _VERCEL_LINE = re.compile(r'[0-9a-k]:(?:"|\[[{"\]]|\{["}])')
@@ -120,6 +121,8 @@ def _server_sent(text: str) -> list[Event]:
         events.append(_decoded(name, data, may_be_text=name in bare))
     if events and isinstance(events[-1].data, str) and len(events) > 1 and not text.endswith(("\n", "\r")):
         raise CallFailed(CUT, text)
+    if stray := _NO_SSE_FIELD.search(text):  # an error, or the rest of a piece that holds a line break
+        raise CallFailed("the stream has a line that starts with no field, such as `data:`", stray[0])
     # One piece of a bare answer may begin like an object. Alone or beside objects, it is a broken one.
     texts = [event.data for event in events if isinstance(event.data, str)]
     broken = list(filter(_OBJECT_START.match, texts))

@@ -10,7 +10,7 @@ from textwrap import shorten
 from typing import Any
 
 from ragas_action.target.reply import CallFailed
-from ragas_action.target.stream.events import TEXT_EVENTS, UNNAMED, Event, names_an_aside, spelled
+from ragas_action.target.stream.events import ERROR_NAME, TEXT_EVENTS, UNNAMED, Event, names_an_aside, spelled
 from ragas_action.target.stream.protocols import text_of
 
 TEXT_PATHS = (
@@ -22,11 +22,15 @@ _CLOSING = re.compile(r"\b(final|done|end|complete|finish|result|replace)")
 _WITHDRAWING = re.compile(r"\b(reset|replace|retract|clear)")
 _LABELS = re.compile(r"(?i)(^|_)(type|event|kind|role|model|object|status|name)$|id$")
 """Members that hold no answer, and are not offered as its path."""
+_WRITERS = ("channel", "step", "node", "agent", "name", "source", "author", "sender")
+"""Members that say which part of an application wrote a text."""
 _SHOWN_EVENTS, _SHOWN_CHARACTERS, _DEEPEST_PATH = 10, 300, 6
 
 
 def plain_response(events: Sequence[Event], path: str | None) -> str | None:
     """The response, or None if no event has text. Raises CallFailed if it is not clear which text it is."""
+    if not path or all(event.at(path) is None for event in events):
+        events = _named_by_writer(events)
     spoken = [event for event in events if not _is_aside(event)]
     if path and all(event.at(path) is None for event in spoken):
         spoken = list(events)  # the config asks for an event that is otherwise left out
@@ -41,8 +45,13 @@ def plain_response(events: Sequence[Event], path: str | None) -> str | None:
                 break
     if not kinds:
         return None
+    match events[-1].data:
+        case {"message": str(said)} as last if len(last) == 1 and path != "message":
+            if ERROR_NAME.search(said.lower()):
+                raise CallFailed("the stream reported an error", said)
     texts = {
-        kind: _joined(_unquoted(pieces) if kind[0] == kind[1] else pieces) for kind, pieces in kinds.items()
+        (name, key): joined(_unquoted(pieces) if name == key else pieces, are_tokens="token" in name + key)
+        for (name, key), pieces in kinds.items()
     }
     texts = {kind: text for kind, text in texts.items() if text.strip() not in ("", "[DONE]")}
     match list(texts.items()):
@@ -60,6 +69,18 @@ def plain_response(events: Sequence[Event], path: str | None) -> str | None:
             if is_the_answer or repeats(streamed, whole):
                 return whole
     raise unreadable(events, "it is not clear which events of the stream hold the response")
+
+
+def _named_by_writer(events: Sequence[Event]) -> Sequence[Event]:
+    """Name each event after its step, node or channel, if several of those wrote text."""
+    texts = [event for event in events if not _is_aside(event) and any(map(event.at, _usual_paths(event)))]
+    for key in _WRITERS:
+        if len({writer for event in texts if isinstance(writer := event.at(key), str)}) > 1:
+            return [
+                event if _is_aside(event) else Event(str(event.at(key) or event.name), event.data)
+                for event in events
+            ]
+    return events
 
 
 def _usual_paths(event: Event) -> Sequence[str]:
@@ -86,11 +107,12 @@ def _unquoted(pieces: list[str]) -> list[str]:
     return pieces
 
 
-def _joined(pieces: list[str]) -> str:
+def joined(pieces: list[str], *, are_tokens: bool) -> str:
     """The pieces in a row; or the last, if each is the whole text so far, or the last is all of it again."""
     pieces = [piece for piece in pieces if piece]
-    if all(piece.isdigit() for piece in pieces) and len(set(pieces)) <= 1:
-        return "".join(pieces)  # a model writes 11 as 1 and 1
+    # A model may write 11 as 1 and 1. But 42 and 42 is the answer twice, unless they are known to be tokens.
+    if len(set(pieces)) <= 1 and all(piece.isdigit() and (are_tokens or len(piece) == 1) for piece in pieces):
+        return "".join(pieces)
     changes = [(before, after) for before, after in pairwise(pieces) if before != after]
     mostly_grows = 2 * sum(repeats(before, after) for before, after in changes) > len(changes)
     if not changes or mostly_grows or repeats("".join(pieces[:-1]), pieces[-1]):

@@ -205,7 +205,7 @@ def _finish_reason(event: Event) -> Any:
             | {"candidates": [{"finishReason": reason}, *_]}
             | {"type": "message-end", "delta": {"finish_reason": reason}}
             | {"event": "workflow_finished", "data": {"status": reason}}
-            | {"event_type": "stream-end", "finish_reason": reason}
+            | {"finish_reason": reason}
         ):
             return reason
     return event.at("finish.finishReason")

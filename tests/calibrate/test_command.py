@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from ragas_action.calibrate.sample import FileOptions, read_sample
+from ragas_action.config.settings import DatasetSettings
 from tests.evals import damaged, golden
 from tests.local_judge.tiny import write_model
 
@@ -140,3 +142,11 @@ def test_a_metric_can_be_computed_with_no_config(cli, figures):
         ]
         == 1
     )
+
+
+def test_a_follow_up_has_its_earlier_turns_and_a_row_of_means_is_left_out():
+    turns = [("c", "When?", "At ten.", ""), ("c", "And Sundays?", "Never.", "1"), ("", "Average", "", "1")]
+    names = ("conversation_id", "question", "response", "label")
+    path = write_csv([dict(zip(names, turn, strict=True)) for turn in turns])
+    [row] = read_sample(DatasetSettings(path=path), FileOptions()).rows
+    assert [turn.content for turn in row.sent_history] == ["When?", "At ten."]

@@ -249,3 +249,10 @@ def test_adds_at_once_lose_no_row_and_clear_what_a_killed_one_left():
     assert [add.wait() for add in [subprocess.Popen([*command, f"{name}.log"]) for name in "xy"]] == [0, 0]
     assert sorted(row.user_input for row in load("a.jsonl").rows[2000:]) == ["New x?", "New y?"]
     assert not list(Path().glob(".a.*"))
+
+
+def test_a_log_with_a_line_for_each_message_gives_only_what_users_wrote():
+    said = [("user", ASKED), ("Assistant", "It is."), ("user", "redacted-by-gateway")]
+    Path("log.csv").write_text(csv_of(("role", "content"), *said))
+    log = read_log(Path("log.csv"), {"user_input": "content"})
+    assert [logged.question for logged in log.questions] == [ASKED]

@@ -83,3 +83,14 @@ def test_retrieved_lines_are_joined_in_the_order_of_their_rank_until_the_answer_
 def test_one_question_for_two_tenants_stays_two_rows():
     rows = [{"question": "Limit?", "context": text, "tenant": text} for text in "ab"]
     assert len(load_rows(*rows).rows) == 2
+
+
+@pytest.mark.parametrize("line", ["2 0 {} {}", "2\tQ0\t{}\t{}", "2\t{}\t{}"])
+def test_trecs_queries_and_qrels_need_no_header(line):
+    Path("queries.tsv").write_text("1\tHow?\n2\tWhy, then?\n")
+    qrels = "".join(line.format(*pair) + "\n" for pair in (GRADES | {"shop": -1}).items())
+    dataset = load("qrels.txt", qrels)
+    assert [(row.user_input, row.reference_context_grades) for row in dataset.rows] == [
+        ("Why, then?", GRADES)
+    ]
+    assert "line 4" in refusal(load, "qrels.txt", qrels + "2 0 cafe\n")

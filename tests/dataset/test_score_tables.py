@@ -110,7 +110,7 @@ def test_a_table_that_would_give_a_wrong_verdict_is_refused(text, message):
 def test_a_mean_typed_below_the_rows_is_not_a_row():
     result = read("user_input,faithfulness\na,1\nb,0\nAverage:,0.5\n")
     assert [row.user_input for row in result.rows] == ["a", "b"]
-    assert "line 4" in result.notes[0]
+    assert "Line 4" in result.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -158,3 +158,12 @@ def test_rows_csv_takes_its_directions_from_the_result_beside_it():
     assert "--lower-is-better wordy" in refusal(read_scores, Path("rows.csv"))
     write_result(result, Path("result.json"))
     assert read_scores(Path("rows.csv")).metrics["wordy"].lower_is_better
+
+
+def test_a_comma_that_may_mark_thousands_is_refused_unless_the_column_shows_otherwise():
+    def first(column, other):
+        result = read(f"id;{column}\na;1,000\nb;{other}\n", higher_is_better=[column])
+        return result.rows[0].scores[column]
+
+    assert "thousands or decimals" in refusal(first, "words", "950")
+    assert first("words", "0,750") == first("faithfulness", "0") == 1

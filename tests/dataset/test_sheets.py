@@ -119,3 +119,13 @@ def test_a_formula_is_read_as_its_saved_result_whatever_size_the_sheet_declares(
                 text = text.replace(old, new)
             saved.writestr(name, text)
     assert pairs(load("set.xlsx")) == [("a", "2"), ("b", None)]
+
+
+def test_a_row_of_totals_is_no_question():
+    dataset = load(
+        "set.csv", "question,reference,score\nWhy?,So.,1\nTotal:,1,1\nMean?,4,0\nAverage,It is 4.,1\n"
+    )
+    assert [row.user_input for row in dataset.rows] == ["Why?", "Mean?", "Average"]
+    assert "Line 3 was left out" in dataset.notes[0]
+    assert len(load("ids.csv", "query,relevant_doc_ids\nmedian,4\nmean,7\n").rows) == 2
+    assert len(load("sums.csv", "question,reference,tag\n2+3,5,sum\n1+1,2,sum\n").rows) == 2

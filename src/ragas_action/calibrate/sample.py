@@ -10,9 +10,9 @@ from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.column_names import fold, meaning
 from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.ids import assign_ids
-from ragas_action.dataset.load import as_row, read_golden_table
+from ragas_action.dataset.load import as_row, read_golden_table, with_recorded_histories
 from ragas_action.dataset.parsing import parse_rows
-from ragas_action.dataset.table import Table
+from ragas_action.dataset.table import RawRow, Table
 from ragas_action.errors import DataError
 from ragas_action.rows import Row
 from ragas_action.score_tables import ScoreOptions
@@ -62,7 +62,9 @@ class FileOptions:
 
 def read_sample(settings: DatasetSettings, selection: FileOptions) -> LabelledRows:
     table, path = read_golden_table(settings, Path.cwd())
+    table.drop_totals(table.rows[-1:])
     _keep_matching(table, selection.where)
+    every_row = table.rows
     own = _own_columns(table)
     labels = read_labels(table, selection.label, own + _columns_of(selection.metrics, table))
     labelled = [pair for pair in zip(table.rows, labels.values, strict=True) if pair[1] is not None]
@@ -76,9 +78,8 @@ def read_sample(settings: DatasetSettings, selection: FileOptions) -> LabelledRo
     stored = _stored_scores(table, labels.column, selection, path)
     for column in [labels.column, *own]:
         table.columns.pop(column, None)
-    return LabelledRows(
-        table.source, _rows(table, settings), labels.column, RowScores(values, is_harm), stored, table.notes
-    )
+    rows = _rows(table, every_row, settings)
+    return LabelledRows(table.source, rows, labels.column, RowScores(values, is_harm), stored, table.notes)
 
 
 def _keep_matching(table: Table, where: Sequence[tuple[str, Sequence[str]]]) -> None:
@@ -130,10 +131,15 @@ def _looks_like_scores(column: str, table: Table) -> bool:
     return False
 
 
-def _rows(table: Table, settings: DatasetSettings) -> list[Row]:
-    unguard_cells(table)
+def _rows(table: Table, every_row: list[RawRow], settings: DatasetSettings) -> list[Row]:
+    """The table's rows. A follow-up gets its earlier turns from `every_row`, since they may have no label."""
+    labelled = set(map(id, table.rows))
     layout = find_layout(table, settings.columns, "outputs")
+    if "conversation_id" in layout.sources or any(row.conversation for row in every_row):
+        table.rows = every_row
+    unguard_cells(table)
     parsed = parse_rows(table, layout, settings.passage_separator)
     assign_ids(parsed)
     table.notes += layout.notes
-    return [as_row(row) for row in parsed]
+    rows = with_recorded_histories([as_row(row) for row in parsed])
+    return [row for row, raw in zip(rows, table.rows, strict=True) if id(raw) in labelled]

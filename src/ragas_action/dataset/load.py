@@ -21,7 +21,7 @@ from ragas_action.dataset.ids import assign_ids
 from ragas_action.dataset.mapping import mapped_columns, whole_columns
 from ragas_action.dataset.object_columns import open_object_columns
 from ragas_action.dataset.parsing import parse_rows
-from ragas_action.dataset.table import ParsedRow, ReadOptions, Table, quoted
+from ragas_action.dataset.table import ParsedRow, RawRow, ReadOptions, Table, is_blank, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import Message, Row
 
@@ -97,6 +97,8 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
     layout = find_layout(table, settings.columns, "with_target" if has_target else "without_target")
     if "user_input" not in layout.sources:
         _do_without_questions(table, layout, has_target)
+    if table.header and len(table.rows) > 1:
+        table.drop_totals(row for row in table.rows if _may_be_a_total(row, layout))
     parsed = parse_rows(table, layout, settings.passage_separator, join_lines=True)
     _unwrap_single_messages(parsed)
     if "user_input" in layout.sources:
@@ -104,10 +106,17 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
     assign_ids(parsed)
     rows = [as_row(row) for row in parsed[: settings.limit]]
     if not has_target:
-        rows = list(_with_recorded_histories(rows))
+        rows = list(with_recorded_histories(rows))
     columns = {name: layout.sources[name].name for name in FIELDS if name in layout.sources}
     notes = [*table.notes, *layout.notes, *_unused_columns(layout, has_target)]
     return Dataset(rows, table.source, path, columns, notes, frozenset(layout.guessed))
+
+
+def _may_be_a_total(row: RawRow, layout: Layout) -> bool:
+    """False for a search for the word "mean", which has gold ids, and for "2+3" with the tag `sum`."""
+    question, ids = (layout.sources.get(name) for name in ("user_input", "reference_context_ids"))
+    has_digits = question and any(map(str.isdigit, str(question.value(row))))
+    return not has_digits and (not ids or is_blank(ids.value(row)))
 
 
 def as_row(row: ParsedRow) -> Row:
@@ -117,7 +126,7 @@ def as_row(row: ParsedRow) -> Row:
     return Row(**defaults | row.fields, line=row.raw.line, extra=row.extra)
 
 
-def _with_recorded_histories(rows: list[Row]) -> Iterator[Row]:
+def with_recorded_histories(rows: list[Row]) -> Iterator[Row]:
     """Give each follow-up the stored earlier turns, which the judge needs to understand it."""
     earlier: dict[str, list[Message]] = {}
     for row in rows:

@@ -17,7 +17,9 @@ _ARGUMENTS = ("messages", "contents", "kwargs", "body", "payload", "vars")
 _TEXTS = ("text", "content", "message", "q")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # What a tracer writes in the place of text that it hides, such as OpenInference's __REDACTED__.
-_PLACEHOLDER = re.compile(r"\*+|[_<\[][^<>]{0,40}(redacted|masked|truncated)[^<>]{0,60}[_>\]]", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"(?i)\*+|redacted[\w-]*|[_<\[][^<>]{0,40}(redacted|masked|truncated)[^<>]{0,60}[_>\]]"
+)
 _IDENTIFIER = re.compile(r"(?=.*[\d_@])[\w@.:+/-]+", re.ASCII)
 _DEPTH = 10
 

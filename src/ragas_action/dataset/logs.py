@@ -38,6 +38,8 @@ _NUMBERED_MESSAGE = re.compile(r"(?:gen_ai\.prompt|llm\.input_messages)\.(\d+)\.
 _EVENT = re.compile(r"gen_ai\.(?:(\w+)\.message|choice)")
 _EVENT_NAMES = ("eventname", "attributeseventname", "name")
 _EVENT_TEXTS = ("body", "attributes.gen_ai.event.content", "attributes.content")
+_SPEAKERS = ("role", "sender", "speaker", "author")
+_NOT_USERS = ("assistant", "ai", "bot", "model", "system", "tool")
 _DEPTH = 12
 
 
@@ -191,6 +193,8 @@ def _questions(spans: list[dict[str, Any]], columns: Mapping[str, str]) -> list[
 
 def _user_turn(record: dict[str, Any], columns: Mapping[str, str]) -> UserTurn | None:
     if "user_input" in columns:
+        if _first(record, _SPEAKERS).casefold() in _NOT_USERS:  # in a log with a line for each message
+            return None
         return user_turn_in(_at(columns["user_input"], record))
     attributes = {name.removeprefix("attributes."): value for name, value in record.items()}
     numbered: dict[int, dict[str, Any]] = defaultdict(dict)

@@ -1,6 +1,7 @@
 """What every format is read into before any column has a meaning, and how much it may hold."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
@@ -15,6 +16,9 @@ MAX_FILE_BYTES = 256 << 20
 MAX_ROWS = 200_000
 MAX_COLUMNS = 1_000
 MAX_TEXT = 2_000_000
+
+_WORD = re.compile(r"[^\W\d_]{2}")
+_TOTAL = re.compile(r"(?i)\W*((grand |sub-?)?totals?|sum|mean|average|avg|overall)[\s:.*]*")
 
 
 def check_size(size: int, source: str) -> None:
@@ -131,6 +135,16 @@ class Table:
             self.columns.update(dict.fromkeys(row.cells))
             check_rows(len(self.rows), self.source)
             check_columns(len(self.columns), self.source)
+
+    def drop_totals(self, candidates: Iterable[RawRow]) -> None:
+        """Leave out, with a note, those of these rows whose only text is a label such as `Average`."""
+        totals = set()
+        for row in candidates:
+            texts = [cell for cell in row.cells.values() if isinstance(cell, str) and _WORD.search(cell)]
+            if len(texts) == 1 and _TOTAL.fullmatch(texts[0]):
+                totals.add(id(row))
+                self.notes.append(f"{row.place.capitalize()} was left out as a total or a mean.")
+        self.rows = [row for row in self.rows if id(row) not in totals]
 
     def where(self, row: RawRow, column: str | None = None) -> str:
         return f"{self.source}, {row.place}" + (f", column '{column}'" if column else "")

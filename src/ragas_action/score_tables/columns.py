@@ -20,6 +20,7 @@ ReadCell = Callable[[Any], float | None]
 RUN_COLUMNS = re.compile(r"line|moved|problem|seconds|.*_(baseline|delta)")
 """What rows.csv has beside the rows' own fields and this run's scores."""
 _MISSING = {"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "—"}
+_THOUSANDS = re.compile(r"[-−+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _VERDICTS = {"pass": 1.0, "fail": 0.0, "true": 1.0, "false": 0.0}
 _SCORE_WORDS = re.compile(
     r"\b(scores?|rating|rubrics?|accuracy|precision|recall|f1|relevanc[ey]|faithfulness|correctness|similarity)\b"
@@ -178,6 +179,12 @@ def _may_be_a_score(column: str, cells: list[Any]) -> bool:
 
 def _numbers(table: Table, column: str) -> list[float | None]:
     values = []
+    with_commas = [row for row in table.rows if re.search(r"\d,\d", str(row.cells.get(column)))]
+    is_unclear = all(_THOUSANDS.fullmatch(str(row.cells[column]).strip()) for row in with_commas)
+    if with_commas and is_unclear and not kind_of(column):  # no built-in score reaches a thousand
+        what = "This comma could mark thousands or decimals."
+        fix = "Write 1,200 as 1200 or as 1.2."
+        raise DataError(what, where=table.where(with_commas[0], column), fix=fix)
     for row in table.rows:
         try:
             values.append(_number(row.cells.get(column)))

@@ -17,7 +17,7 @@ from ragas_action.dataset.ids import assign_ids
 from ragas_action.dataset.mapping import ColumnRef, mapped_columns, whole_columns
 from ragas_action.dataset.object_columns import open_object_columns
 from ragas_action.dataset.parsing import parse_rows
-from ragas_action.dataset.table import ParsedRow, RawRow, ReadOptions, Table, is_blank, quoted
+from ragas_action.dataset.table import ParsedRow, ReadOptions, Table, is_blank, quoted
 from ragas_action.errors import DataError
 from ragas_action.result.io import read_result
 from ragas_action.result.metrics import MetricDefinition, Scale
@@ -73,8 +73,7 @@ def _read(source: object, options: ScoreOptions) -> Table:
         table, _ = read_path(Path(source), reading)
     else:
         table = read_object(source, reading)
-    if table.rows and _is_a_total(table.rows[-1]):
-        table.notes.append(f"The last row, {table.rows.pop().place}, was left out as a total or a mean.")
+    table.drop_totals(table.rows[-1:])
     if not table.rows:
         raise DataError("The table has no rows.", where=name, fix="Check the step that writes it.")
     open_object_columns(table, whole_columns(options.mapping))
@@ -102,12 +101,6 @@ def metrics_beside(source: object) -> Mapping[str, MetricDefinition]:
         if isinstance(source, str | Path):
             return read_result(Path(source).with_name("result.json")).metrics
     return {}
-
-
-def _is_a_total(row: RawRow) -> bool:
-    """Whether the row's only text is a label such as `Average`."""
-    texts = [cell for cell in row.cells.values() if isinstance(cell, str) and re.search(r"[^\W\d_]{2}", cell)]
-    return len(texts) == 1 and fold(texts[0]) in ("total", "sum", "mean", "average", "avg", "overall")
 
 
 def unguard_cells(table: Table) -> None:

@@ -1,6 +1,7 @@
 """Files, folders and Python objects, each read into a `Table`."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -33,7 +34,10 @@ _BINARY: dict[str, Callable[[Path, ReadOptions], Table]] = {
     ".parquet": lambda path, options: read_parquet([path], options),
 }
 SUFFIXES = (*_TEXT, *_BINARY)
-_QUERIES = "queries.jsonl"
+_QUERIES = ("queries.jsonl", "queries.tsv")
+# TREC and MS MARCO write their files with no header. The second field of their qrels is not used.
+_QRELS_LINE = re.compile(r"(?P<queryid>\S+)\s+(?:Q?[\d.]+\s+)?(?P<corpusid>\S+)\s+(?P<score>-?\d+)")
+_QUERY_LINE = re.compile(r"(?P<id>(?=\S*\d)\S+)\t(?P<text>[^\t]+)")
 _BEIR_NAMES = {"_id": "id", "text": "user_input"}
 
 
@@ -106,28 +110,41 @@ def _read_folder(folder: Path, options: ReadOptions) -> tuple[Table, Path]:
 
 
 def _beir_folder(path: Path) -> Path | None:
-    """The folder with BEIR's queries.jsonl and qrels, where the path is that folder or one of those."""
+    """The folder with queries and their qrels, where the path is that folder or one of those."""
     folder = path
-    if "qrels" in (path.stem, path.parent.name) or path.name == _QUERIES:
+    if "qrels" in (path.stem, path.parent.name) or path.name == _QUERIES[0]:
         folder = path.parent.parent if path.parent.name == "qrels" else path.parent
-    return folder if path.exists() and (folder / _QUERIES).is_file() and _qrels_files(folder) else None
+    return folder if path.exists() and _queries_file(folder) and _qrels_files(folder) else None
+
+
+def _queries_file(folder: Path) -> str:
+    return next((name for name in _QUERIES if (folder / name).is_file()), "")
 
 
 def _qrels_files(folder: Path) -> list[Path]:
-    return sorted(
-        file for file in [*folder.glob("qrels.*"), *folder.glob("qrels/*")] if file.suffix in SUFFIXES
-    )
+    files = [*folder.glob("qrels.*"), *folder.glob("qrels/*")]
+    return sorted(file for file in files if file.suffix in (*SUFFIXES, ".trec", ".qrels"))
 
 
 def _read_beir(folder: Path, named: Path, options: ReadOptions) -> Table:
     """A row for each query that has judgments, with `{ID: GRADE}` as its gold ids."""
 
-    def read(file: Path) -> Table:
-        source = os.path.normpath(Path(options.source, os.path.relpath(file, named)))
-        return _read_file(file, options.within(source))
+    def read(file: Path, bare_line: re.Pattern[str]) -> Table:
+        own = options.within(os.path.normpath(Path(options.source, os.path.relpath(file, named))))
+        lines = [] if file.suffix in _BINARY else read_text(file, own).split("\n")
+        bare = Table(own.source)
+        for number, line in enumerate(map(str.strip, lines), 1):
+            if match := bare_line.fullmatch(line):
+                bare.add(match.groupdict(), line=number)
+            elif line and bare.rows:
+                fix = "Give every line the same fields."
+                raise DataError("This line is not like those above it.", where=own.at(number), fix=fix)
+            elif line:  # a header, or JSON
+                break
+        return bare if bare.rows else _read_file(file, own)
 
     files = {file.stem: file for file in _qrels_files(folder)}
-    qrels = read(named if named in files.values() else files[choose(files, "split", options)])
+    qrels = read(named if named in files.values() else files[choose(files, "split", options)], _QRELS_LINE)
     grades: dict[str, dict[str, object]] = {}
     for line in qrels.rows:
         cells = {fold(name): cell for name, cell in line.cells.items()}
@@ -135,13 +152,13 @@ def _read_beir(folder: Path, named: Path, options: ReadOptions) -> Table:
             fix = "Give the file BEIR's header: query-id, corpus-id and score."
             raise DataError("This is not a line of qrels.", where=qrels.where(line), fix=fix)
         grades.setdefault(str(cells["queryid"]), {})[str(cells["corpusid"])] = cells["score"]
-    queries, joined = read(folder / _QUERIES), Table(options.source)
+    queries, joined = read(folder / _queries_file(folder), _QUERY_LINE), Table(options.source)
     for query in queries.rows:
         cells = {_BEIR_NAMES.get(name, name): cell for name, cell in query.cells.items() if cell != {}}
         if judged := grades.pop(str(cells.get("id")), None):
             joined.add(cells | {"reference_context_ids": judged})
     if grades:
-        what = f"These judged queries are not in {_QUERIES}: {quoted(grades, 5)}."
+        what = f"These judged queries are not in {_queries_file(folder)}: {quoted(grades, 5)}."
         raise DataError(what, where=qrels.source, fix="Use the queries and the qrels of one dataset.")
     joined.notes.append(
         f"{len(joined.rows):,} of the {len(queries.rows):,} queries are judged in {qrels.source}."

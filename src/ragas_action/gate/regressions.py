@@ -8,7 +8,7 @@ from ragas_action.gate import drift, means, moves, single_run
 from ragas_action.gate.asks import Ask
 from ragas_action.gate.means import MeanTest
 from ragas_action.gate.moves import DROP, FEW_RERUNS, RISE, Direction, Move
-from ragas_action.gate.policy import TOLERANCE, VISIBLE
+from ragas_action.gate.policy import LOSS, TOLERANCE, VISIBLE
 from ragas_action.gate.questions import Questions, finding, strict_failures
 from ragas_action.gate.series import Pair, Series
 from ragas_action.result.findings import Finding
@@ -199,9 +199,10 @@ def _lasting(side: Sequence[Move]) -> list[Move]:
         if not move.is_open:
             settled[move.series].append(move.confirmed)
     vouched_for = {series for series, outcomes in settled.items() if sum(outcomes) > len(outcomes) / 2}
-    return [
-        move
-        for move in side
-        if move.confirmed
-        or (move.is_open and move.reruns < moves.LEAST_RERUNS and move.series in vouched_for)
-    ]
+
+    def is_vouched_for(move: Move) -> bool:
+        could_be_noise = move.series.noisy and move.weight < LOSS - TOLERANCE
+        was_spared = move.is_open and move.reruns < moves.LEAST_RERUNS
+        return was_spared and move.series in vouched_for and not could_be_noise
+
+    return [move for move in side if move.confirmed or is_vouched_for(move)]

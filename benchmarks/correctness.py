@@ -23,7 +23,7 @@ from pathlib import Path
 import numpy as np
 
 from ragas_action.calibrate.statistics import auroc, auroc_interval
-from ragas_action.digest import digest
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.io import read_result
 from tests.standins.judge import Judge, completion, prompt_of
 

@@ -15,8 +15,8 @@ from ragas_action.config.settings import Config
 from ragas_action.errors import ConfigError
 from ragas_action.metrics.catalog import KINDS
 from ragas_action.metrics.resolve import plan_metrics
+from ragas_action.plumbing.safe_yaml import load_yaml
 from ragas_action.project import locate, project_from
-from ragas_action.safe_yaml import load_yaml
 
 TOP = Path(__file__).parents[1]
 DOCS = sorted(TOP.glob("docs/**/*.md"))

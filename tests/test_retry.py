@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.retry import Backoff, Transient, retry, retry_after, retry_async
+from ragas_action.plumbing.retry import Backoff, Transient, retry, retry_after, retry_async
 
 
 def failing(times, **how):

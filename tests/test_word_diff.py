@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.word_diff import Piece, changed_spans, word_diff
+from ragas_action.plumbing.word_diff import Piece, changed_spans, word_diff
 
 FILLER = " ".join(f"word{number}" for number in range(900))
 sentences = st.lists(st.sampled_from(["a", "b", "cc", "d" * 30]), max_size=60).map(" ".join)

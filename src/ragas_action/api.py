@@ -7,8 +7,8 @@ from typing import Any
 
 from ragas_action import pipeline
 from ragas_action.ci.context import CiContext
-from ragas_action.collector import seldom_collecting
 from ragas_action.errors import CancelledError
+from ragas_action.plumbing.collector import seldom_collecting
 from ragas_action.project import Project, locate, project_from, with_dataset
 from ragas_action.result.models import Result
 from ragas_action.score_tables import ScoreOptions

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 from ragas_action.result.documents import Accepted, DocumentFindings, SourceEdit, StaleRow, Trailers
 from ragas_action.result.findings import Changes, Finding, Findings, Move
 from ragas_action.result.metrics import MetricResult, ResourceResult, SliceResult

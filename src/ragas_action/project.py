@@ -13,7 +13,7 @@ from ragas_action.config.errors import explain
 from ragas_action.config.settings import Config
 from ragas_action.errors import ConfigError, SettingError
 from ragas_action.metrics.resolve import plan_metrics
-from ragas_action.safe_yaml import load_yaml
+from ragas_action.plumbing.safe_yaml import load_yaml
 
 
 @dataclass(frozen=True)

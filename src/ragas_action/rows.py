@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 
 
 class ToolCall(Record):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from ragas_action import packages
+from ragas_action.plumbing import packages
 from ragas_action.rows import TokenUsage
 
 CHARACTERS_A_TOKEN = 4

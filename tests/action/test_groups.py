@@ -5,10 +5,10 @@ from functools import partial
 
 import pytest
 
-from ragas_action import packages
 from ragas_action.action.__main__ import install_group
 from ragas_action.action.install import InstallError
 from ragas_action.errors import UserError
+from ragas_action.plumbing import packages
 
 
 class FakeHome:

@@ -7,7 +7,7 @@ import pytest
 
 from ragas_action.errors import BaselineError
 from ragas_action.git import remote
-from ragas_action.retry import Backoff
+from ragas_action.plumbing.retry import Backoff
 from tests.baseline.jobs import event, find, mean_of, push, record
 from tests.standins.git import GitServer, basic, git
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 from ragas_action.privacy import PUBLISHED, PUBLISHED_IF_COMMITTED, apply_text_policy
 from ragas_action.redact import Redactor
 from ragas_action.result.io import dump_result

@@ -4,7 +4,7 @@ from functools import cache
 from statistics import fmean, pstdev
 
 from ragas_action.config.gate import Limits, ResourceLimits
-from ragas_action.digest import digest
+from ragas_action.plumbing.digest import digest
 from ragas_action.privacy import withhold_text
 from ragas_action.report.verdict import reason
 from ragas_action.result.findings import Changes, Finding, Findings, Move

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.sse import events_in
+from ragas_action.plumbing.sse import events_in
 from ragas_action.target.reply import CallFailed, read_answer
 from ragas_action.target.stream import events_of, read_stream
 from tests.standins.service import service

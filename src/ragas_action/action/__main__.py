@@ -6,12 +6,13 @@ import time
 from functools import partial
 from pathlib import Path
 
-from ragas_action import console, packages
+from ragas_action import console
 from ragas_action.action import steps
 from ragas_action.action.install import FIX, Home, InstallError
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.github.workflow_commands import WorkflowStep
 from ragas_action.errors import UserError
+from ragas_action.plumbing import packages
 
 
 def main(name: str) -> int:

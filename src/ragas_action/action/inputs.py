@@ -9,8 +9,8 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from ragas_action.ci.context import CiContext
-from ragas_action.digest import digest
 from ragas_action.errors import ConfigError, suggest
+from ragas_action.plumbing.digest import digest
 from ragas_action.project import Location, locate
 from ragas_action.result.run import parse_shard
 

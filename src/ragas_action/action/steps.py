@@ -17,10 +17,10 @@ from ragas_action.ci.github.publish import publish_result
 from ragas_action.ci.github.workflow_commands import WorkflowStep
 from ragas_action.ci.trust import refuse_untrusted
 from ragas_action.cli import running
-from ragas_action.collector import seldom_collecting
-from ragas_action.digest import digest
 from ragas_action.errors import ConfigError
 from ragas_action.pipeline import RunOptions
+from ragas_action.plumbing.collector import seldom_collecting
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.models import Result
 from ragas_action.result.run import parse_shard
 

@@ -12,8 +12,8 @@ from ragas_action.errors import BaselineError, ConfigError
 from ragas_action.git.checkout import read_commit
 from ragas_action.git.command import object_id
 from ragas_action.git.remote import Repository, open_repository
+from ragas_action.plumbing.safe_yaml import load_yaml
 from ragas_action.project import Location
-from ragas_action.safe_yaml import load_yaml
 
 _MOST_DELETED = 50
 

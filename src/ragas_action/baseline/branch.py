@@ -9,7 +9,7 @@ from ragas_action.baseline.layout import BRANCH, LATEST, Entry, Listing, expired
 from ragas_action.errors import BaselineError
 from ragas_action.git.command import GitError
 from ragas_action.git.remote import Repository, Scratch
-from ragas_action.retry import Backoff, Transient, retry
+from ragas_action.plumbing.retry import Backoff, Transient, retry
 
 HISTORY = 50
 """After this many commits the branch starts again from one, so that git can forget what was pruned."""

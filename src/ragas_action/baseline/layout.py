@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ragas_action.digest import digest
+from ragas_action.plumbing.digest import digest
 
 BRANCH = "ragas-baselines"
 RECENT = 100

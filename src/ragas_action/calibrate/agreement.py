@@ -17,7 +17,7 @@ from ragas_action.calibrate.statistics import (
     reversals,
     spearman,
 )
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 from ragas_action.text import count
 
 _FEWEST_ROWS = 20

@@ -9,8 +9,8 @@ from ragas_action.config.settings import ReportSettings, read_section
 from ragas_action.errors import ConfigError, UserError
 from ragas_action.git.checkout import Checkout
 from ragas_action.git.command import object_id
+from ragas_action.plumbing.safe_yaml import load_yaml
 from ragas_action.project import Location, read_config
-from ragas_action.safe_yaml import load_yaml
 
 PRIVILEGED = frozenset(
     {"pull_request_target", "workflow_run", "issue_comment", "check_run", "check_suite", "status"}

@@ -12,8 +12,8 @@ import click
 
 from ragas_action import console
 from ragas_action.ci.context import CiContext
-from ragas_action.collector import seldom_collecting
 from ragas_action.errors import UserError
+from ragas_action.plumbing.collector import seldom_collecting
 from ragas_action.redact import Redactor
 from ragas_action.version import VERSION
 

@@ -5,7 +5,8 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ragas_action import console, packages
+from ragas_action import console
+from ragas_action.plumbing import packages
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar

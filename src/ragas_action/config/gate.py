@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ragas_action.model import Settings
+from ragas_action.plumbing.model import Settings
 
 TOLERANCE = 1e-6
 """Scores this close are equal: ragas gives 0.9999999999 for a perfect context precision."""

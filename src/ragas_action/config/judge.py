@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 from pydantic_core import PydanticKnownError
 
-from ragas_action.model import Settings
+from ragas_action.plumbing.model import Settings
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ragas_action.config.gate import GateSettings, ResourceSettings
 from ragas_action.config.judge import BudgetSettings, EmbeddingsSettings, JudgeSettings
 from ragas_action.config.metrics import DEFAULT_SUITE, MetricSettings, as_map
 from ragas_action.config.target import TargetSettings
-from ragas_action.model import Settings
+from ragas_action.plumbing.model import Settings
 
 
 class DatasetSettings(Settings):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ragas_action.model import Settings
+from ragas_action.plumbing.model import Settings
 
 KINDS = ("command", "http", "python", "file")
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)

@@ -15,7 +15,7 @@ from ragas_action.dataset.formats.json_yaml import json_members, yaml_members
 from ragas_action.dataset.table import Table
 from ragas_action.dataset.writers import Records, as_delimited, as_jsonl, as_yaml, fill_sheet
 from ragas_action.errors import DataError
-from ragas_action.safe_yaml import KeyPath, load_yaml
+from ragas_action.plumbing.safe_yaml import KeyPath, load_yaml
 
 # openpyxl would save a workbook without these, or without the results of its formulas.
 _FRAGILE_PARTS = re.compile(r"xl/(charts|drawings/drawing|media|pivot|slicer|threadedComments|vbaProject)")

@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 from ragas_action.dataset.column_names import REFERENCE_FIELDS, meaning
 from ragas_action.dataset.table import ParsedRow
-from ragas_action.digest import digest
+from ragas_action.plumbing.digest import digest
 
 _GOLDEN = (*REFERENCE_FIELDS, "rubrics")
 _DESCRIPTIVE = ("must_contain", "must_not_contain", "expect", "history", "conversation_id")

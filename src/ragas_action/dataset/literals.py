@@ -9,7 +9,7 @@ from typing import Any
 
 from ragas_action.dataset import table
 from ragas_action.dataset.table import Numeral, json_value
-from ragas_action.safe_yaml import MAX_DEPTH
+from ragas_action.plumbing.safe_yaml import MAX_DEPTH
 
 _TOKEN = re.compile(
     r"""\s*+(?: u?(?P<text>'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from ragas_action.config.settings import DatasetSettings
 from ragas_action.errors import DataError
-from ragas_action.safe_yaml import MAX_DEPTH, KeyPath
+from ragas_action.plumbing.safe_yaml import MAX_DEPTH, KeyPath
 from ragas_action.text import listing
 
 MAX_FILE_BYTES = 256 << 20

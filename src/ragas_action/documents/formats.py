@@ -9,8 +9,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from ragas_action import packages
 from ragas_action.errors import DataError
+from ragas_action.plumbing import packages
 
 MAX_FILE_BYTES = 100_000_000
 _TOO_LARGE = f"it is past the limit of {MAX_FILE_BYTES // 10**6} MB. Split it."

@@ -11,7 +11,7 @@ import requests
 from ragas_action import console, text
 from ragas_action.errors import PublishError
 from ragas_action.evalhub.spec import Identity, is_on
-from ragas_action.retry import Backoff, Transient, retry, retry_after
+from ragas_action.plumbing.retry import Backoff, Transient, retry, retry_after
 
 _NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _SERVICE_CA = Path("/etc/pki/ca-trust/source/anchors/service-ca.crt")

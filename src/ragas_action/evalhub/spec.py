@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, SecretStr, StringConstraints, Validation
 
 from ragas_action.config.errors import explain
 from ragas_action.errors import ConfigError
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 
 MAX_BYTES = 1 << 20
 _MOUNTED = Path("/meta/job.json")

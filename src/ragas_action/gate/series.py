@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ragas_action.digest import digest
 from ragas_action.gate import stats
 from ragas_action.gate.policy import FAR, SAMPLES_WANTED, TOLERANCE, VISIBLE
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.metrics import MetricDefinition, Scale
 from ragas_action.result.rows import ScoredRow
 from ragas_action.suite.plan import PlannedMetric, PlannedRow

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
-from ragas_action.digest import digest
 from ragas_action.documents.formats import Document
 from ragas_action.metrics.words import words
+from ragas_action.plumbing.digest import digest
 
 _LONGEST = 1500
 """Characters. Four passages and a prompt fit a context of 4,096 tokens."""

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from ragas_action.digest import digest
 from ragas_action.generate import prompts
 from ragas_action.generate.chunking import Passage, find_quote, nearest
 from ragas_action.judge.request import JudgeRequest, gather_all
 from ragas_action.metrics.words import words
+from ragas_action.plumbing.digest import digest
 
 Json = dict[str, Any]
 Ask = Callable[[JudgeRequest], Awaitable[Json | None]]

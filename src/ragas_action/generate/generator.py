@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from ragas_action.cache import Cache, Store
 from ragas_action.ci.context import CiContext
-from ragas_action.digest import digest
 from ragas_action.errors import JudgeError
 from ragas_action.generate import prompts
 from ragas_action.generate.chunking import Passage
@@ -15,6 +14,7 @@ from ragas_action.judge.errors import Unscored
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.request import JudgeRequest, cached_replies
 from ragas_action.judge.usage import Meter
+from ragas_action.plumbing.digest import digest
 from ragas_action.privacy import may_keep_text
 from ragas_action.project import Project
 from ragas_action.redact import Redactor

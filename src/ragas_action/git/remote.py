@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from ragas_action.git.checkout import Checkout, read_commit
 from ragas_action.git.command import Git, GitError
 from ragas_action.git.origin import Origin
-from ragas_action.retry import Backoff, Transient, retry
+from ragas_action.plumbing.retry import Backoff, Transient, retry
 
 _QUIET = [("gc.auto", "0"), ("maintenance.auto", "false"), ("core.hooksPath", "/dev/null")]
 _STALLED = [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "60")]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ragas_action import packages, text
+from ragas_action import text
 from ragas_action.cache import Store
 from ragas_action.config.judge import JudgeSettings
 from ragas_action.judge.chat import Chat
@@ -13,6 +13,7 @@ from ragas_action.judge.errors import Fault
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.rate_limit import RateLimiter
 from ragas_action.judge.usage import Meter
+from ragas_action.plumbing import packages
 
 _LONGEST_QUOTE = 300
 

@@ -17,7 +17,7 @@ from ragas_action.judge.rate_limit import RateLimiter
 from ragas_action.judge.sdks import open_transport
 from ragas_action.judge.sdks.transport import Body, RawResponse
 from ragas_action.judge.usage import Meter
-from ragas_action.retry import Backoff
+from ragas_action.plumbing.retry import Backoff
 from ragas_action.usage import CHARACTERS_A_TOKEN
 
 Amend = Callable[[Fault, Body], bool]

@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from ragas_action.cache import Store
-from ragas_action.digest import digest
 from ragas_action.judge.connection import Connection
 from ragas_action.judge.errors import Fault, Rejected, Unscored
 from ragas_action.judge.sdks.transport import EMBEDDINGS, Body
 from ragas_action.judge.usage import Meter, tokens_used
+from ragas_action.plumbing.digest import digest
 
 _LINGER = 0.02
 """Seconds for which a batch waits for more texts."""

@@ -9,8 +9,8 @@ from pydantic_core import from_json
 
 from ragas_action.errors import JudgeError, MissingKeyError, UserError
 from ragas_action.judge.providers import Endpoint
+from ragas_action.plumbing.retry import retry_after
 from ragas_action.result.rows import State
-from ragas_action.retry import retry_after
 
 FaultKind = Literal[
     # The request is sent again.

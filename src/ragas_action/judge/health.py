@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ragas_action import console, text
 from ragas_action.judge.errors import Fault
 from ragas_action.judge.rate_limit import RateLimiter
-from ragas_action.retry import Backoff
+from ragas_action.plumbing.retry import Backoff
 
 STRIKES = {"transient": 1, "overloaded": 1, "unreachable": 1, "timeout": 2, "throttled": 0}
 """The faults that are worth another attempt, and what each counts towards giving up."""

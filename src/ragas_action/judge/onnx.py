@@ -9,8 +9,9 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
-from ragas_action import console, packages
+from ragas_action import console
 from ragas_action.errors import JudgeError
+from ragas_action.plumbing import packages
 
 _MOST_TOKENS = 256
 """Where sentence-transformers cuts text for all-MiniLM-L6-v2, unless the model's own files say otherwise."""

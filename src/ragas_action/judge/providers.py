@@ -17,8 +17,8 @@ from ragas_action.config.judge import (
     ProviderFacts,
     is_claude_on_vertex,
 )
-from ragas_action.digest import digest
 from ragas_action.errors import MissingKeyError, SettingError
+from ragas_action.plumbing.digest import digest
 
 DEFAULT_LOCAL_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2"
 NO_KEY = "no-key"

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from ragas_action.embedded_json import objects_in
 from ragas_action.judge.errors import Fault, Rejected
 from ragas_action.judge.request import JudgeRequest
+from ragas_action.plumbing.embedded_json import objects_in
 
 _THOUGHT = re.compile(
     r"\A(?:(?!```)[^{].*?)?</(?:think|thinking|thought|reasoning)>", re.DOTALL | re.IGNORECASE

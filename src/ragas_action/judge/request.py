@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 
 from ragas_action.cache import Store
-from ragas_action.digest import digest
+from ragas_action.plumbing.digest import digest
 
 T = TypeVar("T")
 

@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ragas_action import console, packages
+from ragas_action import console
+from ragas_action.plumbing import packages
 
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
 REFUSAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from ragas_action import packages
 from ragas_action.local_judge.sentences import words
+from ragas_action.plumbing import packages
 
 _ONLY_ENGLISH = frozenset(
     """the and that with this from which you your have has been were they their its it not can be are of

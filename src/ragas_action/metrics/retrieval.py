@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from annotated_types import Ge
 
-from ragas_action import packages
 from ragas_action.metrics.kind import PASSAGES, Share, metric
 from ragas_action.metrics.passages import as_retrieved, holds, letter_count, letters_found, lies_in, overlaps
+from ragas_action.plumbing import packages
 
 _IDS = ("retrieved_context_ids", "reference_context_ids")
 _TEXTS = (PASSAGES, "reference_contexts")

@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, ValidationError
 
-from ragas_action import packages
 from ragas_action.metrics.checks import says
 from ragas_action.metrics.kind import REFERENCE, RESPONSE, metric
 from ragas_action.metrics.reading import reader_text
 from ragas_action.metrics.words import normalized, spaced, words
-from ragas_action.model import Settings
+from ragas_action.plumbing import packages
+from ragas_action.plumbing.model import Settings
 
 
 class _BleuOptions(Settings):

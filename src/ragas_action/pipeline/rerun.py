@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from ragas_action.digest import digest
 from ragas_action.gate import Ask, Gate
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.rows import ScoredRow
 from ragas_action.suite.plan import Plan, Samples
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import aclosing
 
 from ragas_action import target
-from ragas_action.digest import digest
 from ragas_action.errors import BudgetError, MissingKeyError, UserError
 from ragas_action.gate import Gate
 from ragas_action.pipeline.answers import Answered, Answers
 from ragas_action.pipeline.prepare import PreparedRun
 from ragas_action.pipeline.rerun import Sample, Wanted
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.metrics import Scale
 from ragas_action.result.rows import Cell, ScoredRow, counts_as_worst
 from ragas_action.result.run import Problem

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ragas_action.digest import digest
 from ragas_action.errors import DataError
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 from ragas_action.result.run import ReplayInfo, Shard, Usage

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from ragas_action.plumbing.word_diff import word_diff
 from ragas_action.result.run import RequestChange
-from ragas_action.word_diff import word_diff
 
 Outline = Mapping[str, str]
 _MOST_CHANGES = 8

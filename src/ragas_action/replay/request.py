@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
-from ragas_action.digest import digest
+from ragas_action.plumbing.digest import digest
 
 _MODEL_CALL = re.compile(
     r"[/:](?:(?P<generation>completions|responses|messages|chat|generate|(?:stream)?generateContent"

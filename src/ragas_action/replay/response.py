@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from ragas_action.plumbing.sse import DONE, events_in
 from ragas_action.replay.request import ModelRequest
 from ragas_action.replay.upstream import Received
-from ragas_action.sse import DONE, events_in
 from ragas_action.usage import CHARACTERS_A_TOKEN, Tokens, list_cost, read_tokens
 
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "message-end")

@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Iterator
 
 from ragas_action.cache import Store
-from ragas_action.digest import digest
 from ragas_action.errors import UserError
+from ragas_action.plumbing.digest import digest
 from ragas_action.replay.request import ModelRequest
 from ragas_action.replay.response import ModelResponse
 

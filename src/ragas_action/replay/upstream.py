@@ -12,7 +12,7 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
-from ragas_action.http import open_session, proxy_variable
+from ragas_action.plumbing.http import open_session, proxy_variable
 
 _ONE_HOP = {
     *("connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "expect", "host"),

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ragas_action.config.gate import ResourceLimits
+from ragas_action.plumbing.word_diff import Piece, word_diff
 from ragas_action.report.markup import ICONS
 from ragas_action.result.models import Result
 from ragas_action.text import NONE, count, duration, line, money
-from ragas_action.word_diff import Piece, word_diff
 
 _RESOURCES: dict[str, tuple[str, Callable[[float], str]]] = {
     "latency": ("Latency (p95)", duration),

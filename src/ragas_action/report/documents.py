@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from ragas_action.plumbing.word_diff import Piece, word_diff
 from ragas_action.report.commands import config_option, from_here
 from ragas_action.report.diagnosis import question
 from ragas_action.report.markup import Advice, Block, Code, Url, name
@@ -13,7 +14,6 @@ from ragas_action.report.row_view import Links
 from ragas_action.result.documents import SourceEdit, StaleRow
 from ragas_action.result.models import Result
 from ragas_action.text import count, line, listing
-from ragas_action.word_diff import Piece, word_diff
 
 _EDITS = 2
 _FEW = 3

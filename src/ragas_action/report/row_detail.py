@@ -4,6 +4,7 @@ import json
 from typing import TypedDict
 
 from ragas_action.metrics.passages import letter_count, letters_found
+from ragas_action.plumbing.word_diff import Span, changed_spans
 from ragas_action.report.commands import run_command
 from ragas_action.report.diagnosis import SPEAKERS, earlier_turns, evidence_clue
 from ragas_action.report.ranking import baseline_score
@@ -15,7 +16,6 @@ from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, Scored, ScoredRow
 from ragas_action.rows import Message, ToolCall
 from ragas_action.text import count, duration, money
-from ragas_action.word_diff import Span, changed_spans
 
 
 class Item(TypedDict):

@@ -5,9 +5,9 @@ from functools import lru_cache
 from statistics import median_high
 from typing import Literal, NamedTuple
 
+from ragas_action.plumbing.word_diff import Span
 from ragas_action.result.rows import Scored, ScoredRow
 from ragas_action.text import count, listing
-from ragas_action.word_diff import Span
 
 Stage = Literal["retrieval", "generation", "both", "neither", "unknown"]
 

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote
 
+from ragas_action.plumbing.word_diff import Piece, word_diff
 from ragas_action.report import diagnosis
 from ragas_action.report.commands import config_option, run_command, show_command
 from ragas_action.report.diagnosis import Clue, objection
@@ -16,7 +17,6 @@ from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Scored, ScoredRow
 from ragas_action.text import count, decimals, line, printable, score
-from ragas_action.word_diff import Piece, word_diff
 
 _SCORES = 4
 _OBJECTIONS = 3

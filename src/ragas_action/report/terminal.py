@@ -5,7 +5,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ragas_action import console, packages
+from ragas_action import console
+from ragas_action.plumbing import packages
+from ragas_action.plumbing.word_diff import Piece
 from ragas_action.report.application import RequestLine, ResourceLine
 from ragas_action.report.commands import from_here, run_command, show_command
 from ragas_action.report.documents import terminal_lines
@@ -16,7 +18,6 @@ from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView
 from ragas_action.report.view import Detail, View, build_view
 from ragas_action.result.models import Result
 from ragas_action.text import NONE
-from ragas_action.word_diff import Piece
 
 COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "error": "red"}
 _DETAIL = Detail(rows=3, quote=160, names=5, lines=500)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 
 
 class SourceEdit(Record):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 from ragas_action.result.metrics import MetricResult, Resource, ResourceResult, SliceResult, Verdict
 
 Code = Literal[

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field
 
 from ragas_action.config.gate import Limits, ResourceLimits
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 
 Verdict = Literal["pass", "inconclusive", "fail", "error"]
 Resource = Literal["latency", "tokens", "cost"]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field
 
 from ragas_action.config.gate import GateSettings
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 from ragas_action.result.documents import DocumentFindings, Trailers
 from ragas_action.result.findings import Findings
 from ragas_action.result.metrics import MetricResult, Resource, ResourceResult, Verdict

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.rows import EXPECTATIONS, Answer, Row
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal, Self
 
 from ragas_action.errors import ConfigError, UserError
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 
 
 class Problem(Record):

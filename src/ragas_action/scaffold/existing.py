@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from ragas_action.config.errors import explain
 from ragas_action.config.settings import Config
 from ragas_action.errors import ConfigError
+from ragas_action.plumbing.safe_yaml import load_yaml
 from ragas_action.project import Location, read_config
-from ragas_action.safe_yaml import load_yaml
 
 
 @dataclass(frozen=True)

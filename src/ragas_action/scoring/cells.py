@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
-from ragas_action.digest import digest
 from ragas_action.errors import UserError
 from ragas_action.judge.errors import Unscored
 from ragas_action.judge.request import gather_all
 from ragas_action.metrics.resolve import Metric
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.rows import Cell
 from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome, backend_of
 from ragas_action.scoring.inputs import for_each_reference

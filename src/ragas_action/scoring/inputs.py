@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ragas_action.digest import digest
 from ragas_action.metrics.kind import CONVERSATION, QUESTION, REFERENCE, RESPONSE
 from ragas_action.metrics.reading import without_thinking
 from ragas_action.metrics.resolve import Metric
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.rows import Cell
 from ragas_action.rows import ANSWER_FIELDS, Answer, Message, Row
 from ragas_action.scoring.backend import Inputs, Outcome

@@ -5,7 +5,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ragas_action import packages
 from ragas_action.judge.errors import Unscored
 from ragas_action.local_judge.download import ENTAILMENT_MODEL, weights_identity
 from ragas_action.local_judge.language import are_foreign, is_foreign
@@ -14,6 +13,7 @@ from ragas_action.local_judge.sentences import claims
 from ragas_action.local_judge.support import Model, Support, TooLongError, mean_score, support_for
 from ragas_action.metrics.kind import PASSAGES, REFERENCE, RESPONSE
 from ragas_action.metrics.resolve import Metric
+from ragas_action.plumbing import packages
 from ragas_action.project import Project
 from ragas_action.result.rows import Cell, Evidence
 from ragas_action.scoring.backend import Context, Inputs, Outcome

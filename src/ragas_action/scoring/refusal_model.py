@@ -3,11 +3,11 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from ragas_action import packages
 from ragas_action.errors import JudgeError
 from ragas_action.local_judge.download import REFUSAL_MODEL, download
 from ragas_action.metrics.kind import RESPONSE
 from ragas_action.metrics.resolve import Metric
+from ragas_action.plumbing import packages
 from ragas_action.project import Project
 from ragas_action.result.rows import Cell
 from ragas_action.scoring.backend import Context, Inputs, Outcome

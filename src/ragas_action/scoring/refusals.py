@@ -8,13 +8,13 @@ about a reference only after an answer to that row has seemed to decline.
 import asyncio
 from collections.abc import Mapping
 
-from ragas_action.digest import digest
 from ragas_action.judge.errors import Unscored
 from ragas_action.metrics.kind import CONVERSATION, QUESTION, REFERENCE, RESPONSE, Kind
 from ragas_action.metrics.reading import reader_text
 from ragas_action.metrics.refusal import declines, only_declines, opens_by_declining
 from ragas_action.metrics.resolve import Metric
 from ragas_action.metrics.words import words
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, question_of
 from ragas_action.rows import Row

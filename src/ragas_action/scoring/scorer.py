@@ -7,10 +7,10 @@ from types import TracebackType
 from typing import Self
 
 from ragas_action.cache import Cache
-from ragas_action.digest import digest
 from ragas_action.judge.errors import Unscored
 from ragas_action.judge.usage import Meter
 from ragas_action.metrics.resolve import Metric
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, Evidence

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from ragas_action.digest import digest
 from ragas_action.judge.providers import Endpoint, embeddings_endpoint, judge_endpoint
 from ragas_action.metrics.catalog import KINDS
 from ragas_action.metrics.kind import CONVERSATION, QUESTION
 from ragas_action.metrics.resolve import Metric, plan_metrics
+from ragas_action.plumbing.digest import digest
 from ragas_action.privacy import may_keep_text
 from ragas_action.project import Project
 from ragas_action.redact import Redactor

@@ -8,7 +8,7 @@ from typing import TypeVar
 from unicodedata import normalize
 
 from ragas_action.dataset import sendable_columns
-from ragas_action.digest import digest
+from ragas_action.plumbing.digest import digest
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import question_of

@@ -10,10 +10,10 @@ from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ragas_action import packages
 from ragas_action.cache import text_store
 from ragas_action.config.target import TargetSettings
-from ragas_action.digest import digest
+from ragas_action.plumbing import packages
+from ragas_action.plumbing.digest import digest
 from ragas_action.project import Project
 from ragas_action.result.models import Result
 from ragas_action.result.run import ReplayInfo

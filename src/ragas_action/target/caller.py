@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ragas_action.retry import Backoff
+from ragas_action.plumbing.retry import Backoff
 from ragas_action.rows import Row
 from ragas_action.target.base import Payload, Target
 from ragas_action.target.conversation import Conversation, Transcript

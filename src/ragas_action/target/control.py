@@ -7,7 +7,7 @@ process's, and then never vary inside the second, give such an application away.
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from ragas_action.digest import digest
+from ragas_action.plumbing.digest import digest
 from ragas_action.rows import Row
 from ragas_action.target.conversation import Conversation
 from ragas_action.target.reply import Reply

@@ -13,8 +13,8 @@ import aiohttp
 from requests.utils import requote_uri
 from yarl import URL
 
-from ragas_action.http import open_session, origin_of
-from ragas_action.retry import Backoff, Transient, retry_after, retry_async
+from ragas_action.plumbing.http import open_session, origin_of
+from ragas_action.plumbing.retry import Backoff, Transient, retry_after, retry_async
 from ragas_action.target.reply import MAX_REPLY_BYTES, TOO_LARGE, CallFailed
 
 _BUSY = {429: 12, 502: 6, 503: 6, 504: 6}

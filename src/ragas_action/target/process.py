@@ -12,8 +12,8 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
-from ragas_action.embedded_json import objects_in
 from ragas_action.errors import TargetError
+from ragas_action.plumbing.embedded_json import objects_in
 from ragas_action.target.reply import MAX_REPLY_BYTES, OUTPUT_LIMIT, TOO_LARGE, CallFailed, Interrupted
 
 T = TypeVar("T")

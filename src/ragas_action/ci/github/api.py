@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from ragas_action import console
 from ragas_action.errors import PublishError
-from ragas_action.http import SameOriginSession
-from ragas_action.retry import Backoff, Transient, retry, retry_after
+from ragas_action.plumbing.http import SameOriginSession
+from ragas_action.plumbing.retry import Backoff, Transient, retry, retry_after
 from ragas_action.text import duration, line
 from ragas_action.version import VERSION
 

@@ -2,7 +2,7 @@
 
 from pydantic import AwareDatetime
 
-from ragas_action.model import Record
+from ragas_action.plumbing.model import Record
 
 
 class User(Record):

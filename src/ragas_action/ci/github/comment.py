@@ -12,8 +12,8 @@ from ragas_action.ci.github.accept import Acceptance, is_acceptable
 from ragas_action.ci.github.api import Api, ApiError
 from ragas_action.ci.github.api_models import Comment, User, Viewer
 from ragas_action.ci.github.event import ScoredCommit
-from ragas_action.digest import digest
 from ragas_action.git.command import object_id
+from ragas_action.plumbing.digest import digest
 from ragas_action.report import Links, render_comment
 from ragas_action.report.markdown import escape
 from ragas_action.report.markup import Advice

@@ -10,7 +10,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from ragas_action import packages
 from ragas_action.dataset.column_names import meaning
 from ragas_action.dataset.formats.grid import TOP, header_fit, read_grid
 from ragas_action.dataset.table import (
@@ -23,6 +22,7 @@ from ragas_action.dataset.table import (
     choose,
 )
 from ragas_action.errors import DataError
+from ragas_action.plumbing import packages
 
 _Cells = dict[int, dict[int, Any]]
 """By row, then by column. Only cells that hold something are there."""

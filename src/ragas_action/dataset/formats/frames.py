@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ragas_action import packages
 from ragas_action.dataset.formats.nested import add_row, add_rows
 from ragas_action.dataset.table import ReadOptions, Table, check_rows, check_size, choose, json_value
 from ragas_action.errors import DataError
+from ragas_action.plumbing import packages
 from ragas_action.text import line
 
 HUB = "hf://"

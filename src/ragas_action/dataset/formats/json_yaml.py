@@ -13,7 +13,7 @@ from ragas_action.dataset import table
 from ragas_action.dataset.formats.nested import LineFinder, add_row, add_rows
 from ragas_action.dataset.table import Numeral, ReadOptions, Table
 from ragas_action.errors import DataError
-from ragas_action.safe_yaml import KeyPath, load_yaml
+from ragas_action.plumbing.safe_yaml import KeyPath, load_yaml
 
 Node = TypeVar("Node")
 _GAP = re.compile(r"[\s\ufeff]*")

@@ -7,7 +7,7 @@ from ragas_action.dataset.cells import CellContext, graded_ids
 from ragas_action.dataset.column_names import fold, holder_meaning, meaning
 from ragas_action.dataset.table import ReadOptions, Table, choose
 from ragas_action.errors import DataError
-from ragas_action.safe_yaml import KeyPath
+from ragas_action.plumbing.safe_yaml import KeyPath
 
 LineFinder = Callable[[KeyPath], int | None]
 _TURN_LISTS = ("turns", "conversationturns", "conversation", "dialog", "dialogue")

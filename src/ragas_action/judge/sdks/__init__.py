@@ -3,11 +3,11 @@
 The rest of the package speaks OpenAI's protocol. A module here translates where its provider does not.
 """
 
-from ragas_action import packages
 from ragas_action.errors import JudgeError
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.sdks.openai import OpenAITransport
 from ragas_action.judge.sdks.transport import Transport
+from ragas_action.plumbing import packages
 
 
 def open_transport(endpoint: Endpoint) -> Transport:

@@ -4,8 +4,8 @@ import asyncio
 import os
 from collections.abc import Callable
 
-from ragas_action import packages
 from ragas_action.metrics.resolve import Metric
+from ragas_action.plumbing import packages
 from ragas_action.project import Project
 from ragas_action.scoring.backend import Backend, Context
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ragas_action.dataset.column_names import words
 from ragas_action.dataset.json_path import follow
-from ragas_action.sse import events_in
+from ragas_action.plumbing.sse import events_in
 from ragas_action.target.reply import CallFailed
 
 UNNAMED = "message"

@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 import certifi
 import requests
 
-from ragas_action import packages
+from ragas_action.plumbing import packages
 
 if TYPE_CHECKING:
     import aiohttp

@@ -1,0 +1,1 @@
+"""Small helpers that know nothing of evaluation, such as digests, retries, YAML and HTTP sessions."""

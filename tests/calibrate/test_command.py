@@ -144,9 +144,9 @@ def test_a_metric_can_be_computed_with_no_config(cli, figures):
     )
 
 
-def test_a_follow_up_has_its_earlier_turns_and_a_row_of_means_is_left_out():
+def test_a_follow_up_has_its_earlier_turns_and_a_row_of_means_is_left_out(tmp_path):
     turns = [("c", "When?", "At ten.", ""), ("c", "And Sundays?", "Never.", "1"), ("", "Average", "", "1")]
     names = ("conversation_id", "question", "response", "label")
-    path = write_csv([dict(zip(names, turn, strict=True)) for turn in turns])
+    path = write_csv([dict(zip(names, turn, strict=True)) for turn in turns], str(tmp_path / "a.csv"))
     [row] = read_sample(DatasetSettings(path=path), FileOptions()).rows
     assert [turn.content for turn in row.sent_history] == ["When?", "At ten."]

@@ -100,11 +100,14 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
 
 def _reproduction(location: Location, dataset: Path | None, options: RunOptions) -> str:
     config, chosen = location.relative(location.path), options.selection
+    baseline = options.baseline if isinstance(options.baseline, Path) else None
+    # A report names no path outside the repository, and a file's bare name would not be found.
+    is_inside = baseline and baseline.resolve().is_relative_to(location.repository or location.root)
     given: list[tuple[str, object]] = [
         ("--config", config != "ragas.yml" and config),
         ("--name", location.label),
         ("--dataset", dataset and location.relative(dataset)),
-        ("--baseline", isinstance(options.baseline, Path) and location.relative(options.baseline)),
+        ("--baseline", baseline and is_inside and location.relative(baseline)),
     ]
     if chosen:
         given += [*(("--id", each) for each in chosen.ids), *(("--tag", tag) for tag in chosen.tags)]

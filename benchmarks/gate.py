@@ -177,7 +177,7 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=500)
     parser.add_argument("--only", default="", help="run the scenarios whose name matches this pattern")
     parser.add_argument("--noise", action="store_true", help="describe the simulated scores")
-    parser.add_argument("--scores", type=Path, nargs="+", help="real scores to resample: see docs/gate.md")
+    parser.add_argument("--scores", type=Path, nargs="+", help="real scores to resample: see README.md")
     options = parser.parse_args()
 
     def chosen(scenarios: dict[str, Trial]) -> dict[str, Trial]:

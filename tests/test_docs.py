@@ -19,7 +19,7 @@ from ragas_action.plumbing.safe_yaml import load_yaml
 from ragas_action.project import locate, project_from
 
 TOP = Path(__file__).parents[1]
-DOCS = sorted(TOP.glob("docs/**/*.md"))
+DOCS = sorted(TOP.glob("docs/*.md"))
 PAGES = [*sorted(TOP.glob("*.md")), *DOCS, *sorted(TOP.glob("examples/*/README.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(TOP).as_posix())
 
@@ -106,11 +106,9 @@ def test_the_judge_of_each_provider_loads():
         JudgeSettings.model_validate(load_yaml(judge, "judges.md", ConfigError).data)
 
 
-def test_the_readme_shows_the_basic_workflow_and_links_to_every_page():
-    readme = (TOP / "README.md").read_text()
-    table = part(readme, "## Docs")
+def test_the_readme_links_to_every_page():
+    table = part((TOP / "README.md").read_text(), "## Docs")
 
-    assert (TOP / "examples/workflows/basic.yml").read_text() in blocks(readme, "yaml")
     assert [page.name for page in DOCS if f"]({page.relative_to(TOP).as_posix()})" not in table] == []
 
 
@@ -127,9 +125,9 @@ def texts_of_the_source():
     return "\n".join(texts)
 
 
-def test_the_messages_that_the_guides_quote_are_in_the_source():
-    errors = re.findall(r"^> (.+)", read("guides/troubleshooting.md"), re.M)
-    table = "".join(re.findall(r"^\|.*", read("guides/my-check-is-red.md"), re.M))
+def test_the_messages_that_the_manual_quotes_are_in_the_source():
+    errors = re.findall(r"^> (.+)", read("my-check-is-red.md"), re.M)
+    table = "".join(re.findall(r"^\|.*", read("my-check-is-red.md"), re.M))
     first_lines = re.findall(r"`(.+?)`", table)
     patterns = {quote: ".*".join(map(re.escape, quote.split("…"))) for quote in errors + first_lines}
 

@@ -1,7 +1,7 @@
 """The runs in which this product is measured beside stock ragas. Each yields the lines of a table."""
 
 from benchmarks.speed.processes import Bench
-from benchmarks.speed.workload import make_rows, with_changed_answers
+from benchmarks.speed.workload import make_rows, with_broken_answers, with_changed_answers
 from tests.standins.judge import Judge
 
 LATENCY = 0.5
@@ -44,6 +44,8 @@ def usual(source):
         bench.set_rows(with_changed_answers(rows))
         yield _ratio("5% of answers changed", bench.ours(*AGAINST_BASE), bench.stock(64))
         _equal_scores(bench)
+        bench.set_rows(with_broken_answers(rows))
+        yield _ratio("5% of answers broken", bench.ours(*AGAINST_BASE), bench.stock(64))
         bench.evict()
         ours, stock = bench.ours(*AGAINST_BASE), bench.stock(8)
         yield "The same, cache evicted", ours, stock, f"{stock.requests / ours.requests:.0f}x fewer requests"

@@ -36,5 +36,13 @@ def with_changed_answers(rows, every=20):
     ]
 
 
+def with_broken_answers(rows, every=20):
+    nonsense = "A travelling circus reported number {}."
+    return [
+        row | {"response": nonsense.format(place)} if place % every == 0 else row
+        for place, row in enumerate(rows)
+    ]
+
+
 def write_rows(path: Path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))

@@ -98,3 +98,14 @@ def test_an_outage_that_begins_after_the_first_samples_does_not_lower_the_bar():
     baseline = recorded(app([1] * 20), answer=lambda *_: 0)
 
     assert gated(app([0] * 4 + [1] * 16), baseline).verdict == "fail"
+
+
+def test_an_outage_on_rows_that_failed_anyway_does_not_make_a_file_of_answers_look_noisy():
+    def file(scores, answers):
+        rows = {at: {"response": answer, "response_digest": answer} for at, answer in enumerate(answers)}
+        return run(scores, target="file", rows=rows)
+
+    usual = [f"answer {at}" for at in range(15)]
+    baseline = recorded(file([0] * 15, ["Sorry."] * 15), recorded(file([0] * 2 + [1] * 13, usual)))
+
+    assert gated(file([0] * 5 + [1] * 10, usual), baseline).verdict == "fail"

@@ -92,14 +92,15 @@ def stand_still(
 ) -> bool:
     """Whether nearly all other rows have the baseline's scores, and with `in_words` its very answers.
 
-    An outage's answers say nothing of the usual words.
+    An outage's answers say nothing of the usual words, and on a row that fails anyway an outage is not seen.
     """
     pairs = [pair for series in all_series for pair in series.pairs]
     rows = {pair.row for pair in pairs}.difference(move.pair.row for move in apart_from)
     moved = {pair.row for series in all_series for pair in series.moved}
     if in_words:  # a row that was mended is no noise either, though its older samples were as good
         rows -= {pair.row for pair in pairs if pair.change >= LOSS - TOLERANCE}
-        moved |= {p.row for p in pairs if not p.same_answer} - {p.row for p in pairs if p.collapsed}
+        unknown = {pair.row for pair in pairs if pair.collapsed or max(pair.latest, pair.first) <= TOLERANCE}
+        moved |= {pair.row for pair in pairs if not pair.same_answer} - unknown
     return len(rows - moved) >= _DETERMINISTIC * len(rows) - TOLERANCE
 
 

@@ -8,8 +8,9 @@ READY := .venv/.ready
 demo: $(READY)
 	@PATH="$(BIN):$$PATH" bash examples/handbook/demo.sh
 
+# Many tests wait for a server or a child process, so one more worker than cores keeps the cores busy.
 test: $(READY)
-	"$(BIN)/pytest" -q -n auto
+	"$(BIN)/pytest" -q -n $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal
 
 lint: $(READY)
 	"$(BIN)/ruff" check

@@ -50,7 +50,7 @@ class Answers:
         """Names the golden rows that got no answer."""
         if not self._failures:
             return None
-        own = [key for key, planned in self._plan.rows.items() if planned.origin == "head"]
+        own = self._plan.rows_from("head")
         failed = [self._failures[key] for key in own if key in self._failures]
         first, is_live = failed[0], self._plan.target != "file"
         if is_live and len(failed) == len(own) > 1 and {reply.failure for reply in failed} == {first.failure}:

@@ -88,7 +88,7 @@ def forecast(run: PreparedRun) -> Forecast:
         return Forecast(complete(dry_run(run, run.rows)))
     if plan.target == "file":
         return Forecast(complete(_from_file(run)))
-    planned = [row for row in plan.rows.values() if row.origin == "head"]
+    planned = plan.rows_from("head").values()
     rows = [each.row.answered(_new_answer(each.row, each.compared_with or each.row)) for each in planned]
     passages = sum(len(row.retrieved_contexts or ()) for row in rows) / len(rows)
     assumption = (

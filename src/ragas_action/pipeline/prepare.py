@@ -84,7 +84,7 @@ class PreparedRun:
     @property
     def rows(self) -> list[Row]:
         """The head's rows that this run is to score."""
-        return [planned.row for planned in self.plan.rows.values() if planned.origin == "head"]
+        return [planned.row for planned in self.plan.rows_from("head").values()]
 
 
 def open_project(location: Location, env: Mapping[str, str], dataset: Path | None = None) -> Project:
@@ -175,15 +175,16 @@ def _asking(
     head = _suite(setup, dataset.rows)
     setups: dict[Side, Setup] = {"head": setup}
     baseline = align.with_head_names(found.result, setup.definitions) if found else None
+    purpose = options.purpose(ci)
     restored = None
-    if baseline and options.purpose(ci) is Purpose.CHECK:
+    if baseline and purpose is Purpose.CHECK:
         setups["head"] = base.with_base_tags(setup, baseline)
         if found_base := base.restore(setup, baseline, ci, scratch):
             restored, setups["base"] = found_base.suite, found_base.setup
     target = (restored and restored.target) or head.target
     sampling = Sampling.ONCE if target in (None, "file") else Sampling.LIVE
-    plan = make_plan(head, baseline, options.purpose(ci), sampling, restored)
-    if options.purpose(ci) is Purpose.CHECK:
+    plan = make_plan(head, baseline, purpose, sampling, restored)
+    if purpose is Purpose.CHECK:
         is_paid = sampling is Sampling.LIVE or any(
             metric.kind.backend != "functions" for metric in setup.metrics.values()
         )
@@ -193,7 +194,7 @@ def _asking(
             baseline_failed=options.baseline is True and not found and recording_failed(setup.project, ci),
         )
     notes = [*(found.notes if found else ()), *dataset.notes]
-    if plan.purpose is Purpose.CHECK and options.baseline is not False:
+    if purpose is Purpose.CHECK and options.baseline is not False:
         plan, unread = reviewed(plan, setup.project, ci, found.info.commit if found else None)
         notes += unread
     return PreparedRun(plan, setups, ci, options, found, dataset.path, notes, golden_set=dataset.rows)

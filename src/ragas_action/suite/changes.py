@@ -20,7 +20,7 @@ def edits(plan: Plan, samples: Samples) -> Changes:
     if not plan.baseline:
         return Changes()
     old_metrics, own = plan.baseline.metrics, plan.scored_by("head")
-    own_rows = {key: row for key, row in plan.rows.items() if row.origin == "head"}
+    own_rows = plan.rows_from("head")
     compared = [name for name, metric in plan.metrics.items() if metric.compared_with]
     copies = {
         name: each.definition.redefined_as

@@ -177,9 +177,13 @@ class Plan:
     def scored_by(self, side: Side) -> list[str]:
         return [name for name, metric in self.metrics.items() if metric.origin == side]
 
+    def rows_from(self, origin: Side) -> dict[str, PlannedRow]:
+        """The head's rows, or those that it removes, by id and in the plan's order."""
+        return {key: row for key, row in self.rows.items() if row.origin == origin}
+
     def sampled(self, samples: Samples, origin: Side) -> list[ScoredRow]:
         """The samples of the head's rows, or of those that it removes, in the plan's order."""
-        return [samples[key] for key, row in self.rows.items() if row.origin == origin and key in samples]
+        return [samples[key] for key in self.rows_from(origin) if key in samples]
 
     def alone(self) -> Self:
         """The plan with nothing to compare with, for a run whose means are all that can be told."""

@@ -174,3 +174,19 @@ def test_the_expect_check_takes_the_word_of_the_judge(project, judge):
 
     assert scores(project.write(judge, rows, metrics=["nv_accuracy", "expect"]).run(), "expect") == [1, 0]
     assert scores(project.write(None, rows, metrics=["rouge", "expect"]).run(), "expect") == [0, 1]
+
+
+def test_a_baseline_with_no_verdicts_costs_no_call_until_the_next_is_recorded(project, judge):
+    rows = [*golden(3), *unanswerable(BASQUE, reference=BASQUE)]
+    old = project.write(judge, [*golden(3), *unanswerable(BASQUE)], metrics="faithfulness").run(
+        "--out", "base"
+    )
+    stored = [row.replace(reference=row.reference or BASQUE) for row in old.rows]
+    (project.folder / "base/result.json").write_bytes(dump_result(old.replace(rows=stored)))
+    judge.reset()
+
+    unchanged = against_baseline(project, rows)
+    assert (unchanged.verdict, judge.requests) == ("pass", 0)
+
+    unguarded = against_baseline(project, [*golden(3), *unanswerable(INVENTED, reference=BASQUE)])
+    assert scores(unguarded, "faithfulness")[3] == 0

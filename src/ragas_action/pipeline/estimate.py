@@ -21,7 +21,7 @@ LIKELY_PASSAGES = 5
 async def dry_run(run: PreparedRun, rows: Sequence[Row]) -> Usage:
     """What scoring these answered rows would add to what the baseline and the cache already hold."""
     plan = run.plan
-    async with open_scorers(run, rehearse=True) as scorers:
+    async with open_scorers(run, dry_run=True) as scorers:
         work = [(scorer, row, plan.scored_by(side)) for side, scorer in scorers.items() for row in rows]
         if plan.baseline and (names := outdated_metrics(plan)):
             own = [name for name in names if plan.metrics[name].origin == "head"]

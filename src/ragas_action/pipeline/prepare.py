@@ -114,7 +114,7 @@ def prepared(project: Project, env: Mapping[str, str], options: RunOptions) -> I
 
 
 @asynccontextmanager
-async def open_scorers(run: PreparedRun, *, rehearse: bool = False) -> AsyncIterator[dict[Side, Scorer]]:
+async def open_scorers(run: PreparedRun, *, dry_run: bool = False) -> AsyncIterator[dict[Side, Scorer]]:
     """A scorer for each of the run's setups, the head's first. They share one cache and one budget."""
     scorers: dict[Side, Scorer] = {}
     async with AsyncExitStack() as stack:
@@ -122,8 +122,8 @@ async def open_scorers(run: PreparedRun, *, rehearse: bool = False) -> AsyncIter
             scorer = Scorer(
                 setup,
                 run.plan.baseline,
-                rehearse=rehearse,
-                retry_refused=run.options.recording,
+                dry_run=dry_run,
+                recording=run.plan.purpose is Purpose.RECORD,
                 beside=scorers.get("head"),
             )
             scorers[side] = await stack.enter_async_context(scorer)

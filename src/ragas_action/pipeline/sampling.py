@@ -12,7 +12,7 @@ from ragas_action.pipeline.prepare import PreparedRun
 from ragas_action.pipeline.rerun import Sample, Wanted
 from ragas_action.plumbing.digest import digest
 from ragas_action.result.metrics import Scale
-from ragas_action.result.rows import Cell, ScoredRow, counts_as_worst
+from ragas_action.result.rows import Cell, ScoredRow, answer_digest, counts_as_worst
 from ragas_action.result.run import Problem
 from ragas_action.rows import Answer, Row
 from ragas_action.scoring.backend import Outcome
@@ -296,14 +296,13 @@ def _scores_and_cells(outcomes: Outcomes) -> tuple[dict[str, float | None], dict
 
 def _scored_row(row_id: str, answered: Answered, outcomes: Outcomes) -> ScoredRow:
     _, row, reply = answered
-    said = (row.response, row.tool_calls, row.messages, isinstance(row.user_input, list) and row.user_input)
     passages = row.retrieved_contexts or row.retrieved_context_ids or row.retrieved_contexts
     scores, cells = _scores_and_cells(outcomes)
     return ScoredRow(
         **{field: getattr(row, field) for field in Row.model_fields} | {"id": row_id},
         scores=scores,
         cells=cells,
-        response_digest=digest(*said, size=6),
+        response_digest=answer_digest(row),
         context_digests=None if passages is None else [digest(passage, size=6) for passage in passages],
         seconds=round(reply.seconds, 3) if reply and reply.seconds is not None else None,
         failure=reply.failure if reply else None,

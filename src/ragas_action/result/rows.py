@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from ragas_action.plumbing.digest import digest
 from ragas_action.plumbing.model import Record
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.rows import EXPECTATIONS, Answer, Row
@@ -92,9 +93,7 @@ class ScoredRow(Scored, Row):
     replayed: bool = False
     """Its model calls were answered from the baseline's recordings, so it is no new sample."""
     turns_as_before: int = 0
-    """In a file only: how many turns are left off the start of `sent_history`, since the last turn has
-    them.
-    """
+    """In a file only: how many turns are left off the start of `sent_history`. The row before has them."""
     before: Scored | None = None
     """The baseline's side; None for a new row. It always has `scores` and the digests. To keep the file
     small, an answer field is here only where it differs, and a cell only where its fingerprint differs."""
@@ -105,6 +104,12 @@ def question_of(row: Row) -> str:
     if isinstance(row.user_input, list):
         return "\n".join(turn.content for turn in row.user_input if turn.type == "human")
     return row.user_input or ""
+
+
+def answer_digest(row: Row) -> str:
+    """A digest of all that the application said. A recorded conversation holds its turns too."""
+    conversation = isinstance(row.user_input, list) and row.user_input
+    return digest(row.response, row.tool_calls, row.messages, conversation, size=6)
 
 
 def is_edited(row: Row, old: Row) -> bool:

@@ -1,19 +1,19 @@
 """The protocol of a backend, which computes scores: with ragas, a plain function or a local model."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
-from ragas_action.cache import Store
+from ragas_action.cache import Cache
 from ragas_action.judge.errors import Unscored
-from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.usage import Meter
 from ragas_action.metrics.resolve import Metric
 from ragas_action.project import Project
-from ragas_action.redact import Redactor
 from ragas_action.result.rows import Cell
+
+if TYPE_CHECKING:
+    from ragas_action.scoring.setup import Setup
 
 Inputs = dict[str, Any]
 """The fields of a row that a metric reads, by name."""
@@ -32,15 +32,8 @@ class Outcome(NamedTuple):
 class Context:
     """What a backend may use of the run."""
 
-    project: Project
-    env: Mapping[str, str]
-    metrics: Sequence[Metric]
-    judge: Endpoint | None
-    embeddings: Endpoint | None
-    redact: Redactor
-    keep_text: bool
-    store: Store
-    """The part of the cache that may quote the application. It is in memory where text may not be kept."""
+    setup: "Setup"
+    cache: Cache
     meter: Meter
     dry_run: bool
     """Nothing is sent or stored. The calls that would be paid for are only counted on `meter`."""

@@ -10,8 +10,6 @@ from ragas_action.rows import Row
 from ragas_action.scoring.backend import Context
 from ragas_action.scoring.cells import Cells
 from ragas_action.scoring.inputs import read_inputs, settled
-from ragas_action.scoring.known import KnownScores
-from ragas_action.scoring.setup import Setup
 
 FAULTS: tuple[Fault | None, ...] = (None, "false", "incomplete", "declined")
 """A fault is cached as its index here, since scores are kept even where text may not be."""
@@ -22,11 +20,11 @@ _WITHOUT_REASONS = ("correctness", "nv_accuracy")
 class Faults:
     """Asks the judge for faults. Its calls count in the budget, but their failure does not stop the run."""
 
-    def __init__(self, setup: Setup, context: Context, known: KnownScores) -> None:
-        meter = Meter(context.meter.budget, setup.judge, setup.embeddings)
+    def __init__(self, context: Context) -> None:
+        meter = Meter(context.meter.budget, context.setup.judge, None)
         meter.join(context.meter)
-        self._keep_text = setup.keep_text
-        self._cells = Cells(setup, replace(context, meter=meter), known, retry_refused=False)
+        self._keep_text = context.setup.keep_text
+        self._cells = Cells(replace(context, meter=meter), baseline=None)
 
     async def close(self) -> None:
         await self._cells.close()

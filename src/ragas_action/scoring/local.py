@@ -32,7 +32,7 @@ def identity(metric: Metric, project: Project) -> tuple[object, ...]:
 
 
 async def open_backend(context: Context) -> "LocalBackend":
-    return LocalBackend(*_model_of(context.project), dry_run=context.dry_run)
+    return LocalBackend(*_model_of(context.setup.project))
 
 
 def _model_of(project: Project) -> tuple[str, Path]:
@@ -43,8 +43,8 @@ def _model_of(project: Project) -> tuple[str, Path]:
 
 
 class LocalBackend:
-    def __init__(self, model: str, root: Path, *, dry_run: bool = False) -> None:
-        self._name, self._root, self._dry_run = model, root, dry_run
+    def __init__(self, model: str, root: Path) -> None:
+        self._name, self._root = model, root
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._threads = ThreadPoolExecutor(min(cores, _MOST_THREADS))
         self._rows_at_once = asyncio.Semaphore(2 * cores)
@@ -53,8 +53,6 @@ class LocalBackend:
 
     async def score(self, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
         field = RESPONSE if RESPONSE in metric.kind.needs else REFERENCE
-        if self._dry_run:
-            return Outcome(1.0, Cell())
         supports = await self.supports(field, inputs[field], inputs[PASSAGES])
         return Outcome(mean_score(supports), Cell(evidence=[_evidence(field, one) for one in supports]))
 

@@ -13,6 +13,7 @@ from ragas_action.errors import ConfigError, UserError
 from ragas_action.judge.errors import Unscored
 from ragas_action.metrics.resolve import Metric
 from ragas_action.project import Project
+from ragas_action.redact import Redactor
 from ragas_action.result.rows import Cell, Evidence
 from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome
 from ragas_action.target.environment import without_tokens
@@ -40,7 +41,7 @@ async def open_backend(context: Context) -> Backend:
     """Raises a ConfigError for a function that cannot be loaded."""
     backend = PythonMetrics(context)
     by_module = defaultdict(list)
-    for metric in context.metrics:
+    for metric in context.setup.metrics.values():
         if metric.python:
             by_module[metric.python.rpartition(":")[0]].append(metric)
     for module, metrics in by_module.items():
@@ -58,7 +59,7 @@ async def open_backend(context: Context) -> Backend:
 
 class PythonMetrics:
     def __init__(self, context: Context) -> None:
-        self._context = context
+        self._setup, self._meter = context.setup, context.meter
         self._processes: dict[str | None, KeptAlive[FunctionProcess]] = {}
         """By the name of a function."""
 
@@ -67,7 +68,7 @@ class PythonMetrics:
 
         Its plain functions then share a process and run one at a time. Its async ones share another.
         """
-        start = partial(self._start, metrics[0].code_root or self._context.project.location.root)
+        start = partial(self._start, metrics[0].code_root or self._setup.project.location.root)
         names = sorted({metric.python for metric in metrics if metric.python})
         process = start(names, 1)
         try:
@@ -84,16 +85,15 @@ class PythonMetrics:
             process = await self._processes[metric.python].get()
             returned, _ = await process.call({"function": metric.python, "row": row})
         except CallFailed as failed:
-            if self._context.meter.error or isinstance(failed, Interrupted):
+            if self._meter.error or isinstance(failed, Interrupted):
                 raise Unscored("failed", "The run was stopped before this was scored.") from None
             what = f"The metric '{metric.name}' failed on row {row['id']}: {_reason(failed)}."
             fix = "Correct the function. It may return None for a row that it does not apply to."
-            self._context.meter.stop(
-                UserError(what, where=metric.python or "", fix=fix, output=failed.output, row=row["id"])
-            )
+            where = metric.python or ""
+            self._meter.stop(UserError(what, where=where, fix=fix, output=failed.output, row=row["id"]))
             await self._stop(kill=True)  # the calls that wait may cost money
             raise Unscored("failed", "The function failed.") from None
-        return _outcome(metric, returned, row["id"], self._context)
+        return _outcome(metric, returned, row["id"], self._setup.redact)
 
     async def close(self) -> None:
         await self._stop(kill=False)
@@ -102,7 +102,7 @@ class PythonMetrics:
         await asyncio.gather(*(process.stop(kill=kill) for process in set(self._processes.values())))
 
     def _start(self, folder: Path, names: Sequence[str], at_once: int) -> FunctionProcess:
-        project, env = self._context.project, self._context.env
+        project, env = self._setup.project, self._setup.env
         target = project.config.target
         interpreter = find_interpreter(target.interpreter if target else None, project.location.root, env)
         host = Path(__file__).with_name("python_host.py").read_text(encoding="utf-8")
@@ -112,14 +112,15 @@ class PythonMetrics:
         return FunctionProcess(argv, folder, without_tokens(env), timeout)
 
 
-def _outcome(metric: Metric, returned: Any, row_id: str, context: Context) -> Outcome:
+def _outcome(metric: Metric, returned: Any, row_id: str, redact: Redactor) -> Outcome:
+    """The score and the reason in what a function returned. Raises a UserError if it holds no score."""
     has_score = isinstance(returned, dict) and "score" in returned
     value, reason = (returned["score"], returned.get("reason")) if has_score else (returned, None)
     low, high = metric.scale
 
     def wrong(what: str, fix: str) -> UserError:
         what = f"The metric '{metric.name}' returned {what} for row {row_id}."
-        shown = line(context.redact(json.dumps(returned, ensure_ascii=False)))
+        shown = line(redact(json.dumps(returned, ensure_ascii=False)))
         return UserError(what, where=metric.python or "", fix=fix, output=shown, row=row_id)
 
     if value is not None and not (isinstance(value, int | float) and math.isfinite(value)):
@@ -129,7 +130,7 @@ def _outcome(metric: Metric, returned: Any, row_id: str, context: Context) -> Ou
     evidence = []
     if reason:
         ok = (value != metric.lower_is_better) if isinstance(value, bool) else None
-        evidence = [Evidence(kind="note", ok=ok, reason=line(context.redact.in_answer(str(reason))))]
+        evidence = [Evidence(kind="note", ok=ok, reason=line(redact.in_answer(str(reason))))]
     if value is None:
         return Outcome(None, Cell(state="not_applicable", cause="It returned None.", evidence=evidence))
     return Outcome(round(float(value), 7), Cell(evidence=evidence))

@@ -10,7 +10,7 @@ from ragas_action.metrics.resolve import Metric
 from ragas_action.plumbing import packages
 from ragas_action.project import Project
 from ragas_action.result.rows import Cell
-from ragas_action.scoring.backend import Context, Inputs, Outcome
+from ragas_action.scoring.backend import Backend, Context, Inputs, Outcome
 from ragas_action.text import line
 
 if TYPE_CHECKING:
@@ -24,23 +24,18 @@ def identity(metric: Metric, project: Project) -> tuple[object, ...]:
 
 
 async def open_backend(context: Context) -> "RefusalBackend":
-    return RefusalBackend(None if context.dry_run else await asyncio.to_thread(_load))
+    return RefusalBackend(await asyncio.to_thread(_load))
 
 
-class RefusalBackend:
-    def __init__(self, model: "RefusalModel | None") -> None:
+class RefusalBackend(Backend):
+    def __init__(self, model: "RefusalModel") -> None:
         self._model = model
         self._one_at_a_time = asyncio.Lock()
 
     async def score(self, metric: Metric, inputs: Inputs, draw: int) -> Outcome:
-        if not self._model:
-            return Outcome(1.0, Cell())
         async with self._one_at_a_time:  # numpy already spreads each text over the cores.
             declines = await asyncio.to_thread(self._model.declines, inputs[RESPONSE])
         return Outcome(None if declines is None else float(declines), Cell())
-
-    async def close(self) -> None:
-        pass
 
 
 def _load() -> "RefusalModel":

@@ -5,7 +5,6 @@ texts, and otherwise a small local model decides the answers. To save calls, the
 about a reference only after an answer to that row has seemed to decline.
 """
 
-import asyncio
 from collections.abc import Mapping
 
 from ragas_action.judge.errors import Unscored
@@ -16,7 +15,7 @@ from ragas_action.metrics.resolve import Metric
 from ragas_action.metrics.words import words
 from ragas_action.plumbing.digest import digest
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell, question_of
+from ragas_action.result.rows import Cell, answer_digest, question_of
 from ragas_action.rows import Row
 from ragas_action.scoring.backend import Outcome
 from ragas_action.scoring.cells import Cells
@@ -73,16 +72,17 @@ def refusal_basis(row: Row) -> str:
 class Refusals:
     """Says which rows expect a refusal and which answers decline, and remembers what the judge said."""
 
-    def __init__(self, setup: Setup, cells: Cells, baseline: Result | None) -> None:
-        self._setup, self._cells = setup, cells
+    def __init__(self, setup: Setup, cells: Cells, baseline: Result | None, *, recording: bool) -> None:
+        self._setup, self._cells, self._recording = setup, cells, recording
         self._judge = setup.judge.portless_identity if setup.judge and setup.has_llm_judge else ""
         self._can_ask = bool(self._judge) and not setup.keyless(_NONCOMMITTAL)
         self._model = setup.define(_DECLINES).scorer
-        self._asking: dict[tuple[str, int], asyncio.Task[float | None]] = {}
         self._verdicts: dict[str, bool] = {}
         """What the judge or the model has said, in this run or the baseline's."""
         self._declined_before: set[str] = set()
         """The questions whose answer in the baseline seemed to decline."""
+        self._scored_without_asking: set[tuple[str, str | None]] = set()
+        """The id and the answer's digest of each row for which the baseline holds no verdict."""
         if baseline:
             self._learn_from(baseline)
 
@@ -98,6 +98,8 @@ class Refusals:
                 hint = _hints_at_a_refusal(kinds.get(name, ""), row.scores.get(name), cell)
                 if hint or any(cell.declines.values()):
                     self._declined_before.add(question_of(row))
+                if not cell.declines:
+                    self._scored_without_asking.add((row.id, row.response_digest))
 
     def expected(self, row: Row) -> bool | None:
         """Whether the row expects a refusal. None where only the judge could tell, and has not been asked."""
@@ -130,7 +132,12 @@ class Refusals:
         return opens_by_declining(text) or bool(await self._ask(_CLAIMLESS, row, text, 0))
 
     def _is_worth_asking(self, row: Row, outcomes: Mapping[str, Outcome]) -> bool:
-        """Whether the answer seems to decline, now or in the baseline."""
+        """Whether the answer seems to decline, now or in the baseline.
+
+        An answer that the baseline scored without asking is compared as it was, until the next baseline.
+        """
+        if not self._recording and (row.id, answer_digest(row)) in self._scored_without_asking:
+            return False
         scored = [(self._setup.metrics[name].kind.name, *outcome) for name, outcome in outcomes.items()]
         if question_of(row) in self._declined_before or any(_hints_at_a_refusal(*each) for each in scored):
             return True
@@ -194,20 +201,11 @@ class Refusals:
 
         Returns 1 for yes, 0 for no, and None where the judge will not read the text or the model cannot tell.
         """
-        inputs = {QUESTION: question_of(row), RESPONSE: text}
-        inputs = {field: inputs[field] for field in probe.kind.needs}
-        fingerprint = digest(self._setup.define(probe).scorer, inputs)
-
-        async def judged() -> float | None:
-            known = self._cells.find(probe, fingerprint, draw)
-            value, cell = known or await self._cells.compute(probe, inputs, fingerprint, draw)
-            if cell.state == "failed":
-                raise Unscored(cell.state, cell.cause or "")
-            return value
-
-        if (fingerprint, draw) not in self._asking:
-            self._asking[fingerprint, draw] = asyncio.create_task(judged())
-        return await self._asking[fingerprint, draw]
+        given = {QUESTION: question_of(row), RESPONSE: text}
+        value, cell = await self._cells.ask(probe, {field: given[field] for field in probe.kind.needs}, draw)
+        if cell.state == "failed":
+            raise Unscored(cell.state, cell.cause or "")
+        return value
 
 
 def _references(row: Row) -> list[str]:

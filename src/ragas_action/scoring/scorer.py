@@ -20,7 +20,6 @@ from ragas_action.scoring.backend import Context, Outcome, backend_of
 from ragas_action.scoring.cells import Cells
 from ragas_action.scoring.faults import Faults
 from ragas_action.scoring.inputs import EMPTY_ANSWER, NO_ANSWER, identify, read_inputs, settled
-from ragas_action.scoring.known import KnownScores
 from ragas_action.scoring.setup import Setup
 from ragas_action.version import VERSION
 
@@ -43,13 +42,14 @@ class Scorer:
         setup: Setup,
         baseline: Result | None,
         *,
-        rehearse: bool = False,
-        retry_refused: bool = False,
+        dry_run: bool = False,
+        recording: bool = False,
         beside: "Scorer | None" = None,
     ) -> None:
-        """With `rehearse`, nothing is sent or stored, and the meter shows what a run would need.
+        """Set up the cache and the meter. A scorer `beside` another shares that one's cache and budget.
 
-        A scorer `beside` another one shares that one's cache and budget.
+        In a `dry_run` nothing is sent or stored, and the meter shows what a run would need. When `recording`
+        a baseline, the judge is also asked for what the last one lacks, such as a score that it refused.
         """
         location = setup.project.location
         location.prepare_state()
@@ -60,21 +60,10 @@ class Scorer:
         self._cache: Cache = (
             beside._cache if beside else Cache(location.state / "cache", keep_text=setup.keep_text)
         )
-        context = Context(
-            project=setup.project,
-            env=setup.env,
-            metrics=list(setup.metrics.values()),
-            judge=setup.judge,
-            embeddings=setup.embeddings,
-            redact=setup.redact,
-            keep_text=setup.keep_text,
-            store=self._cache.texts,
-            meter=self.meter,
-            dry_run=rehearse,
-        )
-        self._cells = Cells(setup, context, KnownScores(self._cache, baseline), retry_refused=retry_refused)
-        self._faults = Faults(setup, context, KnownScores(self._cache, None))
-        self._refusals = refusals.Refusals(setup, self._cells, baseline)
+        context = Context(setup, self._cache, self.meter, dry_run)
+        self._cells = Cells(context, baseline, retry_refused=recording)
+        self._faults = Faults(context)
+        self._refusals = refusals.Refusals(setup, self._cells, baseline, recording=recording)
         # Another release may tell refusals apart in another way.
         self._old_rows = (
             {row.id: row for row in baseline.rows} if baseline and baseline.run.version == VERSION else {}
@@ -129,10 +118,10 @@ class Scorer:
             for metric in by_declining:
                 outcomes[metric.name] = await self._by_declining(row, metric, draws[metric.name], has_failed)
         except Unscored as unscored:
-            failed = Outcome(None, Cell(state=unscored.state, cause=unscored.cause))
-            outcomes |= {metric.name: failed for metric in by_declining or sensitive}
+            outcomes |= {metric.name: Outcome.unscored(unscored) for metric in by_declining or sensitive}
         if verdicts := self._refusals.verdicts_on(row):
-            outcomes = {name: _with_verdicts(outcome, verdicts) for name, outcome in outcomes.items()}
+            for name, (value, cell) in outcomes.items():
+                outcomes[name] = Outcome(value, cell.replace(declines=verdicts))
         return {name: outcomes[name] for name in draws}
 
     async def explain(self, row: Row, metric: str) -> list[Evidence]:
@@ -156,12 +145,13 @@ class Scorer:
             return None
         outcomes = {name: Outcome(old.scores[name], _without_reruns(old.cells[name])) for name in draws}
         for outcome in outcomes.values():
-            self._cells.count_as_reused(outcome)
+            self._cells.count_as_reused(outcome.cell)
         return outcomes
 
     async def _ordinary(
         self, row: Row, metrics: list[Metric], draws: Mapping[str, int], has_failed: bool
     ) -> dict[str, Outcome]:
+        """Score the row on metrics to which a refusal is like any answer. The costly ones run together."""
         found: dict[str, Outcome] = {}
         computing: dict[str, asyncio.Task[Outcome]] = {}
         identities = {}
@@ -181,7 +171,7 @@ class Scorer:
                 found[name] = await self._cells.compute(metric, inputs, fingerprint, draw)
         for name, task in computing.items():
             found[name] = await task
-        return {name: _signed(found[name], *identity) for name, identity in identities.items()}
+        return {name: _own_cell(found[name], *identity) for name, identity in identities.items()}
 
     async def _by_declining(self, row: Row, metric: Metric, draw: int, has_failed: bool) -> Outcome:
         """The best score for declining or answering as the row expects, and the worst for the other."""
@@ -195,14 +185,15 @@ class Scorer:
             is_right = declined == (wanted == "refusal")
             expects = "a refusal" if wanted == "refusal" else "an answer"
             note = f"The row expects {expects}, and {_WHAT_IT_DID[declined]}."
-            value = metric.scale[not metric.lower_is_better] if is_right else metric.worst
+            best = min(metric.scale) if metric.lower_is_better else max(metric.scale)
+            value = best if is_right else metric.worst
             outcome = Outcome(value, Cell(evidence=[Evidence(kind="note", text=note, ok=is_right)]))
         if metric.kind.check:  # the same test, with or without a judge
             _, basis = identify("", read_inputs(metric, row))
         else:
             basis = refusals.refusal_basis(row)
         fingerprint = digest(self.setup.definitions[metric.name].scorer, basis, answer)
-        return _signed(outcome, "" if has_failed else fingerprint, basis)
+        return _own_cell(outcome, "" if has_failed else fingerprint, basis)
 
 
 def _is_the_same(old: MetricDefinition, new: MetricDefinition) -> bool:
@@ -221,12 +212,8 @@ def _left_out(metric: Metric) -> Outcome:
     return Outcome(None, Cell(state="not_applicable", cause=cause))
 
 
-def _signed(outcome: Outcome, fingerprint: str, basis: str) -> Outcome:
+def _own_cell(outcome: Outcome, fingerprint: str, basis: str) -> Outcome:
     """The outcome as this run's own cell, without any samples that a baseline kept in it."""
     cell = outcome.cell
     fields = {name: getattr(cell, name) for name in _OF_THE_SCORE & cell.model_fields_set}
     return Outcome(outcome.value, Cell(fingerprint=fingerprint, basis=basis, **fields))
-
-
-def _with_verdicts(outcome: Outcome, verdicts: Mapping[str, bool]) -> Outcome:
-    return Outcome(outcome.value, Cell(**dict(outcome.cell) | {"declines": verdicts}))

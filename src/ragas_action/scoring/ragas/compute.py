@@ -43,14 +43,15 @@ class RagasBackend:
         if context.dry_run:
             self._chat = self._embedder = DryRun(context)
             return
+        setup = context.setup
         self._clients = ModelClients(
-            context.judge,
-            context.embeddings,
-            context.store,
+            setup.judge,
+            setup.embeddings,
+            context.cache.texts,
             context.meter,
-            root=context.project.location.root,
-            redact=context.redact,
-            keep_text=context.keep_text,
+            root=setup.project.location.root,
+            redact=setup.redact,
+            keep_text=setup.keep_text,
         )
         self._chat, self._embedder = self._clients.chat, self._clients.embedder
 

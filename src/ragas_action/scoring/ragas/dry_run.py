@@ -19,14 +19,14 @@ _ANY_VECTOR = struct.pack("<f", 1)
 
 class DryRun:
     def __init__(self, context: Context) -> None:
-        self._context = context
+        self._setup, self._store, self._meter = context.setup, context.cache.texts, context.meter
         self._seen: set[str] = set()
 
     async def ask(self, request: JudgeRequest) -> list[JudgeReply]:
-        judge, settings = self._context.judge, self._context.project.config.judge
+        judge, settings = self._setup.judge, self._setup.project.config.judge
         assert judge and settings
         keys = request.keys(judge.identity)
-        cached = list(cached_replies(self._context.store, keys).values())
+        cached = list(cached_replies(self._store, keys).values())
         if len(cached) == len(keys):
             return cached
         data = _likely_reply(request)
@@ -36,16 +36,16 @@ class DryRun:
             missing = len(keys) - len(cached)
             samples_per_call = [1] * missing if "n" in settings.unsupported else [missing]
             for samples in samples_per_call:
-                self._context.meter.count(judge, Tokens(read, samples * written))
+                self._meter.count(judge, Tokens(read, samples * written))
         return [JudgeReply(data, 0, 0)] * len(keys)
 
     async def embed(self, text: str) -> bytes:
-        embeddings = self._context.embeddings
+        embeddings = self._setup.embeddings
         assert embeddings
         key = vector_key(embeddings.identity, text)
-        if key not in self._seen and not self._context.store.get(key):
+        if key not in self._seen and not self._store.get(key):
             self._seen.add(key)
-            self._context.meter.count(embeddings, Tokens(len(text) // CHARACTERS_A_TOKEN))
+            self._meter.count(embeddings, Tokens(len(text) // CHARACTERS_A_TOKEN))
         return _ANY_VECTOR
 
 

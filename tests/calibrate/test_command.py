@@ -150,3 +150,19 @@ def test_a_follow_up_has_its_earlier_turns_and_a_row_of_means_is_left_out(tmp_pa
     path = write_csv([dict(zip(names, turn, strict=True)) for turn in turns], str(tmp_path / "a.csv"))
     [row] = read_sample(DatasetSettings(path=path), FileOptions()).rows
     assert [turn.content for turn in row.sent_history] == ["When?", "At ten."]
+
+
+def test_the_rows_of_rows_csv_are_judged_as_in_the_run_so_no_call_is_new(project, judge, figures):
+    rows = [row | {"conversation_id": "c"} for row in golden(4)]
+    rows[1] |= {"other_references": ["It burns fourteen litres."]}
+    rows[2] |= {"expect": "refusal"}
+    result = project.write(judge, rows, metrics=["correctness"], target=project.application(rows)).run()
+    with Path(".ragas/out/rows.csv").open(newline="", encoding="utf-8-sig") as file:
+        labelled = [row | {"label": n % 2} for n, row in enumerate(csv.DictReader(file))]
+    asked = judge.requests
+
+    found = figures(write_csv(labelled[:0:-1]), "--config", "ragas.yml")["metrics"]
+
+    assert result.rows[3].sent_history
+    assert judge.requests == asked
+    assert found["correctness (ragas.yml)"] == found["correctness"]

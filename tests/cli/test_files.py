@@ -88,3 +88,15 @@ def test_what_ragas_evaluate_returns_can_be_compared_as_it_is(cli):
         return result
 
     assert ragas_action.compare(evaluated(1.0), evaluated(0.5)).metrics["faithfulness"].delta == -0.5
+
+
+def test_other_answers_in_the_history_of_rows_csv_are_no_edit_of_the_test(project):
+    rows = [row | {"conversation_id": "c"} for row in golden(3)]
+    for out, answers in (("before", rows), ("after", damaged(rows, 1))):
+        project.write(None, rows, metrics=["string_present"], target=project.application(answers))
+        project.run("--out", out)
+
+    result = project.run("before/rows.csv", "after/rows.csv", command="compare")
+
+    assert "Dragons" in (project.folder / "after/rows.csv").read_text().splitlines()[-1]
+    assert not result.findings.changes.edited

@@ -95,8 +95,8 @@ def _own_columns(table: Table) -> list[str]:
     """What `run` wrote into rows.csv besides the rows' own fields."""
     if not is_our_spreadsheet(table):
         return [column for column in table.columns if kind_of(column) and not meaning(column)]
-    metrics = spreadsheet_metrics(table)
-    return [column for column in table.columns if column in metrics or RUN_COLUMNS.fullmatch(column)]
+    of_the_run = [column for column in table.columns if RUN_COLUMNS.fullmatch(column) and not meaning(column)]
+    return [*spreadsheet_metrics(table), *of_the_run]
 
 
 def _columns_of(metrics: Sequence[str], table: Table) -> list[str]:

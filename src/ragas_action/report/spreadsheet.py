@@ -25,10 +25,11 @@ _TRAILING = [
 
 def write_rows(result: Result, file: TextIO) -> None:
     scores = [f"{name}{end}" for name in result.metrics for end in ("", "_baseline", "_delta")]
-    own = [*_LEADING, *scores, *_TRAILING]
+    rare = list(dict.fromkeys(key for row in result.rows for key in _also_judged(row)))
+    own = [*_LEADING, *scores, *_TRAILING, *rare]
     extra = list(dict.fromkeys(key for row in result.rows for key in row.extra))
     file.write(_line([*own, *(f"extra.{key}" if key in own else key for key in extra)]))
-    file.writelines(_line(_values(result, row, extra)) for row in result.rows)
+    file.writelines(_line(_values(result, row, rare, extra)) for row in result.rows)
 
 
 def _line(values: Iterable[object]) -> str:
@@ -36,7 +37,7 @@ def _line(values: Iterable[object]) -> str:
     return ",".join(map(_cell, values)) + "\r\n"
 
 
-def _values(result: Result, row: ScoredRow, extra: list[str]) -> list[object]:
+def _values(result: Result, row: ScoredRow, rare: list[str], extra: list[str]) -> list[object]:
     asked = row.user_input
     turns = [turn.model_dump(exclude_none=True) for turn in asked] if isinstance(asked, list) else asked
     values: list[object] = [row.id, row.line, turns, ", ".join(row.tags)]
@@ -51,7 +52,18 @@ def _values(result: Result, row: ScoredRow, extra: list[str]) -> list[object]:
     problem = row.failure or "; ".join(causes)
     values += ["" if side == "unknown" else side, problem, row.seconds, row.response, row.reference]
     values += [row.retrieved_contexts, row.reference_contexts]
+    values += map(_also_judged(row).get, rare)
     return values + [row.extra.get(key) for key in extra]
+
+
+def _also_judged(row: ScoredRow) -> dict[str, object]:
+    """What else decides this row's scores, under a dataset's column names, for `calibrate` to read back."""
+    fields = {
+        "history": row.sent_history or row.history,
+        "other_references": row.other_references,
+        "should_refuse": row.expect and row.expect == "refusal",
+    }
+    return {column: value for column, value in fields.items() if value is not None}
 
 
 def _cell(value: object) -> str:

@@ -17,8 +17,8 @@ from ragas_action.score_tables.definitions import Definer, kind_of, spelling
 
 ReadCell = Callable[[Any], float | None]
 
-RUN_COLUMNS = re.compile(r"line|moved|problem|seconds|.*_(baseline|delta)")
-"""What rows.csv has beside the rows' own fields and this run's scores."""
+RUN_COLUMNS = re.compile(r"line|moved|problem|seconds|history|.*_(baseline|delta)")
+"""What rows.csv has beside the rows' own fields and this run's scores. Its history holds answers."""
 _MISSING = {"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "—"}
 _THOUSANDS = re.compile(r"[-−+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _VERDICTS = {"pass": 1.0, "fail": 0.0, "true": 1.0, "false": 0.0}

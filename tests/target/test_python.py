@@ -154,6 +154,20 @@ def test_an_answer_with_its_latency_is_not_taken_for_one_with_a_passage(run):
     assert "not a number" in run("def answer(question): return 'A', 0.52", rows(1))["q1"].output
 
 
+def test_a_pair_that_reports_a_failure_is_not_scored_as_an_empty_answer(run):
+    source = """
+        FAILURES = [(None, "quota"), ("", "quota"), (False, "quota"), (None, {"error": "quota"})]
+        VALUES = [*FAILURES, ("Half", OSError("quota")), (None, ["p"]), ("A", "p")]
+        def answer(id): return VALUES[int(id[1:]) - 1]
+    """
+    got = run(source, rows(7))
+    assert ["quota" in got[f"q{number}"].output for number in range(1, 6)] == [True] * 5
+    assert [(got[row].answer.response, got[row].answer.retrieved_contexts) for row in ("q6", "q7")] == [
+        ("", ["p"]),
+        ("A", ["p"]),
+    ]
+
+
 def test_an_interpreter_that_is_no_program_is_named(run, tmp_path):
     (tmp_path / "broken").write_bytes(b"\x00")
     (tmp_path / "broken").chmod(0o755)

@@ -419,10 +419,17 @@ def test_any_text_survives_as_an_event(texts, newline):
 
 
 @pytest.mark.parametrize(
-    ("key", "piece", "whole"), [("text", "42", "42"), ("text", "1", "11"), ("token", "20", "2020")]
+    ("key", "piece", "whole"), [("text", "42", "42"), ("delta", "1", "11"), ("token", "20", "2020")]
 )
 def test_a_number_sent_twice_is_joined_only_if_its_pieces_are_tokens(key, piece, whole):
     assert read(sse({key: piece}, {key: piece})).response == whole
+
+
+@pytest.mark.parametrize(
+    "body", [sse("7", "7"), lines({"answer": "7", "done": False}, {"answer": "7", "done": True})]
+)
+def test_a_digit_that_may_be_the_answer_twice_or_half_of_it_is_refused(body):
+    assert failure(body).output == "The answer is 7 or 77."
 
 
 @pytest.mark.parametrize("key", ["node", "channel", "step"])

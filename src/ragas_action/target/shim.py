@@ -104,11 +104,7 @@ def as_answer(value: Any) -> Any:
     if isinstance(value, str):
         return {"response": value}
     if isinstance(value, tuple) and len(value) == 2 and not hasattr(value, "_asdict"):
-        if isinstance(value[1], (int, float)):
-            raise TypeError("The second of a pair must be the passages, not a number.")
-        is_reversed = isinstance(value[0], list) and isinstance(value[1], str)
-        response, passages = reversed(value) if is_reversed else value
-        return {"response": as_text(response), "retrieved_contexts": passages}
+        return as_pair(*value)
     if isinstance(value, Iterator) or (isinstance(value, list) and value and is_block(value[0])):
         return {"response": as_text(value)}
     if hasattr(value, "source_nodes"):  # LlamaIndex
@@ -121,6 +117,18 @@ def as_answer(value: Any) -> Any:
     if not isinstance(fields, dict):
         raise TypeError(f"Return a dict, an object, a string or a pair, not {type(value).__name__}.")
     return {key: as_text(field) if key in ("response", "answer") else field for key, field in fields.items()}
+
+
+def as_pair(response: Any, passages: Any) -> Any:
+    """Read the response and the passages, in either order. Refuse a pair such as `(None, "no quota")`."""
+    if isinstance(response, list) and isinstance(passages, str):
+        response, passages = passages, response
+    if isinstance(passages, (int, float)):
+        raise TypeError("The second of a pair must be the passages, not a number.")
+    is_status = response is None or response == "" or isinstance(response, int)
+    if isinstance(passages, BaseException) or (is_status and isinstance(passages, (str, dict)) and passages):
+        raise TypeError(f"A pair must be the response and a list of passages, not {(response, passages)!r}.")
+    return {"response": as_text(response), "retrieved_contexts": passages}
 
 
 def as_text(value: Any) -> Any:

@@ -18,6 +18,7 @@ TEXT_PATHS = (
     *("content", "text", "chunk", "data", "output", "result"),
 )
 _ANSWERING = re.compile(rf"\b({'|'.join(sorted(TEXT_EVENTS))}|assistant|ai\b|stream|output|item|generat)")
+_PIECE = re.compile("token|delta|chunk|piece", re.IGNORECASE)
 _CLOSING = re.compile(r"\b(final|done|end|complete|finish|result|replace)")
 _WITHDRAWING = re.compile(r"\b(reset|replace|retract|clear)")
 _LABELS = re.compile(r"(?i)(^|_)(type|event|kind|role|model|object|status|name)$|id$")
@@ -50,7 +51,9 @@ def plain_response(events: Sequence[Event], path: str | None) -> str | None:
             if ERROR_NAME.search(said.lower()):
                 raise CallFailed("the stream reported an error", said)
     texts = {
-        (name, key): joined(_unquoted(pieces) if name == key else pieces, are_tokens="token" in name + key)
+        (name, key): joined(
+            _unquoted(pieces) if name == key else pieces, are_tokens=bool(_PIECE.search(f"{name} {key}"))
+        )
         for (name, key), pieces in kinds.items()
     }
     texts = {kind: text for kind, text in texts.items() if text.strip() not in ("", "[DONE]")}
@@ -108,11 +111,22 @@ def _unquoted(pieces: list[str]) -> list[str]:
 
 
 def joined(pieces: list[str], *, are_tokens: bool) -> str:
-    """The pieces in a row; or the last, if each is the whole text so far, or the last is all of it again."""
+    """The pieces in a row; or the last, if each is the whole text so far, or the last is all of it again.
+
+    Raises CallFailed for one digit that comes again, unless the pieces `are_tokens`: some models write 77 so.
+    """
     pieces = [piece for piece in pieces if piece]
-    # A model may write 11 as 1 and 1. But 42 and 42 is the answer twice, unless they are known to be tokens.
-    if len(set(pieces)) <= 1 and all(piece.isdigit() and (are_tokens or len(piece) == 1) for piece in pieces):
+    if len(pieces) <= 1:
         return "".join(pieces)
+    is_one_number = len(set(pieces)) == 1 and pieces[0].isdigit()
+    if is_one_number and are_tokens:
+        return "".join(pieces)
+    if is_one_number and len(pieces[0]) == 1:
+        failure = (
+            "the stream repeats one digit, which may be the answer again or its next digit "
+            "(name its pieces `delta` or `token`; a function can yield strings)"
+        )
+        raise CallFailed(failure, f"The answer is {pieces[0]} or {''.join(pieces)}.", attempts=1)
     changes = [(before, after) for before, after in pairwise(pieces) if before != after]
     mostly_grows = 2 * sum(repeats(before, after) for before, after in changes) > len(changes)
     if not changes or mostly_grows or repeats("".join(pieces[:-1]), pieces[-1]):

@@ -15,6 +15,10 @@ from ragas_action.errors import ConfigError, SettingError
 from ragas_action.metrics.resolve import plan_metrics
 from ragas_action.plumbing.safe_yaml import load_yaml
 
+MAX_BYTES = 1 << 20
+USUAL_DATASET = "evals/golden.jsonl"
+"""Where `init` and `generate` write a golden set, if no config names one."""
+
 
 @dataclass(frozen=True)
 class Location:
@@ -35,6 +39,11 @@ class Location:
         return next((folder for folder in self.path.parents if (folder / ".git").exists()), None)
 
     @property
+    def top(self) -> Path:
+        """The top of the repository, or the config's folder outside one."""
+        return self.repository or self.root
+
+    @property
     def name(self) -> str:
         """What keeps this config's comment, status and baseline apart from the repository's others."""
         return self.label or self.relative(self.path)
@@ -49,9 +58,8 @@ class Location:
 
     def relative(self, path: Path) -> str:
         """A path as the repository knows it, or its bare name when it lies outside."""
-        top = self.repository or self.root
         path = path.resolve()
-        return _as_utf8(path.relative_to(top).as_posix() if path.is_relative_to(top) else path.name)
+        return _as_utf8(path.relative_to(self.top).as_posix() if path.is_relative_to(self.top) else path.name)
 
     def prepare_state(self) -> None:
         """Make `.ragas/`, which ignores itself in git."""
@@ -70,9 +78,6 @@ class Location:
 class Project:
     location: Location
     config: Config
-
-
-MAX_BYTES = 1 << 20
 
 
 def locate(path: str | Path, label: str | None = None) -> Location:

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -220,3 +221,26 @@ def test_the_documents_are_those_that_the_rows_quote_or_else_a_folder_with_a_usu
     assert cli("init").exit_code == 0
 
     assert config().documents == documents
+
+
+@pytest.mark.parametrize(
+    ("judge", "secret", "advice"),
+    [
+        ("{model: m, url: 'http://localhost:11434'}", None, "a runner can reach `judge.url`"),
+        (
+            "{model: m, url: 'https://gateway.test', api_key_env: GATEWAY_KEY}",
+            "GATEWAY_KEY",
+            "Set GATEWAY_KEY",
+        ),
+        ("{model: m, provider: azure}", "AZURE_OPENAI_API_KEY", "Set AZURE_OPENAI_API_KEY"),
+        ("{model: m, provider: bedrock}", None, "Sign in to AWS"),
+    ],
+)
+def test_the_advice_and_the_workflow_ask_only_for_the_key_that_the_judge_needs(cli, judge, secret, advice):
+    Path("ragas.yml").write_text(f"# Ours\njudge: {judge}\n", "utf-16")  # as PowerShell saves it
+
+    said = cli("init").stdout
+
+    assert advice in said and "Set OPENAI_API_KEY" not in said
+    assert set(re.findall(r"secrets\.(\w+)", WORKFLOW.read_text())) == ({secret} if secret else set())
+    assert "# Ours" in Path("ragas.yml").read_text()

@@ -8,7 +8,7 @@ import click
 from ragas_action import console
 from ragas_action.cli.dataset_options import dataset_options, dataset_settings, describe
 from ragas_action.project import locate
-from ragas_action.scaffold import plan_scaffold, write_scaffold
+from ragas_action.scaffold.init import plan_scaffold, write_scaffold
 
 
 @click.command("init")

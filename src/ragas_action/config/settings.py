@@ -38,6 +38,10 @@ class DatasetSettings(Settings):
     )
     subset: str | None = Field(None, description="The configuration of a dataset on the Hugging Face Hub.")
 
+    @property
+    def is_remote(self) -> bool:
+        return "://" in self.path
+
 
 class BaselineSettings(Settings):
     store: Literal["branch", "file"] = Field("branch", description="A data branch, or a committed file.")

@@ -1,10 +1,8 @@
 """What a project shows: its golden set, its documents, its installer and its default branch."""
 
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from ragas_action.config.settings import DatasetSettings
@@ -22,31 +20,30 @@ from ragas_action.rows import Row
 _MANIFESTS = ("uv.lock", "requirements.txt", "pyproject.toml", "package.json")
 _LIKELY = re.compile(r"golden|eval|test_?set|ground_?truth|dataset|question|(\b|_)qn?a(\b|_)", re.IGNORECASE)
 _UNLIKELY = re.compile(r"result|score|baseline|report|output|experiment", re.IGNORECASE)
-_SKIPPED = ("node_modules", "venv", "site-packages", "build", "dist")
+_BUILT = {"venv", "build", "dist"}
 _DEPTH = 3
-_DOCUMENT_FOLDERS = ("docs", "documents", "doc", "knowledge", "corpus", "content", "data")
+_DOCUMENT_FOLDERS = ("docs/", "documents/", "doc/", "knowledge/", "corpus/", "content/", "data/")
 
 
 def find_dataset(root: Path, settings: DatasetSettings) -> str | None:
     """The one file that is plainly the golden set."""
-    likely = [path for path in _data_files(root) if _LIKELY.search(path) and not _UNLIKELY.search(path)]
-    found = [path for path in likely if "golden" in Path(path).name.lower()]
-    found = found or [
-        path for path in likely if _has_questions(root, settings.model_copy(update={"path": path}))
+    data = [
+        name for name in _own_files(root) if name.lower().endswith(SUFFIXES) and name.count("/") <= _DEPTH
     ]
+    likely = [name for name in data if _LIKELY.search(name) and not _UNLIKELY.search(name)]
+    found = [name for name in likely if "golden" in Path(name).name.lower()]
+    if not found:
+        found = [name for name in likely if _has_questions(root, settings.model_copy(update={"path": name}))]
     if len(found) > 1:
         what = f"Several files could be the golden set: {quoted(found)}."
         raise DataError(what, fix=f"Name one: ragas-action init {found[0]}")
     return found[0] if found else None
 
 
-def _data_files(root: Path) -> Iterator[str]:
-    for folder, inner, files in os.walk(root):
-        relative = Path(folder).relative_to(root)
-        inner[:] = sorted(
-            n for n in inner if len(relative.parts) < _DEPTH and n[0] != "." and n not in _SKIPPED
-        )
-        yield from ((relative / name).as_posix() for name in sorted(files) if name.lower().endswith(SUFFIXES))
+def _own_files(root: Path) -> list[str]:
+    """The files below `root`, by their path from it, but for those that were installed or built."""
+    paths = (path.relative_to(root) for path in files_under(root))
+    return [path.as_posix() for path in paths if _BUILT.isdisjoint(path.parts)]
 
 
 def _has_questions(root: Path, settings: DatasetSettings) -> bool:
@@ -79,16 +76,20 @@ def default_branch(top: Path, env: Mapping[str, str]) -> str:
 
 def find_documents(root: Path, rows: Sequence[Row] = ()) -> list[str]:
     """The folders and files whose text the rows quote, or else a folder of documents with a usual name."""
+    documents = [name for name in _own_files(root) if is_document(name)]
     sources = [source.terms for row in rows if row.reference_contexts for source in sources_of(row, None)]
     if sources:
         # PDF files are slow to read, and a repository may hold any number.
-        files = (path for path in files_under(root) if is_document(path.name) and path.suffix != ".pdf")
-        named = {path.relative_to(root).as_posix(): path for path in files}
+        texts = {name: root / name for name in documents if not name.endswith(".pdf")}
         with suppress(DataError):
-            own = {name: path for name, path in named.items() if name.partition("/")[0] not in _SKIPPED}
-            documents = read_documents(own, lambda _: None)
-            quoted_from = {match.page.name for match in find(sources, documents).values() if match.share == 1}
-            if places := {"".join(name.partition("/")[:2]) for name in quoted_from}:
+            matches = find(sources, read_documents(texts, warn=lambda _: None)).values()
+            if places := {_first_part(match.page.name) for match in matches if match.share == 1}:
                 return sorted(places)
-    usual = (name for name in _DOCUMENT_FOLDERS if any(is_document(p.name) for p in files_under(root / name)))
-    return [f"{name}/" for name in islice(usual, 1)]
+    places = set(map(_first_part, documents))
+    return [folder for folder in _DOCUMENT_FOLDERS if folder in places][:1]
+
+
+def _first_part(path: str) -> str:
+    """Such as `docs/` of `docs/guide/start.md`. A file at the top is given whole."""
+    first, slash, _ = path.partition("/")
+    return first + slash

@@ -1,6 +1,8 @@
 """Chooses the few metrics that `init` writes, from a dataset's columns."""
 
 from ragas_action.dataset import Dataset
+from ragas_action.dataset.table import quoted
+from ragas_action.errors import DataError
 from ragas_action.metrics.catalog import NAMES
 from ragas_action.metrics.kind import CONVERSATION, QUESTION, REFERENCE
 from ragas_action.rows import ANSWER_FIELDS, Row
@@ -46,25 +48,32 @@ def scored_fields(dataset: Dataset) -> set[str]:
     return fields | {"response", "retrieved_contexts"}
 
 
-def fitting_metrics(fields: set[str], *, local_judge: bool) -> dict[str, str]:
+def fitting_metrics(dataset: Dataset, *, local_judge: bool) -> dict[str, str]:
     """Each metric with its settings in YAML. Ranking blocks a merge only where no answer is scored."""
+    fields = scored_fields(dataset)
     chosen: list[str] = []
-
-    def add_first(names: tuple[str, ...]) -> None:
-        fitting = [name for name in names if _fits(name, fields)]
-        affordable = [name for name in fitting if _calls([*chosen, name], fields) <= _MOST_CALLS]
-        chosen.extend(affordable[:1])
-
-    def scores_answers() -> bool:
-        return any(NAMES[name].reads != "retrieval" for name in chosen)
-
     for names in _WITH_THE_LOCAL_JUDGE if local_judge else _WITH_A_JUDGE:
-        add_first(names)
-    if not local_judge and not scores_answers():
-        add_first(_LAST_RESORTS)
+        chosen += _affordable(names, chosen, fields)[:1]
+    if not (local_judge or _scores_answers(chosen)):
+        chosen += _affordable(_LAST_RESORTS, chosen, fields)[:1]
     metrics = {name: "{mode: recall}" if name in _BY_RECALL else "" for name in chosen}
-    ranking = "{gate: false}" if scores_answers() else ""
-    return metrics | {name: ranking for name in _RANKING if _fits(name, fields)}
+    for name in _affordable(_RANKING, [], fields):
+        metrics[name] = "{gate: false}" if _scores_answers(chosen) else ""
+    if not metrics:
+        what = f"No metric can be computed from the fields {quoted(dataset.columns)}."
+        fix = "Name the other columns, like --columns reference=COLUMN"
+        fix += ", or leave out --judge local." if local_judge else "."
+        raise DataError(what, where=dataset.source, fix=fix)
+    return metrics
+
+
+def _affordable(names: tuple[str, ...], chosen: list[str], fields: set[str]) -> list[str]:
+    """Those of the metrics that the fields allow, and for which the chosen ones leave enough calls."""
+    return [name for name in names if _fits(name, fields) and _calls([*chosen, name], fields) <= _MOST_CALLS]
+
+
+def _scores_answers(names: list[str]) -> bool:
+    return any(NAMES[name].reads != "retrieval" for name in names)
 
 
 def _fits(name: str, fields: set[str]) -> bool:

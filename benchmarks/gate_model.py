@@ -7,7 +7,7 @@ from random import Random
 
 from ragas_action.config.gate import ResourceSettings
 from ragas_action.pipeline.assemble import Circumstances, assemble
-from ragas_action.pipeline.rerun import Sample, Wanted, take_samples, take_spare_samples
+from ragas_action.pipeline.rerun import Sample, Wanted, take_samples
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, ScoredRow
@@ -139,7 +139,7 @@ class Run:
         )
         sampling = Sampling.ONCE if app.target == "file" else Sampling.LIVE
         plan = make_plan(suite, baseline, Purpose.RECORD if merged else Purpose.CHECK, sampling)
-        gate = asyncio.run(take_spare_samples(asyncio.run(take_samples(plan, self)), self))
+        gate = asyncio.run(take_samples(plan, self))
         return assemble(gate, Circumstances(RunInfo(target=app.target, config="ragas.yml")))
 
     def as_baseline(self, baseline: Result | None = None, samples: int | None = None) -> Result:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from ragas_action.config.gate import GateSettings, Limits, ResourceSettings
 from ragas_action.gate import Gate
 from ragas_action.pipeline.assemble import Circumstances, assemble
-from ragas_action.pipeline.rerun import Sample, take_samples, take_spare_samples
+from ragas_action.pipeline.rerun import Sample, take_samples
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.result.run import RunInfo
@@ -90,7 +90,7 @@ def gated(scores, baseline=None, answer=None, *, rejudge=None, seconds=None):
     baseline = stored(baseline) if isinstance(baseline, Scores) else baseline
     plan = make_plan(scores, baseline, scores.purpose, scores.sampling)
     source = Source(scores, baseline, answer, rejudge, seconds)
-    return _result(asyncio.run(take_spare_samples(asyncio.run(take_samples(plan, source)), source)))
+    return _result(asyncio.run(take_samples(plan, source)))
 
 
 def stored(scores):

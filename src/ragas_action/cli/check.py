@@ -15,7 +15,6 @@ from ragas_action.judge.usage import has_price
 from ragas_action.pipeline import RunOptions, estimate, open_project
 from ragas_action.pipeline.estimate import Bill, Forecast, forecast
 from ragas_action.pipeline.prepare import PreparedRun, prepared
-from ragas_action.pipeline.review import resting_rows
 from ragas_action.privacy import withhold_text
 from ragas_action.project import locate
 from ragas_action.report.commands import from_here
@@ -23,6 +22,7 @@ from ragas_action.report.documents import generate_command, stale_lines, stale_v
 from ragas_action.result.documents import DocumentFindings
 from ragas_action.result.models import Result
 from ragas_action.rows import last_question
+from ragas_action.suite.marks import resting_rows
 from ragas_action.text import count, line, listing, money
 
 _LISTED = 10

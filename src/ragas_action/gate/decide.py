@@ -27,10 +27,6 @@ class Gate:
         """`unavailable` has the rows that were asked for and could not be run."""
         self.plan, self.samples, self._unavailable = plan, taken, unavailable
 
-    def anew(self) -> "Gate":
-        """A gate that also sees the samples which were added since."""
-        return Gate(self.plan, self.samples, self._unavailable)
-
     def next_samples(self) -> list[Ask]:
         """The samples to take next. When there are none, the decision is final."""
         plan, waiting = self.plan, self._waiting

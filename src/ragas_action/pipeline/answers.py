@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ragas_action import target
 from ragas_action.errors import TargetError
+from ragas_action.redact import Redactor
 from ragas_action.rows import Answer, Row
 from ragas_action.suite.plan import Plan, PlannedRow
 from ragas_action.text import listing
@@ -15,21 +16,29 @@ from ragas_action.text import listing
 class Answered(NamedTuple):
     place: int
     """In the list of rows that was asked for."""
-    row: Row
+    given: Row
     """The golden row with the application's answer in it."""
-    reply: target.Reply | None = None
+    kept: Row
+    """The same object, unless the answer repeats a credential: then a copy without it."""
+    reply: target.Reply
+
+    def held_to(self, golden: Row) -> "Answered":
+        """The same answer in a row with other expectations."""
+        given = golden.answered(self.given)
+        kept = given if self.kept is self.given else golden.answered(self.kept)
+        return self._replace(given=given, kept=kept)
 
 
 class Answers:
-    def __init__(self, plan: Plan, application: target.Application | None) -> None:
-        self._plan, self._application = plan, application
+    def __init__(self, plan: Plan, application: target.Application | None, redact: Redactor) -> None:
+        self._plan, self._application, self._redact = plan, application, redact
         self._failures: dict[str, target.Reply] = {}
 
     async def to(self, rows: Sequence[PlannedRow], *, rerun: bool) -> AsyncGenerator[Answered, None]:
         """One answer for each entry, as they arrive. With no application, they are the dataset's own."""
         if not self._application:
             for place, planned in enumerate(rows):
-                yield Answered(place, planned.row)
+                yield Answered(place, planned.row, planned.row, target.Reply(planned.id, planned.row))
             return
         for batch in _batches(rows):
             places = defaultdict[str, deque[int]](deque)
@@ -40,10 +49,17 @@ class Answers:
                 async for reply in replies:
                     if places[reply.id]:  # else it is an earlier turn, asked only for its history
                         place = places[reply.id].popleft()
-                        # A removed row that now crashes the application broke, and is no reason to stop.
-                        if reply.failure and rows[place].origin == "head":
-                            self._failures.setdefault(reply.id, reply)
-                        yield Answered(place, rows[place].row.answered(reply.answer or Answer()), reply)
+                        yield self._answered(place, rows[place], reply)
+
+    def _answered(self, place: int, planned: PlannedRow, reply: target.Reply) -> Answered:
+        # A removed row that now crashes the application broke, and is no reason to stop.
+        if reply.failure and planned.origin == "head" and self._plan.must_be_answered(planned):
+            self._failures.setdefault(reply.id, reply)
+        answer = reply.answer or Answer()
+        given, written = planned.row.answered(answer), answer.model_dump_json()
+        clean = self._redact.in_answer(written)
+        kept = given if clean == written else given.answered(Answer.model_validate_json(clean))
+        return Answered(place, given, kept, reply)
 
     @property
     def error(self) -> TargetError | None:
@@ -60,11 +76,9 @@ class Answers:
             plural = "s" if len(failed) > 1 else ""
             named = listing([f"'{reply.id}'" for reply in failed])
             what = f"The application gave no answer for row{plural} {named}: {first.failure}."
-            fix = (
-                "Run it on that row to see why."
-                if is_live
-                else "Write the file with an answer for every row."
-            )
+            fix = "Run it on that row to see why."
+            if not is_live:
+                fix = "Write the file with an answer for every row."
         return TargetError(what, where="target", fix=fix, output=first.output, row=first.id)
 
 
@@ -81,10 +95,7 @@ def _batches(rows: Sequence[PlannedRow]) -> list[list[int]]:
 
 
 def _with_earlier_turns(wanted: Sequence[PlannedRow]) -> list[Row]:
-    """Each row as often as it is wanted, after its earlier turns.
-
-    All first samples come before any second.
-    """
+    """Each row as often as it is wanted, after its earlier turns. All first samples precede any second."""
     seen = Counter[PlannedRow]()
     rounds = defaultdict[int, dict[PlannedRow, None]](dict)
     for planned in wanted:

@@ -1,6 +1,5 @@
 """Assembles a result, once, from the scores and the gate's decision."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from ragas_action.baseline import head_commit, is_committed, uncommitted
 from ragas_action.errors import UserError
 from ragas_action.gate import Gate
 from ragas_action.pipeline.prepare import PreparedRun
+from ragas_action.pipeline.sampling import Sampler
 from ragas_action.privacy import apply_text_policy
 from ragas_action.project import Location
 from ragas_action.redact import Redactor
@@ -24,15 +24,7 @@ from ragas_action.suite.plan import Purpose, Samples, Sampling, Side
 from ragas_action.version import VERSION
 
 HISTORY = 100
-
-
-@dataclass(frozen=True)
-class Measurement:
-    gate: Gate
-    problem: Problem | None
-    usage: Usage
-    application: target.Application | None
-    notes: Sequence[str]
+"""How many earlier baselines' means a result keeps, for the chart of the trend."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +40,10 @@ class Circumstances:
     """Why the run stopped before it had all its scores."""
 
 
-def result_of(run: PreparedRun, measured: Measurement, started: float) -> Result:
-    setup, plan, application = run.setup, measured.gate.plan, measured.application
+def result_of(run: PreparedRun, gate: Gate, sampler: Sampler, seconds: float) -> Result:
+    """The result of a run that has ended, with only the text that may be kept."""
+    setup, plan, application = run.setup, gate.plan, sampler.application
+    problem, notes, usage = sampler.ending()
     is_reused, old = plan.sampling is Sampling.REUSED, plan.baseline
     location, path = setup.project.location, run.dataset_path
     info = _run_info(location, run.ci.env, run.options.command).replace(
@@ -62,26 +56,18 @@ def result_of(run: PreparedRun, measured: Measurement, started: float) -> Result
         reused=is_reused,
         shard=run.shard,
         baseline_failed=plan.baseline_failed,
-        not_run=0 if measured.problem else measured.gate.not_run,
+        not_run=0 if problem else gate.not_run,
         part=plan.purpose is Purpose.INSPECT,
         uncommitted=uncommitted(setup.project, run.ci),
-        seconds=round(time.monotonic() - started, 2),
+        seconds=round(seconds, 2),
     )
     rejudged = bool(old and old.run.has_answers and any(metric.redefined for metric in old.metrics.values()))
-    circumstances = Circumstances(
-        run=info,
-        baseline=run.found.info.replace(rejudged=rejudged) if run.found else None,
-        usage=measured.usage,
-        notes=[
-            *run.notes,
-            *measured.notes,
-            *(application.notes() if application else []),
-            *_replay_hint(run, measured.gate),
-        ],
-        replay=application.replay_info() if application else _recordings_of(old if is_reused else None),
-        problem=measured.problem,
-    )
-    result = assemble(measured.gate, circumstances)
+    info_of_baseline = run.found.info.replace(rejudged=rejudged) if run.found else None
+    notes = [*run.notes, *notes, *(application.notes() if application else ()), *_replay_hint(run, gate)]
+    replay = application.replay_info() if application else None
+    if is_reused and old and old.replay:  # the answers are the baseline's, and so are their recordings
+        replay = ReplayInfo(recordings=old.replay.recordings)
+    result = assemble(gate, Circumstances(info, info_of_baseline, usage, notes, replay, problem))
     return apply_text_policy(result, setup.project.config.report.text, public=run.ci.may_be_public)
 
 
@@ -129,7 +115,7 @@ def _with_reasons(result: Result, problem: Problem | None) -> Result:
     metrics = {
         name: m.replace(reason=verdict.metric_reason(name, result)) for name, m in result.metrics.items()
     }
-    return result.model_copy(update={"reason": reason, "error": problem, "metrics": metrics})
+    return result.replace(reason=reason, error=problem, metrics=metrics)
 
 
 def failure(location: Location, env: Mapping[str, str], error: UserError, command: str = "") -> Result:
@@ -151,7 +137,8 @@ def _problem(result: Result, samples: Samples) -> Problem | None:
     cause, what = result.findings.reasons[0], verdict.reason(result)
     if cause.metric and cause.metric not in result.metrics:
         fix = "Have the application return `usage` and `cost` with each answer, or turn `target.replay` on."
-        fix = "Latency is known only for a target that is run." if cause.metric == "latency" else fix
+        if cause.metric == "latency":
+            fix = "Latency is known only for a target that is run."
         return Problem(stage="target", what=what, where=f"resources.{cause.metric}", fix=fix)
     row = samples[cause.rows[0]] if cause.rows else None
     if not row:
@@ -165,12 +152,8 @@ def _problem(result: Result, samples: Samples) -> Problem | None:
     return Problem(stage="judge", what=what, where=where, fix=fix, row=row.id)
 
 
-def _recordings_of(reused: Result | None) -> ReplayInfo | None:
-    """A result that reuses the baseline's answers rests on the baseline's recordings too."""
-    return ReplayInfo(recordings=reused.replay.recordings) if reused and reused.replay else None
-
-
 def _replay_hint(run: PreparedRun, gate: Gate) -> list[str]:
+    """Advice to turn replay on, where many answers were only worded anew."""
     settings, plan = run.setup.project.config.target, gate.plan
     if not settings or plan.purpose is Purpose.RECORD:
         return []
@@ -208,7 +191,7 @@ def _rows(gate: Gate, origin: Side, decision: Decision, *, is_whole: bool) -> li
 
 
 def _before(row: ScoredRow, old: ScoredRow, metrics: Sequence[str], outages: set[str]) -> Scored:
-    """Holds only the scores that were compared with the row's own, and only the text that differs."""
+    """The baseline's side of a row: the scores that were compared with its own, and the text that differs."""
     scores: dict[str, float | None] = {}
     cells = {}
     for name in metrics:
@@ -216,12 +199,8 @@ def _before(row: ScoredRow, old: ScoredRow, metrics: Sequence[str], outages: set
         if cell and cell.collapsed and cell.earlier and name in outages:
             scores[name] = cell.earlier[-1]
             continue
-        unchanged = bool(
-            cell
-            and cell.fingerprint
-            and name in row.cells
-            and cell.fingerprint == row.cells[name].fingerprint
-        )
+        own = row.cells.get(name)
+        unchanged = bool(cell and own and cell.fingerprint and cell.fingerprint == own.fingerprint)
         scores[name] = score if unchanged and None not in (score, before) else before
         if cell and not unchanged:
             cells[name] = cell

@@ -97,9 +97,7 @@ class Reports:
             write_reports(result, self.folder, template=self.location.root / template if template else None)
             written = self.folder
         except (OSError, ConfigError) as error:
-            if (
-                not result.error
-            ):  # else that is the thing to say, such as a config whose folder does not exist
+            if not result.error:  # else the run's own error is the cause, as when its folder does not exist
                 raise self._unwritable(error) if isinstance(error, OSError) else error from None
         finally:
             if self.announce:

@@ -16,6 +16,13 @@ from ragas_action.suite.plan import Sampling
 from ragas_action.target import open_application
 
 LIKELY_PASSAGES = 5
+_PASSAGE = "A passage of a usual length stands in for what the retriever will find. " * 11
+_ANSWER = _PASSAGE[:216]
+"""Three sentences."""
+_RERUNS = 0.25
+"""The share of the answers that a pull request asks for again. The benchmarks measure up to this much."""
+_SAMPLE = 50
+"""Rows. So many are enough to learn what a second answer to a row costs."""
 
 
 async def dry_run(run: PreparedRun, rows: Sequence[Row]) -> Usage:
@@ -39,26 +46,13 @@ def is_near_budget(run: PreparedRun) -> bool:
     kinds = [metric.kind for metric in run.setup.metrics.values()]
     passages = sum(len(row.retrieved_contexts or ()) or LIKELY_PASSAGES for row in run.rows)
     at_most = sum(kind.calls * len(run.rows) + kind.calls_per_passage * passages for kind in kinds)
-    return run.plan.sampling is not Sampling.REUSED and (
-        budget.max_cost is not None or 2 * at_most > budget.max_calls
-    )
-
-
-async def refuse_if_over_budget(run: PreparedRun, rows: Sequence[Row]) -> None:
-    check_budget(run, await dry_run(run, rows))
+    could_pass = budget.max_cost is not None or 2 * at_most > budget.max_calls
+    return could_pass and run.plan.sampling is not Sampling.REUSED
 
 
 def check_budget(run: PreparedRun, needed: Usage) -> None:
+    """Raise a BudgetError if the run's budget does not cover what is needed."""
     Meter(run.setup.project.config.budget, run.setup.judge, run.setup.embeddings).refuse_if_over(needed)
-
-
-_PASSAGE = "A passage of a usual length stands in for what the retriever will find. " * 11
-
-
-_RERUNS = 0.25
-"""The share of the answers that a pull request asks for again. The benchmarks measure up to this much."""
-_SAMPLE = 50
-"""Rows. So many are enough to learn what a second answer to a row costs."""
 
 
 class Bill(NamedTuple):
@@ -95,24 +89,21 @@ def forecast(run: PreparedRun) -> Forecast:
         "The application was not run. This supposes that every answer and passage is new, "
         f"with {passages:.3g} passages a row; rows that come out unchanged cost nothing."
     )
-    once, per_answer = complete(dry_run(run, rows)), _cost_of_another_answer(run, rows)
+    once = complete(dry_run(run, rows))
+    if plan.sampling is not Sampling.LIVE:
+        return Forecast(once, assumption)
+    calls, dollars = _cost_of_another_answer(run, rows)
 
-    def bill(judged_again: float, asked_again: float) -> Bill:
-        """With so many further answers that are judged, and so many that are asked for in all."""
-        if plan.sampling is not Sampling.LIVE:
-            judged_again = asked_again = 0
-        cost = None if once.cost is None else once.cost + judged_again * per_answer[1]
-        return Bill(round(once.calls + judged_again * per_answer[0]), round(len(rows) + asked_again), cost)
+    def bill(answers_of_all: float, answers_of_strict: int) -> Bill:
+        """The bill with so many further answers to each row, and so many more to each that blocks alone."""
+        # Further answers to a row with a check need the application, but no judge.
+        judged = answers_of_all * len(rows) + answers_of_strict * sum(row.critical for row in planned)
+        asked = answers_of_all * len(rows) + answers_of_strict * sum(row.is_strict for row in planned)
+        cost = None if once.cost is None else once.cost + judged * dollars
+        return Bill(round(once.calls + judged * calls), round(len(rows) + asked), cost)
 
-    critical, strict = sum(row.critical for row in planned), sum(row.is_strict for row in planned)
-    reruns, further, more = (
-        _RERUNS * len(rows),
-        (SAMPLES_WANTED - 1) * len(rows),
-        SAMPLES_KEPT - SAMPLES_WANTED,
-    )
-    # A second look at a check, or its further samples, need the application but no judge.
-    pull_request = bill(reruns + critical, reruns + strict)
-    return Forecast(once, assumption, pull_request, bill(further + more * critical, further + more * strict))
+    first_baseline = bill(SAMPLES_WANTED - 1, SAMPLES_KEPT - SAMPLES_WANTED)
+    return Forecast(once, assumption, bill(_RERUNS, 1), first_baseline)
 
 
 def _cost_of_another_answer(run: PreparedRun, rows: Sequence[Row]) -> tuple[float, float]:
@@ -135,6 +126,6 @@ def _new_answer(row: Row, last: Row) -> Answer:
     count = len(getattr(last, "context_digests", None) or ()) or LIKELY_PASSAGES
     passages = last.retrieved_contexts or [_PASSAGE] * count
     return Answer(
-        response=f"{row.id}: {last.response or row.reference or _PASSAGE[:216]}",
+        response=f"{row.id}: {last.response or row.reference or _ANSWER}",
         retrieved_contexts=[f"{row.id}.{rank}: {passage}" for rank, passage in enumerate(passages)],
     )

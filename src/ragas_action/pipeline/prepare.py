@@ -19,7 +19,6 @@ from ragas_action.ci.trust import refuse_untrusted
 from ragas_action.dataset import Dataset, dataset_from, load_dataset
 from ragas_action.gate.policy import TOO_MANY
 from ragas_action.pipeline import shards
-from ragas_action.pipeline.review import reviewed
 from ragas_action.project import Location, Project, load_project
 from ragas_action.report import check_template
 from ragas_action.result.io import read_result
@@ -29,7 +28,7 @@ from ragas_action.rows import Row
 from ragas_action.scoring.scorer import Scorer
 from ragas_action.scoring.setup import Setup
 from ragas_action.scoring.validate import check_fit
-from ragas_action.suite import align, base
+from ragas_action.suite import align, base, marks
 from ragas_action.suite.effective import make_plan
 from ragas_action.suite.plan import Plan, Purpose, Sampling, Side, Suite
 from ragas_action.suite.selection import Selection
@@ -95,10 +94,7 @@ def open_project(location: Location, env: Mapping[str, str], dataset: Path | Non
 
 @contextmanager
 def prepared(project: Project, env: Mapping[str, str], options: RunOptions) -> Iterator[PreparedRun]:
-    """The plan of a run, with all that it needs.
-
-    Any code of the base commit is kept while the block lasts.
-    """
+    """The plan of a run, with all that it needs. The base commit's code is kept while the block lasts."""
     ci = CiContext.from_env(env)
     setup = Setup.of(project, env, may_be_public=ci.may_be_public)
     if template := project.config.report.template:
@@ -108,24 +104,18 @@ def prepared(project: Project, env: Mapping[str, str], options: RunOptions) -> I
     found = _find_baseline(project, ci, options)
     setup = setup.continuing(found.result if found else None)
     with TemporaryDirectory(prefix="ragas-action-base-") as scratch:
-        yield _narrowed(
-            _reusing(setup, ci, options, found) or _asking(setup, ci, options, found, Path(scratch))
-        )
+        run = _reusing(setup, ci, options, found) or _asking(setup, ci, options, found, Path(scratch))
+        yield _narrowed(run)
 
 
 @asynccontextmanager
 async def open_scorers(run: PreparedRun, *, dry_run: bool = False) -> AsyncIterator[dict[Side, Scorer]]:
     """A scorer for each of the run's setups, the head's first. They share one cache and one budget."""
     scorers: dict[Side, Scorer] = {}
+    baseline, recording = run.plan.baseline, run.plan.purpose is Purpose.RECORD
     async with AsyncExitStack() as stack:
         for side, setup in run.setups.items():
-            scorer = Scorer(
-                setup,
-                run.plan.baseline,
-                dry_run=dry_run,
-                recording=run.plan.purpose is Purpose.RECORD,
-                beside=scorers.get("head"),
-            )
+            scorer = Scorer(setup, baseline, dry_run=dry_run, recording=recording, beside=scorers.get("head"))
             scorers[side] = await stack.enter_async_context(scorer)
         if error := scorers["head"].meter.error:
             raise error
@@ -184,18 +174,16 @@ def _asking(
     target = (restored and restored.target) or head.target
     sampling = Sampling.ONCE if target in (None, "file") else Sampling.LIVE
     plan = make_plan(head, baseline, purpose, sampling, restored)
-    if purpose is Purpose.CHECK:
-        is_paid = sampling is Sampling.LIVE or any(
-            metric.kind.backend != "functions" for metric in setup.metrics.values()
-        )
-        plan = replace(
-            plan,
-            may_stop_early=is_paid and found is not None and not (options.finish or options.shard),
-            baseline_failed=options.baseline is True and not found and recording_failed(setup.project, ci),
-        )
     notes = [*(found.notes if found else ()), *dataset.notes]
     if purpose is Purpose.CHECK and options.baseline is not False:
-        plan, unread = reviewed(plan, setup.project, ci, found.info.commit if found else None)
+        is_free = all(metric.kind.backend == "functions" for metric in setup.metrics.values())
+        stopping_saves = sampling is Sampling.LIVE or not is_free
+        plan = replace(
+            plan,
+            may_stop_early=stopping_saves and found is not None and not (options.finish or options.shard),
+            baseline_failed=not found and recording_failed(setup.project, ci),
+        )
+        plan, unread = marks.reviewed(plan, setup.project, ci, found.info.commit if found else None)
         notes += unread
     return PreparedRun(plan, setups, ci, options, found, dataset.path, notes, golden_set=dataset.rows)
 
@@ -223,12 +211,11 @@ def _suite(setup: Setup, rows: Sequence[Row]) -> Suite:
 
 def _narrowed(run: PreparedRun) -> PreparedRun:
     """The run with only its selection or its shard of the rows. The first shard takes the removed rows."""
+    rows = run.rows
     if selection := run.options.selection:
-        return replace(
-            run, plan=run.plan.only({row.id for row in selection.of(run.rows)}, with_removed=False)
-        )
+        return replace(run, plan=run.plan.only({row.id for row in selection.of(rows)}, with_removed=False))
     if run.options.shard:
-        shard, rows = shards.take(run.options.shard, run.rows)
-        plan = run.plan.only({row.id for row in rows}, with_removed=shard.index == 1)
+        shard = shards.take(*run.options.shard, rows)
+        plan = run.plan.only({rows[place].id for place in shard.places}, with_removed=shard.index == 1)
         return replace(run, plan=replace(plan, shards=shard.count), shard=shard)
     return run

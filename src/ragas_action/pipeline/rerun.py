@@ -1,5 +1,6 @@
 """The one loop that takes the samples that the gate wants. Tests and benchmarks drive it too."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -8,8 +9,8 @@ from ragas_action.plumbing.digest import digest
 from ragas_action.result.rows import ScoredRow
 from ragas_action.suite.plan import Plan, Samples
 
-_KEPT_IN = {("rerun", "repeat"): "again", ("rejudge",): "rejudged", ("resend",): "resent", ("time",): None}
-"""The field of a cell that holds each kind of sample. Kinds that share a field share their answers too."""
+_KEPT_IN = {"rerun": "again", "rejudge": "rejudged", "resend": "resent"}
+"""The field of a cell that holds each kind of sample."""
 _FIRST_REJUDGING = 1000
 """Draws of the baseline's answers are numbered past those of any re-run."""
 
@@ -35,64 +36,51 @@ class SampleSource(Protocol):
         """These rows, answered and scored on every metric. One that cannot be run is left out."""
 
     async def take(self, kind: str, wanted: Sequence[Wanted]) -> list[Sample]:
-        """A sample for each entry, of a kind that `Ask` names.
-
-        Once the source has stopped, they may be empty.
-        """
+        """A sample for each entry, of a kind that `Ask` names. They may be empty once the source stops."""
 
 
 async def take_samples(plan: Plan, source: SampleSource) -> Gate:
-    """Take samples until the gate wants no more or the source stops, and give the gate that saw them all."""
+    """Take samples until the gate wants no more or the source stops, and give the gate that saw them all.
+
+    Those that the verdict needs come first, and then those that only the next baseline should have.
+    """
     samples: dict[str, ScoredRow] = {}
     unavailable: set[str] = set()
     gate = Gate(plan, samples)
-    while not source.has_stopped and (asks := gate.next_samples()):
-        if asks[0].kind == "first":
-            ids = [ask.row for ask in asks]
-            samples |= {row.id: row for row in await source.first(ids)}
-            unavailable.update(key for key in ids if key not in samples)
-        else:
-            await take_more(asks, samples, source)
-        gate = Gate(plan, samples, unavailable)
+    for wanted_by in (Gate.next_samples, Gate.spare_samples):
+        while not source.has_stopped and (asks := wanted_by(gate)):
+            if ids := [ask.row for ask in asks if ask.kind == "first"]:
+                samples |= {row.id: row for row in await source.first(ids)}
+                unavailable.update(key for key in ids if key not in samples)
+            for kind in (*_KEPT_IN, "time"):
+                await _take_more(kind, asks, samples, source)
+            gate = Gate(plan, samples, unavailable)
     return gate
 
 
-async def take_spare_samples(gate: Gate, source: SampleSource) -> Gate:
-    """Take the further samples that the next baseline should have, and give the gate that saw them."""
-    while not source.has_stopped and (asks := gate.spare_samples()):
-        await take_more(asks, gate.samples, source)
-        gate = gate.anew()
-    return gate
-
-
-async def take_more(asks: Sequence[Ask], samples: Samples, source: SampleSource) -> None:
-    """Add what is asked for to the rows' cells."""
-    for kinds, field in _KEPT_IN.items():
-        if not (wanted := _wanted([ask for ask in asks if ask.kind in kinds], samples)):
-            continue
-        for (key, _), sample in zip(wanted, await source.take(kinds[0], wanted), strict=True):
-            row = samples[key]
-            if field is None:
-                row.seconds_again.append(sample.seconds)
-            for name, value in sample.scores.items():
-                assert field
-                row.cells[name] = row.cells[name].replace(
-                    **{field: [*getattr(row.cells[name], field), value]}
-                )
+async def _take_more(kind: str, asks: Sequence[Ask], samples: Samples, source: SampleSource) -> None:
+    """Add the samples of one kind to the rows. A repeat is a re-run too, and shares its answers."""
+    kinds = (kind, "repeat") if kind == "rerun" else (kind,)
+    if not (wanted := _wanted([ask for ask in asks if ask.kind in kinds], samples)):
+        return
+    for (key, _), sample in zip(wanted, await source.take(kind, wanted), strict=True):
+        row = samples[key]
+        if kind == "time":
+            row.seconds_again.append(sample.seconds)
+        for name, value in sample.scores.items():
+            cell, field = row.cells[name], _KEPT_IN[kind]
+            row.cells[name] = cell.replace(**{field: [*getattr(cell, field), value]})
 
 
 def _wanted(asks: Sequence[Ask], samples: Samples) -> list[Wanted]:
-    """The answers to get.
-
-    One serves all the metrics of a row, and each row's first comes before any second.
-    """
-    wanted: dict[tuple[int, str], Wanted] = {}
+    """The answers to get. One serves all of a row's metrics, and each row's first precedes any second."""
+    rounds = defaultdict[int, dict[str, Wanted]](dict)
     for ask in asks:
         for place, draw in enumerate(_draws(ask, samples[ask.row])):
-            draws = wanted.setdefault((place, ask.row), Wanted(ask.row, {})).draws
+            wanted = rounds[place].setdefault(ask.row, Wanted(ask.row, {}))
             if ask.metric:
-                draws[ask.metric] = draw
-    return [wanted[key] for key in sorted(wanted, key=lambda key: key[0])]
+                wanted.draws[ask.metric] = draw
+    return [wanted for by_row in rounds.values() for wanted in by_row.values()]
 
 
 def _draws(ask: Ask, row: ScoredRow) -> Sequence[int]:

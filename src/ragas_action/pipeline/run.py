@@ -2,30 +2,21 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, nullcontext
 
-from ragas_action.errors import BudgetError, UserError
+from ragas_action.errors import UserError
+from ragas_action.gate import Gate
 from ragas_action.pipeline import estimate
-from ragas_action.pipeline.assemble import Measurement, result_of
+from ragas_action.pipeline.assemble import result_of
 from ragas_action.pipeline.boundary import Reports, conclude
 from ragas_action.pipeline.event_loop import complete
 from ragas_action.pipeline.prepare import PreparedRun, RunOptions, open_scorers, prepared
-from ragas_action.pipeline.rerun import take_samples, take_spare_samples
+from ragas_action.pipeline.rerun import take_samples
 from ragas_action.pipeline.sampling import Sampler
 from ragas_action.project import Project
 from ragas_action.result.models import Result
-from ragas_action.suite.plan import Purpose, Sampling
-from ragas_action.target import open_application
-from ragas_action.text import listing
-
-_FEWER_SAMPLES = (
-    "This baseline has fewer samples than it should, so a single broken row may go unseen until later "
-    "pushes add them."
-)
-_SECRET_HIDDEN = (
-    "The judge saw *** in place of the value of a secret variable in the answer to {}, which may affect its "
-    "score. Checks saw the answer as it was."
-)
+from ragas_action.suite.plan import Sampling
+from ragas_action.target import Application, open_application
 
 
 def run_and_report(
@@ -36,49 +27,41 @@ def run_and_report(
 
 
 def evaluate(project: Project, env: Mapping[str, str], options: RunOptions) -> Result:
-    """Raises a UserError for what is wrong before anything is spent. After that, the verdict is `error`."""
+    """Plan the run, take its samples, and give its result.
+
+    Raises a UserError for what is wrong before anything is spent. After that, the verdict is `error`.
+    """
     started = time.monotonic()
     with prepared(project, env, options) as run:
-        return result_of(run, complete(_measure(run)), started)
+        gate, sampler = complete(_measure(run))
+        return result_of(run, gate, sampler, seconds=time.monotonic() - started)
 
 
-async def _measure(run: PreparedRun) -> Measurement:
+async def _measure(run: PreparedRun) -> tuple[Gate, Sampler]:
     """Take the samples that the gate wants: the application's answers, and their scores."""
-    plan, recording = run.plan, run.options.recording
-    async with AsyncExitStack() as stack:
-        scorers = await stack.enter_async_context(open_scorers(run))
-        application = None
-        if plan.target and plan.sampling is not Sampling.REUSED:
-            project = run.setups[plan.target_origin].project
-            opening = open_application(
-                project,
-                run.ci.env,
-                keep_text=run.setup.keep_text,
-                recording=recording,
-                baseline=plan.baseline,
-                golden_set=run.golden_set,
-            )
-            application = await stack.enter_async_context(opening)
+    async with open_scorers(run) as scorers, _application_of(run) as application:
         sampler = Sampler(run, scorers, application)
         try:
             if estimate.is_near_budget(run):
-                await estimate.refuse_if_over_budget(run, await sampler.ask_without_scoring())
+                needed = await estimate.dry_run(run, await sampler.ask_without_scoring())
+                scorers["head"].meter.refuse_if_over(needed)
         except UserError as error:
             sampler.stop(error)
-        if not sampler.has_stopped:
-            await sampler.rescore_baseline()
-        gate = await take_spare_samples(await take_samples(sampler.plan, sampler), sampler)
-        problem = sampler.problem
+        await sampler.rescore_baseline()
+        gate = await take_samples(sampler.plan, sampler)
         await sampler.explain(gate)
-    notes = []
-    if (
-        plan.purpose is Purpose.RECORD
-        and sampler.has_first_samples
-        and problem
-        and problem.stage == BudgetError.stage
-    ):
-        notes.append(f"{problem.what} {_FEWER_SAMPLES}")
-        problem = None
-    if sampler.hid_a_secret:
-        notes.append(_SECRET_HIDDEN.format(listing(sorted(sampler.hid_a_secret))))
-    return Measurement(gate, problem, scorers["head"].meter.usage(), application, notes)
+    return gate, sampler
+
+
+def _application_of(run: PreparedRun) -> AbstractAsyncContextManager[Application | None]:
+    plan = run.plan
+    if not plan.target or plan.sampling is Sampling.REUSED:
+        return nullcontext()
+    return open_application(
+        run.setups[plan.target_origin].project,
+        run.ci.env,
+        keep_text=run.setup.keep_text,
+        recording=run.options.recording,
+        baseline=plan.baseline,
+        golden_set=run.golden_set,
+    )

@@ -10,16 +10,16 @@ from ragas_action.gate import Gate
 from ragas_action.pipeline.answers import Answered, Answers
 from ragas_action.pipeline.prepare import PreparedRun
 from ragas_action.pipeline.rerun import Sample, Wanted
-from ragas_action.plumbing.digest import digest
 from ragas_action.result.metrics import Scale
-from ragas_action.result.rows import Cell, ScoredRow, answer_digest, counts_as_worst
-from ragas_action.result.run import Problem
-from ragas_action.rows import Answer, Row
+from ragas_action.result.rows import ScoredRow, answer_digest, counts_as_worst, passage_digests
+from ragas_action.result.run import Problem, Usage
+from ragas_action.rows import Row
 from ragas_action.scoring.backend import Outcome
 from ragas_action.scoring.scorer import Scorer
-from ragas_action.scoring.validate import id_metrics, unanswered_field, unmatched_ids
+from ragas_action.scoring.validate import check_answers
 from ragas_action.suite.effective import outdated_metrics, with_rescored_rows
 from ragas_action.suite.plan import Plan, PlannedRow, Purpose, Sampling, Side
+from ragas_action.text import listing
 
 Outcomes = dict[str, Outcome]
 
@@ -33,6 +33,14 @@ _FOR_DEPENDABOT = (
     "Dependabot's runs get only Dependabot secrets: add the key under Settings > Secrets and variables > "
     "Dependabot."
 )
+_FEWER_SAMPLES = (
+    "This baseline has fewer samples than it should, so a single broken row may go unseen until later "
+    "pushes add them."
+)
+_SECRET_HIDDEN = (
+    "The judge saw *** in place of the value of a secret variable in the answer to {}, which may affect its "
+    "score. Checks saw the answer as it was."
+)
 
 
 class Sampler:
@@ -42,55 +50,63 @@ class Sampler:
         self, run: PreparedRun, scorers: Mapping[Side, Scorer], application: target.Application | None
     ) -> None:
         self.plan: Plan = run.plan
-        self._run, self._scorers, self._answers = run, scorers, Answers(run.plan, application)
-        self._application = application
-        self.hid_a_secret: set[str] = set()
+        self.application = application
+        self._run, self._scorers, self._meter = run, scorers, scorers["head"].meter
+        self._answers = Answers(run.plan, application, run.setup.redact)
+        self._hid_a_secret: set[str] = set()
         """The rows whose answers a judge saw without a credential that they held."""
-        self.has_first_samples = False
+        self._has_first_samples = False
         self._held: dict[str, Answered] = {}
+        """Answers that were asked for before their scoring could begin."""
         self._answered: list[ScoredRow] = []
         self._error: UserError | None = None
 
     @property
     def has_stopped(self) -> bool:
-        return self.problem is not None
+        return self._cause() is not None
 
-    @property
-    def problem(self) -> Problem | None:
-        """Why the run cannot give a verdict.
+    def stop(self, error: UserError) -> None:
+        self._error = self._error or error
+
+    def _cause(self) -> UserError | None:
+        """Why no more samples can be taken.
 
         A scorer or a target of the base's that no longer works is no such cause. Its scores are missing, and
         the gate finds that too little was compared.
         """
         errors = [scorer.meter.error for scorer in self._scorers.values()]
-        error = errors[0] or next((each for each in errors if isinstance(each, BudgetError)), None)
-        error = error or self._target_error() or self._error
-        if isinstance(error, MissingKeyError) and self._run.ci.lacks_secrets:
-            fix = _FOR_FORKS if self._run.ci.from_fork else _FOR_DEPENDABOT
+        over_budget = next((error for error in errors if isinstance(error, BudgetError)), None)
+        return self._meter.error or over_budget or self._answers.error or self._error
+
+    def ending(self) -> tuple[Problem | None, list[str], Usage]:
+        """Why the run can give no verdict, if so, then the notes for its report, and what it spent."""
+        error, notes, ci = self._cause(), [], self._run.ci
+        if isinstance(error, BudgetError) and self.plan.purpose is Purpose.RECORD and self._has_first_samples:
+            notes.append(f"{error.what} {_FEWER_SAMPLES}")
+            error = None
+        if isinstance(error, MissingKeyError) and ci.lacks_secrets:
+            fix = _FOR_FORKS if ci.from_fork else _FOR_DEPENDABOT
             error = MissingKeyError(error.what, where=error.where, fix=fix)
-        return Problem.of(error, self._run.setup.redact) if error else None
-
-    def _target_error(self) -> UserError | None:
-        return self._answers.error if self.plan.target_origin == "head" else None
-
-    def stop(self, error: UserError) -> None:
-        self._error = self._error or error
+        if self._hid_a_secret:
+            notes.append(_SECRET_HIDDEN.format(listing(sorted(self._hid_a_secret))))
+        return Problem.of(error, self._run.setup.redact) if error else None, notes, self._meter.usage()
 
     async def ask_without_scoring(self) -> list[Row]:
         """The first answers to all rows, which `first` then scores."""
         rows = list(self.plan.rows.values())
         self._held = {rows[each.place].id: each async for each in self._answers.to(rows, rerun=False)}
-        return [answered.row for answered in self._held.values()]
+        return [answered.kept for answered in self._held.values()]
 
     async def rescore_baseline(self) -> None:
         """Score the baseline's answers again where a metric was redefined or given another judge."""
-        if not (self.plan.baseline and (names := outdated_metrics(self.plan))):
+        if self.has_stopped or not (self.plan.baseline and (names := outdated_metrics(self.plan))):
             return
 
         async def anew(old: ScoredRow) -> ScoredRow:
             outcomes = await self._score(old, dict.fromkeys(names, 0)) if old.id in self.plan.rows else {}
-            scores, cells = _scores_and_cells(outcomes)
-            return old.replace(scores=old.scores | scores, cells=old.cells | cells)
+            scores = old.scores | {name: each.value for name, each in outcomes.items()}
+            cells = old.cells | {name: each.cell for name, each in outcomes.items()}
+            return old.replace(scores=scores, cells=cells)
 
         self.plan = with_rescored_rows(self.plan, await asyncio.gather(*map(anew, self.plan.baseline.rows)))
 
@@ -98,84 +114,60 @@ class Sampler:
         plan = self.plan
         if plan.sampling is Sampling.REUSED:
             return [_as_stored(plan.rows[key], plan) for key in ids]
-        wanted = [Wanted(key, dict.fromkeys(_metrics_of(plan.rows[key], plan), 0)) for key in ids]
+        wanted = [Wanted(key, dict.fromkeys(plan.metrics_of(plan.rows[key]), 0)) for key in ids]
         scored = await self._sample("Scoring", wanted, rerun=False)
         rows = [_scored_row(ids[place], *scored[place]) for place in sorted(scored)]
         if plan.target and plan.target_origin == "head" and plan.purpose is not Purpose.INSPECT:
             self._answered += [row for row in rows if plan.rows[row.id].origin == "head"]
             if len(self._answered) == len(self._run.rows):
-                self._error = self._error or unanswered_field(self._run.setup, self._answered)
-                old = plan.baseline.metrics if plan.baseline else {}
-                matched = any(old[name].mean for name in id_metrics(self._run.setup) if name in old)
-                self._error = self._error or unmatched_ids(
-                    self._run.setup, self._answered, matched_before=matched
-                )
-        self.has_first_samples = not self.has_stopped
-        return [row for row in rows if not row.failure or self._must_answer(plan.rows[row.id])]
-
-    def _must_answer(self, planned: PlannedRow) -> bool:
-        """A file need not answer the rows that are gone, and the base's target need not work any more."""
-        is_gone_from_file = self.plan.target == "file" and planned.origin == "base"
-        return self.plan.target_origin == "head" and not is_gone_from_file
+                self._error = self._error or check_answers(self._run.setup, self._answered, plan.baseline)
+        self._has_first_samples = not self.has_stopped
+        return [row for row in rows if not row.failure or plan.must_be_answered(plan.rows[row.id])]
 
     async def take(self, kind: str, wanted: Sequence[Wanted]) -> list[Sample]:
         if kind in ("rejudge", "resend"):
             return await self._score_baseline(wanted, resend=kind == "resend")
-        is_recording = self.plan.purpose is Purpose.RECORD
-        step = (
-            "Measuring latency again"
-            if kind == "time"
-            else "Adding samples"
-            if is_recording
-            else "Re-running"
-        )
-        scored = await self._sample(step, wanted, rerun=True)
+        step = "Adding samples" if self.plan.purpose is Purpose.RECORD else "Re-running"
+        scored = await self._sample("Measuring latency again" if kind == "time" else step, wanted, rerun=True)
         has_stopped = self.has_stopped
+        # A sample that the stop cut short is empty. One that failed of itself is there, with no scores.
         samples = [Sample({} if has_stopped else dict.fromkeys(draws)) for _, draws in wanted]
         for place, (answered, outcomes) in scored.items():
             if not (has_stopped and any(cell.state == "failed" for _, cell in outcomes.values())):
-                samples[place] = Sample(
-                    self._values(outcomes), answered.reply.seconds if answered.reply else None
-                )
+                samples[place] = Sample(self._values(outcomes), answered.reply.seconds)
         return samples
 
     async def explain(self, gate: Gate) -> None:
         """Have the judge say what is wrong with the few worst answers, where their metric gives no reason."""
         if self.has_stopped or self.plan.purpose is Purpose.RECORD:
             return
-        shown = list(dict.fromkeys(row for row, _ in gate.blamed()))[:_EXPLAINED]
+        blamed = gate.blamed()
+        shown = list(dict.fromkeys(row for row, _ in blamed))[:_EXPLAINED]
 
         async def add_reason(row: ScoredRow, name: str) -> None:
             if found := await self._scorers[self.plan.metrics[name].origin].explain(row, name):
                 row.cells[name] = row.cells[name].replace(evidence=[*found, *row.cells[name].evidence])
 
-        await asyncio.gather(
-            *(add_reason(gate.samples[row], name) for row, name in gate.blamed() if row in shown)
-        )
+        await asyncio.gather(*(add_reason(gate.samples[row], name) for row, name in blamed if row in shown))
 
     async def _score_baseline(self, wanted: Sequence[Wanted], *, resend: bool) -> list[Sample]:
         """Score the baseline's answers again: as they are, or with `resend` as its model words them today."""
         rows = {key: old for key, _ in wanted if (old := self.plan.rows[key].compared_with)}
         if resend:
-            today = (
-                await self._application.baseline_answers_today(list(rows.values()))
-                if self._application
-                else {}
-            )
+            assert self.application
+            today = await self.application.baseline_answers_today(list(rows.values()))
             redact = self._run.setup.redact.in_answer
             rows = {key: rows[key].replace(response=redact(response)) for key, response in today.items()}
 
         async def again(key: str, draws: Mapping[str, int]) -> Sample:
-            return Sample(
-                self._values(await self._score(rows[key], draws)) if key in rows else dict.fromkeys(draws)
-            )
+            if key not in rows:
+                return Sample(dict.fromkeys(draws))
+            return Sample(self._values(await self._score(rows[key], draws)))
 
         return await asyncio.gather(*(again(*each) for each in wanted))
 
     def _values(self, outcomes: Outcomes) -> dict[str, float | None]:
-        """The scores as the gate compares them: a refusal as the worst, and the better of two that are
-        accepted.
-        """
+        """The scores as the gate compares them: a refusal is the worst, and the better of two counts."""
         values = {}
         for name, (value, cell) in outcomes.items():
             metric = self.plan.metrics[name].scaled_as
@@ -189,12 +181,11 @@ class Sampler:
     ) -> dict[int, tuple[Answered, Outcomes]]:
         """The scored answer for each place in `wanted`. Some are missing if the run was stopped."""
         scored = {}
-        rows = [self.plan.rows[key] for key, _ in wanted]
-        progress, meter = self._run.options.progress, self._scorers["head"].meter
+        rows, progress = [self.plan.rows[key] for key, _ in wanted], self._run.options.progress
 
         async def score(place: int, answered: Answered) -> None:
-            scored[place] = await self._score_answer(rows[place], answered, wanted[place].draws)
-            if progress and not meter.error:
+            scored[place] = answered, await self._score_answer(rows[place], answered, wanted[place].draws)
+            if progress and not self._meter.error:
                 progress(step, len(scored), len(wanted))
 
         held = {place: self._held.pop(row.id) for place, row in enumerate(rows) if row.id in self._held}
@@ -203,7 +194,7 @@ class Sampler:
             async with aclosing(self._answers.to([] if held else rows, rerun=rerun)) as answers:
                 async for answered in answers:
                     scoring.append(asyncio.create_task(score(answered.place, answered)))
-                    if meter.error:
+                    if self._meter.error:
                         break
         except UserError as error:  # what is being judged is paid for, so it finishes
             if self.plan.target_origin == "head":
@@ -213,49 +204,39 @@ class Sampler:
 
     async def _score_answer(
         self, planned: PlannedRow, answered: Answered, draws: Mapping[str, int]
-    ) -> tuple[Answered, Outcomes]:
-        """The answer as it may be kept, and its scores against each set of expectations that it may meet."""
-        given, reply = answered.row, answered.reply
-        kept = given
-        if reply and reply.answer and (clean := self._redacted(reply.answer)) is not reply.answer:
-            kept = given.answered(clean)
-        has_failed = bool(reply and reply.failure)
+    ) -> Outcomes:
+        """The answer's scores, each with its `alternative` where it may meet other expectations instead."""
+        outcomes = await self._score_hiding_secrets(answered, draws)
+        other, old = planned.also_accepted, planned.compared_with
+        if not (other and old):
+            return outcomes
+        if isinstance(planned.row.user_input, list):  # a recorded conversation holds the agent's own turns
+            other = other.replace(user_input=planned.row.user_input)
+        differing = {
+            name: draws[name]
+            for name, (_, cell) in outcomes.items()
+            if name in planned.new_checks or (name in old.cells and cell.basis != old.cells[name].basis)
+        }
+        alternatives = await self._score_hiding_secrets(answered.held_to(other), differing)
+        for name, (alternative, _) in alternatives.items():
+            value, cell = outcomes[name]
+            outcomes[name] = Outcome(value, cell.replace(alternative=alternative))
+        return outcomes
 
-        async def score(golden: Row, draws: Mapping[str, int]) -> Outcomes:
-            """A credential is hidden from every model, and a check still sees the answer as it was given."""
-            row = given if golden is given else golden.answered(given)
-            if kept is given:
-                return await self._score(row, draws, has_failed=has_failed)
-            plain = {name: draw for name, draw in draws.items() if not self._is_scored_by_a_model(name)}
-            hidden = {name: draw for name, draw in draws.items() if name not in plain}
-            if hidden:
-                self.hid_a_secret.add(planned.id)
-            redact = self._run.setup.redact.in_record
-            seen = await self._score(row, plain, has_failed=has_failed)
-            outcomes = {name: Outcome(value, redact(cell)) for name, (value, cell) in seen.items()}
-            outcomes |= await self._score(golden.answered(kept), hidden, has_failed=has_failed)
-            return {name: outcomes[name] for name in draws}
-
-        outcomes = await score(given, draws)
-        if (other := planned.also_accepted) and (old := planned.compared_with):
-            if isinstance(given.user_input, list):  # a recorded conversation holds the agent's own turns
-                other = other.replace(user_input=given.user_input)
-            differing = {
-                name: draws[name]
-                for name, (_, cell) in outcomes.items()
-                if name in planned.new_checks or (name in old.cells and cell.basis != old.cells[name].basis)
-            }
-            for name, (alternative, _) in (await score(other, differing)).items():
-                outcomes[name] = Outcome(
-                    outcomes[name].value, outcomes[name].cell.replace(alternative=alternative)
-                )
-        return answered._replace(row=kept), outcomes
-
-    def _redacted(self, answer: Answer) -> Answer:
-        """The answer without any credential that it repeats."""
-        written = answer.model_dump_json()
-        clean = self._run.setup.redact.in_answer(written)
-        return answer if clean == written else Answer.model_validate_json(clean)
+    async def _score_hiding_secrets(self, answered: Answered, draws: Mapping[str, int]) -> Outcomes:
+        """Score the answer. A credential in it is hidden from every model, and a check still sees it."""
+        has_failed = bool(answered.reply.failure)
+        if answered.kept is answered.given:
+            return await self._score(answered.given, draws, has_failed=has_failed)
+        by_model = {name: draw for name, draw in draws.items() if self._is_scored_by_a_model(name)}
+        by_code = {name: draw for name, draw in draws.items() if name not in by_model}
+        if by_model:
+            self._hid_a_secret.add(answered.kept.id)
+        outcomes = await self._score(answered.kept, by_model, has_failed=has_failed)
+        checked = await self._score(answered.given, by_code, has_failed=has_failed)
+        for name, (value, cell) in checked.items():
+            outcomes[name] = Outcome(value, self._run.setup.redact.in_record(cell))
+        return {name: outcomes[name] for name in draws}
 
     def _is_scored_by_a_model(self, name: str) -> bool:
         planned = self.plan.metrics[name]
@@ -264,49 +245,28 @@ class Sampler:
 
     async def _score(self, row: Row, draws: Mapping[str, int], *, has_failed: bool = False) -> Outcomes:
         """Each metric's outcome, from its own scorer."""
-        if len(self._scorers) == 1:
+        if "base" not in self._scorers:
             return await self._scorers["head"].score(row, draws, has_failed=has_failed)
-        head, base = await asyncio.gather(
-            *(
-                scorer.score(
-                    row,
-                    {name: draw for name, draw in draws.items() if self.plan.metrics[name].origin == side},
-                    has_failed=has_failed,
-                )
-                for side, scorer in self._scorers.items()
-            )
-        )
-        return head | base
 
+        async def by(side: Side) -> Outcomes:
+            own = {name: draw for name, draw in draws.items() if self.plan.metrics[name].origin == side}
+            return await self._scorers[side].score(row, own, has_failed=has_failed)
 
-def _metrics_of(planned: PlannedRow, plan: Plan) -> list[str]:
-    """A removed row is scored only where there is something to compare with."""
-    if planned.origin == "base" and planned.compared_with and plan.baseline:
-        is_whole = plan.baseline.run.has_references  # else a user's function may miss a field that it reads
-        usable = (name for name, each in plan.metrics.items() if is_whole or each.definition.type != "python")
-        return [name for name in usable if name in planned.compared_with.scores]
-    return list(plan.metrics)
-
-
-def _scores_and_cells(outcomes: Outcomes) -> tuple[dict[str, float | None], dict[str, Cell]]:
-    return {name: each.value for name, each in outcomes.items()}, {
-        name: each.cell for name, each in outcomes.items()
-    }
+        of_head, of_base = await asyncio.gather(by("head"), by("base"))
+        return of_head | of_base
 
 
 def _scored_row(row_id: str, answered: Answered, outcomes: Outcomes) -> ScoredRow:
-    _, row, reply = answered
-    passages = row.retrieved_contexts or row.retrieved_context_ids or row.retrieved_contexts
-    scores, cells = _scores_and_cells(outcomes)
+    row, reply = answered.kept, answered.reply
     return ScoredRow(
         **{field: getattr(row, field) for field in Row.model_fields} | {"id": row_id},
-        scores=scores,
-        cells=cells,
+        scores={name: each.value for name, each in outcomes.items()},
+        cells={name: each.cell for name, each in outcomes.items()},
         response_digest=answer_digest(row),
-        context_digests=None if passages is None else [digest(passage, size=6) for passage in passages],
-        seconds=round(reply.seconds, 3) if reply and reply.seconds is not None else None,
-        failure=reply.failure if reply else None,
-        replayed=bool(reply and reply.replayed),
+        context_digests=passage_digests(row),
+        seconds=None if reply.seconds is None else round(reply.seconds, 3),
+        failure=reply.failure,
+        replayed=reply.replayed,
     )
 
 
@@ -314,9 +274,5 @@ def _as_stored(planned: PlannedRow, plan: Plan) -> ScoredRow:
     """The baseline's row as this run's own."""
     row = planned.compared_with
     assert row
-    cells = {
-        name: row.cells[name].replace(again=[], rejudged=[], resent=[])
-        for name in plan.metrics
-        if name in row.cells
-    }
+    cells = {name: row.cells[name].without_reruns() for name in plan.metrics if name in row.cells}
     return row.replace(scores={name: row.scores.get(name) for name in plan.metrics}, cells=cells)

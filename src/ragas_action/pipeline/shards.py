@@ -1,6 +1,6 @@
 """Splits a run over a matrix, and joins it again."""
 
-from collections import Counter
+import itertools
 from collections.abc import Sequence
 
 from ragas_action.errors import DataError
@@ -10,100 +10,96 @@ from ragas_action.result.rows import ScoredRow
 from ragas_action.result.run import ReplayInfo, Shard, Usage
 from ragas_action.rows import Row
 
-Parts = Sequence[tuple[str, Result]]
+Named = Sequence[tuple[str, Result]]
 """Each shard's file name and result."""
 
 
-def take(part: tuple[int, int], rows: Sequence[Row]) -> tuple[Shard, list[Row]]:
-    """The rows of one shard. A conversation stays whole.
+def take(index: int, count: int, rows: Sequence[Row]) -> Shard:
+    """The shard with the places of its rows. A conversation stays whole.
 
-    They are dealt by a hash, so that adding a row moves no other away from the shard that has it cached.
+    Rows are dealt by a hash, so that adding one moves no other away from the shard that has it cached.
     """
-    index, count = part
     hashes = (int(digest(row.conversation_id or row.id), 16) for row in rows)
     places = [place for place, number in enumerate(hashes) if number % count == index - 1]
-    shard = Shard(index=index, count=count, whole=digest([row.id for row in rows], size=8), places=places)
-    return shard, [rows[place] for place in places]
+    return Shard(index=index, count=count, whole=digest([row.id for row in rows], size=8), places=places)
 
 
-def join(parts: Parts) -> tuple[Result, Result | None]:
+def join(named: Named) -> tuple[Result, Result | None]:
     """The whole run, not yet gated, and the baseline that its shards saw. Any shard's error ends it."""
-    results = [part for _, part in parts]
-    if stopped := next((part for part in results if part.error), None):
-        run, usage = stopped.run.replace(shard=None), _total(results)
+    results = [result for _, result in named]
+    usage = _total_usage(results)
+    if stopped := next((result for result in results if result.error), None):
+        run = stopped.run.replace(shard=None)
         return Result(verdict="error", reason=stopped.reason, error=stopped.error, run=run, usage=usage), None
-    ordered = _complete(parts)
-    first, placed = ordered[0], dict[int, ScoredRow]()
-    for part in ordered:
-        shard = part.run.shard
+    results = _in_order(named)
+    first, placed = results[0], dict[int, ScoredRow]()
+    for result in results:
+        shard = result.run.shard
         assert shard
-        placed |= dict(
-            zip(shard.places or range(shard.index - 1, 1 << 62, shard.count), part.rows, strict=False)
-        )
-    withheld = any(part.run.text == "withheld" for part in ordered)
-    replays = [part.replay for part in ordered if part.replay]
+        places = shard.places or itertools.count(shard.index - 1, shard.count)  # 1.0 dealt rows in turn
+        placed.update(zip(places, result.rows, strict=False))
+    is_withheld = any(result.run.text == "withheld" for result in results)
     head = first.replace(
         rows=[placed[place] for place in sorted(placed)],
         run=first.run.replace(
             shard=None,
-            seconds=max(part.run.seconds for part in ordered),
-            text="withheld" if withheld else first.run.text,
+            seconds=max(result.run.seconds for result in results),
+            text="withheld" if is_withheld else first.run.text,
         ),
-        resources={name: each for part in reversed(ordered) for name, each in part.resources.items()},
-        usage=_total(ordered),
-        replay=_all_replays(replays) if replays else None,
-        notes=list(dict.fromkeys(note for part in ordered for note in part.notes)),
+        resources={name: each for result in reversed(results) for name, each in result.resources.items()},
+        usage=usage,
+        replay=_total_replay([result.replay for result in results if result.replay]),
+        notes=list(dict.fromkeys(note for result in results for note in result.notes)),
         against=None,
     )
-    old_rows = [row for part in ordered if part.against for row in part.against.rows]
+    old_rows = [row for result in results if result.against for row in result.against.rows]
     return head, first.against and first.against.replace(rows=old_rows)
 
 
-def _complete(parts: Parts) -> list[Result]:
+def _in_order(named: Named) -> list[Result]:
+    """The results by their index. Raises a DataError unless they are all the shards of one run."""
     fix = "Give the result.json of each shard of one run, once."
-    first_source, first = parts[0]
-    shards = []
-    for source, part in parts:
-        if not part.run.shard:
+    first_source, first = named[0]
+    by_index: dict[int, Result] = {}
+    for source, result in named:
+        if not (shard := result.run.shard):
             raise DataError("This result is not a shard.", where=source, fix=fix)
-        for trait, (own, other) in _traits(part, first).items():
-            if own != other:
-                raise DataError(
-                    f"This shard and {first_source} differ in their {trait}.", where=source, fix=fix
-                )
-        shards.append(part.run.shard)
-    given, count = Counter(shard.index for shard in shards), shards[0].count
-    if repeated := [index for index, times in given.items() if times > 1]:
-        raise DataError(f"Shard {repeated[0]} of {count} is repeated.", where="merge", fix=fix)
-    if missing := next((index for index in range(1, count + 1) if index not in given), None):
-        raise DataError(f"Shard {missing} of {count} is missing.", where="merge", fix=fix)
-    by_index = {shard.index: part for shard, (_, part) in zip(shards, parts, strict=True)}
+        for trait, value in _traits(result).items():
+            if value != _traits(first)[trait]:
+                what = f"This shard and {first_source} differ in their {trait}."
+                raise DataError(what, where=source, fix=fix)
+        if shard.index in by_index:
+            raise DataError(f"Shard {shard.index} of {shard.count} is repeated.", where="merge", fix=fix)
+        by_index[shard.index], count = result, shard.count
+    if missing := [index for index in range(1, count + 1) if index not in by_index]:
+        raise DataError(f"Shard {missing[0]} of {count} is missing.", where="merge", fix=fix)
     return [by_index[index] for index in sorted(by_index)]
 
 
-def _traits(*pair: Result) -> dict[str, list[object]]:
+def _traits(result: Result) -> dict[str, object]:
+    """What all the shards of one run have in common."""
+    assert result.run.shard
     return {
-        "number of shards": [part.run.shard and part.run.shard.count for part in pair],
-        "rows": [part.run.shard and part.run.shard.whole for part in pair],
-        "commit": [part.run.commit for part in pair],
-        "metrics or judge": [
-            {name: (m.scorer, m.limits) for name, m in part.metrics.items()} for part in pair
-        ],
-        "baseline": [part.against and (part.against.run.commit, part.against.run.created) for part in pair],
+        "number of shards": result.run.shard.count,
+        "rows": result.run.shard.whole,
+        "commit": result.run.commit,
+        "metrics or judge": {name: (metric.scorer, metric.limits) for name, metric in result.metrics.items()},
+        "baseline": result.against and (result.against.run.commit, result.against.run.created),
     }
 
 
-def _total(parts: Sequence[Result]) -> Usage:
-    amounts = {field: [getattr(part.usage, field) for part in parts] for field in Usage.model_fields}
-    return Usage.model_validate(
-        {field: None if None in each else sum(each) for field, each in amounts.items()}
-    )
+def _total_usage(results: Sequence[Result]) -> Usage:
+    amounts = {field: [getattr(result.usage, field) for result in results] for field in Usage.model_fields}
+    totals = {field: None if None in each else sum(each) for field, each in amounts.items()}
+    return Usage.model_validate(totals)
 
 
-def _all_replays(parts: Sequence[ReplayInfo]) -> ReplayInfo:
+def _total_replay(replays: Sequence[ReplayInfo]) -> ReplayInfo | None:
     """The counts and the recordings of all shards, and the changes that the first saw."""
-    return parts[0].replace(
-        replayed=sum(part.replayed for part in parts),
-        live=sum(part.live for part in parts),
-        recordings={row: ids for part in parts for row, ids in part.recordings.items()},
+    if not replays:
+        return None
+    return replays[0].replace(
+        replayed=sum(replay.replayed for replay in replays),
+        live=sum(replay.live for replay in replays),
+        recordings={row: ids for replay in replays for row, ids in replay.recordings.items()},
     )

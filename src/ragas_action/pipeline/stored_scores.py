@@ -1,6 +1,5 @@
 """Gates scores that already exist: two results or tables, or the shards of one run."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,20 +12,17 @@ from ragas_action.pipeline import shards
 from ragas_action.pipeline.assemble import Circumstances, assemble
 from ragas_action.privacy import TextSetting, apply_text_policy
 from ragas_action.result.io import is_result, read_result
-from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.result.run import BaselineInfo, Usage
 from ragas_action.score_tables import ScoreOptions, read_scores
-from ragas_action.suite import align
-from ragas_action.suite.effective import make_plan, stored_suites
-from ragas_action.suite.marks import marked
+from ragas_action.suite.effective import stored_plan
 from ragas_action.suite.plan import Plan, Purpose, Samples, Sampling
 
 
 def compare(
     base: object, head: object, ci: CiContext, *, options: ScoreOptions | None = None, command: str = ""
 ) -> Result:
-    """Each side is a result, a table of scores, or the path of either."""
+    """The verdict on `head` against `base`. Each is a result, a table of scores, or the path of either."""
     before, current = _sides(base, head, options or ScoreOptions())
     if current.run.shard:
         what, fix = "This result is one shard of a run.", "Run `ragas-action merge` first."
@@ -45,7 +41,8 @@ def compare(
     return apply_text_policy(result, "auto", public=ci.may_be_public)
 
 
-def merge(parts: shards.Parts, ci: CiContext, text: TextSetting, baseline: Path | None = None) -> Result:
+def merge(parts: shards.Named, ci: CiContext, text: TextSetting, baseline: Path | None = None) -> Result:
+    """The verdict on the shards of one run, against the baseline that they saw unless one is given."""
     head, before = shards.join(parts)
     if baseline and not head.error:
         found = given_baseline(read_result(baseline), baseline.name)
@@ -58,28 +55,14 @@ def merge(parts: shards.Parts, ci: CiContext, text: TextSetting, baseline: Path 
 def _gated(
     head: Result, baseline: Result | None, info: BaselineInfo | None, own_purpose: Purpose | None = None
 ) -> Result:
-    """The verdict on finished scores.
-
-    `own_purpose` is given where they were sampled against this very baseline.
-    """
-    suite, restored = stored_suites(head)
-    baseline = baseline and align.with_head_names(baseline, head.metrics)
-    purpose = Purpose.INSPECT if head.run.part else own_purpose or Purpose.CHECK
-    plan = make_plan(suite, baseline, purpose, Sampling.STORED_ONCE, restored)
-    plan = marked(plan, head.documents, head.trailers)
-    if head.run.part and plan.baseline:
-        old_rows = [row for row in plan.baseline.rows if row.id in plan.rows]
-        plan = replace(plan, baseline=plan.baseline.replace(rows=old_rows))
-    plan = replace(plan, baseline_failed=head.run.baseline_failed and not baseline)
+    """The verdict on finished scores. They have an `own_purpose` if sampled against this very baseline."""
+    plan = stored_plan(head, baseline, own_purpose or Purpose.CHECK)
     samples = {row.id: row for row in [*head.rows, *head.removed_rows] if row.id in plan.rows}
-    if head.run.reused:
-        plan = replace(plan, sampling=Sampling.REUSED)
-    elif head.run.can_rerun and plan.rules.ask_again and (own_purpose or _has_its_reruns(plan, samples)):
+    if head.run.can_rerun and plan.rules.ask_again and (own_purpose or _has_its_reruns(plan, samples)):
         plan = replace(plan, sampling=Sampling.STORED_LIVE)
-    stopped = head.error if not head.findings.reasons else None
-    return assemble(
-        Gate(plan, samples), Circumstances(head.run, info, head.usage, head.notes, head.replay, stopped)
-    )
+    stopped = None if head.findings.reasons else head.error
+    given = Circumstances(head.run, info, head.usage, head.notes, head.replay, stopped)
+    return assemble(Gate(plan, samples), given)
 
 
 def _has_its_reruns(plan: Plan, samples: Samples) -> bool:
@@ -89,30 +72,26 @@ def _has_its_reruns(plan: Plan, samples: Samples) -> bool:
 
 
 def _sides(base: object, head: object, options: ScoreOptions) -> tuple[Result, Result]:
-    """A table's columns take their names and directions from the other side, so a result is read first."""
-    before, current = _result(base), _result(head)
-    before = before or read_scores(_source(base), options, current.metrics if current else {})
-    return before, current or read_scores(_source(head), options, before.metrics)
+    """Both sides as results. A table's columns take their names and directions from the other side."""
+    base, head = (Path(given) if isinstance(given, str) else given for given in (base, head))
+    before, current = _as_result(base), _as_result(head)
+    before = before or read_scores(base, options, current.metrics if current else {})
+    return before, current or read_scores(head, options, before.metrics)
 
 
-def _source(given: object) -> object:
-    return Path(given) if isinstance(given, str) else given
-
-
-def _result(given: object) -> Result | None:
-    if isinstance(given, str | Path) and is_result(Path(given)):
-        given = read_result(Path(given))
-    return given.replace(metrics=_defined(given.metrics)) if isinstance(given, Result) else None
-
-
-def _defined(metrics: Mapping[str, MetricResult]) -> dict[str, MetricResult]:
-    """A result that holds only the stable part does not say which way is better, but its names do."""
-    return {
-        name: metric.replace(type=kind.name, lower_is_better=kind.lower_is_better, scale=kind.scale)
-        if not metric.type and (kind := lookup(name))
-        else metric
-        for name, metric in metrics.items()
-    }
+def _as_result(given: object) -> Result | None:
+    """The result that is given or named, or None for a table."""
+    result = read_result(given) if isinstance(given, Path) and is_result(given) else given
+    if not isinstance(result, Result):
+        return None
+    metrics = dict(result.metrics)
+    for name, metric in result.metrics.items():
+        # A result that holds only the stable part does not say which way is better, but its names do.
+        if not metric.type and (kind := lookup(name)):
+            metrics[name] = metric.replace(
+                type=kind.name, lower_is_better=kind.lower_is_better, scale=kind.scale
+            )
+    return result.replace(metrics=metrics)
 
 
 def _name(given: object) -> str:

@@ -1,6 +1,6 @@
 """A row as a result stores it."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -69,6 +69,12 @@ class Cell(Record):
     declines: dict[str, bool] = Field(default_factory=dict)
     """Whether the answer or the reference is a refusal, by its digest, where a judge was asked."""
 
+    def without_reruns(self) -> Self:
+        """A baseline's cell without what its own run added to it. The gate decides on its earlier samples."""
+        if self.again or self.rejudged or self.resent or self.alternative is not None:
+            return self.replace(again=[], rejudged=[], resent=[], alternative=None)
+        return self
+
 
 class Scored(Answer):
     """An answer and its scores."""
@@ -110,6 +116,14 @@ def answer_digest(row: Row) -> str:
     """A digest of all that the application said. A recorded conversation holds its turns too."""
     conversation = isinstance(row.user_input, list) and row.user_input
     return digest(row.response, row.tool_calls, row.messages, conversation, size=6)
+
+
+def passage_digests(row: Row) -> list[str] | None:
+    """A digest of each retrieved passage, or else of each id. None where the application gives neither."""
+    passages = row.retrieved_contexts or row.retrieved_context_ids
+    if not passages:
+        return None if row.retrieved_contexts is None else []
+    return [digest(passage, size=6) for passage in passages]
 
 
 def is_edited(row: Row, old: Row) -> bool:

@@ -1,9 +1,7 @@
 """The protocol of a backend, which computes scores: with ragas, a plain function or a local model."""
 
 from dataclasses import dataclass
-from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 from ragas_action.cache import Cache
 from ragas_action.judge.errors import Unscored
@@ -11,9 +9,7 @@ from ragas_action.judge.usage import Meter
 from ragas_action.metrics.resolve import Metric
 from ragas_action.project import Project
 from ragas_action.result.rows import Cell
-
-if TYPE_CHECKING:
-    from ragas_action.scoring.setup import Setup
+from ragas_action.scoring.setup import Setup, backend_module
 
 Inputs = dict[str, Any]
 """The fields of a row that a metric reads, by name."""
@@ -32,7 +28,7 @@ class Outcome(NamedTuple):
 class Context:
     """What a backend may use of the run."""
 
-    setup: "Setup"
+    setup: Setup
     cache: Cache
     meter: Meter
     dry_run: bool
@@ -61,9 +57,4 @@ class BackendModule(Protocol):
 
 
 def backend_of(metric: Metric) -> BackendModule:
-    return _module(metric.kind.backend)
-
-
-@cache
-def _module(name: str) -> BackendModule:
-    return cast(BackendModule, import_module(f"ragas_action.scoring.{name}"))
+    return cast(BackendModule, backend_module(metric.kind.backend))

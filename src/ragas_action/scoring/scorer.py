@@ -143,7 +143,7 @@ class Scorer:
             for name in draws
         ):
             return None
-        outcomes = {name: Outcome(old.scores[name], _without_reruns(old.cells[name])) for name in draws}
+        outcomes = {name: Outcome(old.scores[name], old.cells[name].without_reruns()) for name in draws}
         for outcome in outcomes.values():
             self._cells.count_as_reused(outcome.cell)
         return outcomes
@@ -198,13 +198,6 @@ class Scorer:
 
 def _is_the_same(old: MetricDefinition, new: MetricDefinition) -> bool:
     return (old.scorer, old.tags, old.judged) == (new.scorer, new.tags, new.judged)
-
-
-def _without_reruns(cell: Cell) -> Cell:
-    """The baseline's cell without what its own run added to it. The gate decides on its earlier samples."""
-    if cell.again or cell.rejudged or cell.resent or cell.alternative is not None:
-        return cell.replace(again=[], rejudged=[], resent=[], alternative=None)
-    return cell
 
 
 def _left_out(metric: Metric) -> Outcome:

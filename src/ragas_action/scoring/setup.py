@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
+from types import ModuleType
 from typing import Self
 
 from ragas_action.judge.providers import Endpoint, embeddings_endpoint, judge_endpoint
@@ -16,8 +18,13 @@ from ragas_action.redact import Redactor
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.rows import Row
-from ragas_action.scoring.backend import backend_of
 from ragas_action.scoring.inputs import last_turn
+
+
+@cache
+def backend_module(name: str) -> ModuleType:
+    """The module of this package that a metric names as its backend. `backend.py` has its protocol."""
+    return import_module(f"{__package__}.{name}")
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ class Setup:
 
     def define(self, metric: Metric) -> MetricResult:
         """Describe the metric. Its `scorer` is a digest of all that decides its scores but the row."""
-        identity = backend_of(metric).identity(metric, self.project)
+        identity = backend_module(metric.kind.backend).identity(metric, self.project)
         revision = [metric.kind.revision] if metric.kind.revision else []
         models = self._models(metric)
 

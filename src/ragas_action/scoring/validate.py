@@ -7,6 +7,7 @@ from ragas_action.errors import DataError, TargetError, UserError
 from ragas_action.metrics.kind import CONVERSATION
 from ragas_action.metrics.passages import holds
 from ragas_action.metrics.resolve import Metric
+from ragas_action.result.models import Result
 from ragas_action.rows import ANSWER_FIELDS, Row
 from ragas_action.scoring.inputs import conversation, last_turn, needs_of
 from ragas_action.scoring.setup import Setup
@@ -21,7 +22,7 @@ def check_fit(dataset: Dataset, setup: Setup, *, has_baseline: bool) -> None:
     rows, has_target = dataset.rows, setup.project.config.target is not None
     for metric in setup.metrics.values():
         _check_metric(dataset, metric, has_target)
-    if not has_target and (error := unmatched_ids(setup, rows, matched_before=has_baseline)):
+    if not has_target and (error := _unmatched_ids(setup, rows, matched_before=has_baseline)):
         raise error
     if not (has_target or has_baseline) and all(_is_placeholder(row) for row in rows):
         raise DataError(
@@ -60,8 +61,8 @@ def _lacking(metric: Metric, rows: Sequence[Row], counts: Callable[[str], bool])
     return first
 
 
-def unanswered_field(setup: Setup, answered: Sequence[Row]) -> UserError | None:
-    """An error if a metric reads a field that the target gave for no row at all."""
+def check_answers(setup: Setup, answered: Sequence[Row], baseline: Result | None) -> UserError | None:
+    """An error if a metric reads a field that the target gave for no row, or ids that can never match."""
     for metric in setup.metrics.values():
         rows = [row for row in answered if metric.applies_to(row.tags) and row.expect != "refusal"]
         if field := _lacking(metric, rows, lambda field: field in ANSWER_FIELDS):
@@ -70,10 +71,12 @@ def unanswered_field(setup: Setup, answered: Sequence[Row]) -> UserError | None:
                 where="target",
                 fix=f"Have it return `{field}` with each answer, or leave the metric out.",
             )
-    return None
+    old = baseline.metrics if baseline else {}
+    matched_before = any(old[name].mean for name in _id_metrics(setup) if name in old)
+    return _unmatched_ids(setup, answered, matched_before=matched_before)
 
 
-def unmatched_ids(setup: Setup, rows: Sequence[Row], *, matched_before: bool) -> UserError | None:
+def _unmatched_ids(setup: Setup, rows: Sequence[Row], *, matched_before: bool) -> UserError | None:
     """An error if no retrieved id is a gold id. The ids then differ in form, and no change could fail.
 
     Where ids matched before, a retriever that now misses them all is a regression, which the gate reports.
@@ -82,12 +85,12 @@ def unmatched_ids(setup: Setup, rows: Sequence[Row], *, matched_before: bool) ->
     pairs = [(own, golds) for own, golds in pairs if own and golds]
     retrieved = {each for own, _ in pairs for each in own}
     matches_now = any(retrieved.intersection(golds) for _, golds in pairs)
-    if matched_before or matches_now or not (pairs and id_metrics(setup)):
+    if matched_before or matches_now or not (pairs and _id_metrics(setup)):
         return None
     if len(pairs) < _ROWS_THAT_TELL and not all(_has_other_form(own, golds) for own, golds in pairs):
         return None
     return DataError(
-        f"No retrieved id equals any gold id, so '{id_metrics(setup)[0]}' is 0 whatever is retrieved.",
+        f"No retrieved id equals any gold id, so '{_id_metrics(setup)[0]}' is 0 whatever is retrieved.",
         where="retrieved_context_ids",
         fix="Give `retrieved_context_ids` in the form of `reference_context_ids`. "
         "If the gold ids name documents, return each chunk's document.",
@@ -95,7 +98,7 @@ def unmatched_ids(setup: Setup, rows: Sequence[Row], *, matched_before: bool) ->
     )
 
 
-def id_metrics(setup: Setup) -> list[str]:
+def _id_metrics(setup: Setup) -> list[str]:
     return [name for name, metric in setup.metrics.items() if "retrieved_context_ids" in metric.kind.needs]
 
 

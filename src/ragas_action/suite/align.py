@@ -32,10 +32,19 @@ def with_head_names(baseline: Result, metrics: Mapping[str, MetricDefinition]) -
     gone = {metric.scorer: name for name, metric in own.items() if name not in metrics and metric.scorer}
     new = {metric.scorer: name for name, metric in metrics.items() if name not in own}
     renames = {gone[scorer]: name for scorer, name in new.items() if scorer in gone}
-    return with_metrics(baseline, {renames.get(name, name): name for name in own})
+    return _with_metrics(baseline, {renames.get(name, name): name for name in own})
 
 
-def with_metrics(baseline: Result, sources: Mapping[str, str]) -> Result:
+def with_old_definitions(baseline: Result, restored: Mapping[str, MetricDefinition]) -> Result:
+    """The baseline with each metric that the change redefines also under the name of its old definition."""
+    sources = {name: name for name in baseline.metrics}
+    for name, metric in restored.items():
+        if metric.redefined_as:
+            sources.setdefault(name, metric.redefined_as)  # a shard's baseline has it already
+    return _with_metrics(baseline, sources)
+
+
+def _with_metrics(baseline: Result, sources: Mapping[str, str]) -> Result:
     """The baseline with just these metrics. `sources` gives the name that each has in it now."""
 
     def picked(by_name: Mapping[str, T]) -> dict[str, T]:
@@ -50,8 +59,20 @@ def with_metrics(baseline: Result, sources: Mapping[str, str]) -> Result:
     )
 
 
-def plan_ids(baseline: Result, head: Suite, *, can_ask: bool) -> list[str]:
-    """For each row of the baseline, the id of the head's row that continues it, or else an unused id.
+def with_plan_ids(baseline: Result, head: Suite, *, can_ask: bool) -> Result:
+    """The baseline with each row under the id of the head's row that continues it, or else an unused id."""
+    continued_by = _match_rows(baseline, head, can_ask=can_ask)
+    head_ids = {row.id for row in head.rows}
+    rows = []
+    for old in baseline.rows:
+        unused_id = f"{old.id} (removed)" if old.id in head_ids else old.id
+        key = continued_by.get(old.id, unused_id)
+        rows.append(old if key == old.id else old.replace(id=key))
+    return baseline.replace(rows=rows)
+
+
+def _match_rows(baseline: Result, head: Suite, *, can_ask: bool) -> dict[str, str]:
+    """For a baseline's id, the id of the row that continues it: by id and question, by question, then by id.
 
     Where the application can be asked, a row does not continue its former self if the application is now sent
     something else, or if it expects less. That one then counts as removed, and is asked once more as it was.
@@ -67,30 +88,28 @@ def plan_ids(baseline: Result, head: Suite, *, can_ask: bool) -> list[str]:
         return is_sent_the_same and not _expects_less(row, old, metric_tags)
 
     same_id = [(old, by_id[old.id]) for old in baseline.rows if old.id in by_id]
-    ids = {
-        old.id: row.id
-        for old, row in same_id
-        if old_turns.get(old.id) == turns.get(row.id) and _asks_the_same(old, row) and continues(old, row)
-    }
+    ids = {}
+    for old, row in same_id:
+        if old_turns.get(old.id) == turns.get(row.id) and _asks_the_same(old, row) and continues(old, row):
+            ids[old.id] = row.id
+
     unmatched = defaultdict[tuple[str | None, str], list[Row]](list)
     for row in head.rows:
         if row.id not in ids and question_of(row):
             unmatched[turns.get(row.id), _bare_question(row)].append(row)
-    for old in (old for old in baseline.rows if unmatched and old.id not in ids):
-        candidates = unmatched.get((old_turns.get(old.id), _bare_question(old)), [])
-        if (
-            place := next((at for at, row in enumerate(candidates) if continues(old, row)), None)
-        ) is not None:
-            ids[old.id] = candidates.pop(place).id
+    for old in [old for old in baseline.rows if old.id not in ids]:
+        candidates = unmatched[old_turns.get(old.id), _bare_question(old)]
+        if successor := next((row for row in candidates if continues(old, row)), None):
+            candidates.remove(successor)
+            ids[old.id] = successor.id
+
     taken = set(ids.values())
     trusts_ids = not (can_ask or head.is_table)
     for old, row in same_id:
         is_free = old.id not in ids and row.id not in taken
         if is_free and (trusts_ids or _is_reworded(old, row)) and continues(old, row):
             ids[old.id] = row.id
-    return [
-        ids.get(old.id) or (f"{old.id} (removed)" if old.id in by_id else old.id) for old in baseline.rows
-    ]
+    return ids
 
 
 def _earlier_turns(rows: Sequence[Row]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from ragas_action.metrics.kind import REFERENCE
 from ragas_action.result.metrics import MetricDefinition, MetricResult, Resource
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
-from ragas_action.suite import align, expectations
+from ragas_action.suite import align, expectations, marks
 from ragas_action.suite.plan import Guard, Plan, PlannedMetric, PlannedRow, Purpose, Role, Sampling, Suite
 
 _WITHOUT_RERUNS = {Sampling.LIVE: Sampling.ONCE, Sampling.STORED_LIVE: Sampling.STORED_ONCE}
@@ -36,16 +36,8 @@ def make_plan(
     target = restored.target or head.target
     former_rows = baseline.rows if baseline else []
     if baseline:
-        copies = {
-            name: metric.redefined_as for name, metric in restored.metrics.items() if metric.redefined_as
-        }
-        own = {name: name for name in baseline.metrics}
-        baseline = align.with_metrics(baseline, {**own, **copies, **own})
-        ids = align.plan_ids(baseline, head, can_ask=target not in (None, "file"))
-        named = zip(baseline.rows, ids, strict=True)
-        baseline = baseline.replace(
-            rows=[old if old.id == key else old.replace(id=key) for old, key in named]
-        )
+        baseline = align.with_old_definitions(baseline, restored.metrics)
+        baseline = align.with_plan_ids(baseline, head, can_ask=target not in (None, "file"))
     rows = _head_rows(head, baseline, purpose)
     if baseline and target and purpose is Purpose.CHECK:
         rows += _removed_rows(former_rows, baseline, head)
@@ -65,13 +57,19 @@ def make_plan(
     return _with_metrics(plan, {**head.metrics, **restored.metrics})
 
 
-def stored_suites(result: Result) -> tuple[Suite, Suite]:
-    """The test that a finished run had of its own, and the metrics that it took from its base."""
+def stored_plan(result: Result, baseline: Result | None, purpose: Purpose) -> Plan:
+    """The plan for gating a finished run, from the test that its result records."""
     own = {name: metric for name, metric in result.metrics.items() if not metric.dropped}
     dropped = {name: metric for name, metric in result.metrics.items() if metric.dropped}
     resources = ResourceSettings(**{name: each.limits for name, each in result.resources.items()})
     head = Suite(result.rows, own, result.gate, resources, result.run.target, is_table=not result.run.config)
-    return head, Suite(rows=(), metrics=dropped)
+    baseline = baseline and align.with_head_names(baseline, result.metrics)
+    purpose = Purpose.INSPECT if result.run.part else purpose
+    sampling = Sampling.REUSED if result.run.reused else Sampling.STORED_ONCE
+    plan = make_plan(head, baseline, purpose, sampling, Suite(rows=(), metrics=dropped))
+    plan = marks.marked(plan, result.documents, result.trailers)
+    plan = replace(plan, baseline_failed=result.run.baseline_failed and not baseline)
+    return plan.only(plan.rows, with_removed=False) if result.run.part else plan
 
 
 def outdated_metrics(plan: Plan) -> list[str]:
@@ -137,10 +135,7 @@ def _head_rows(head: Suite, baseline: Result | None, purpose: Purpose) -> list[P
 
 
 def _removed_rows(former_rows: Sequence[ScoredRow], baseline: Result, head: Suite) -> list[PlannedRow]:
-    """The baseline's rows that nothing continues.
-
-    They are asked under their old ids, after their old turns.
-    """
+    """The baseline's rows that nothing continues. They are asked under their old ids and turns."""
     kept = {row.id for row in head.rows}
     if all(old.id in kept for old in baseline.rows):
         return []
@@ -171,29 +166,31 @@ def _with_metrics(plan: Plan, definitions: Mapping[str, MetricDefinition]) -> Pl
 
 
 def _planned_metric(plan: Plan, name: str, metric: MetricDefinition) -> PlannedMetric:
+    """The metric with the gate, the scale and the limits that it keeps from the baseline until the merge."""
     old = plan.baseline.metrics.get(name) if plan.baseline else None
-    # A table does not say who scored it, so its scorer matches any.
-    same_scorer = old is not None and (old.scorer == metric.scorer or not (old.scorer and metric.scorer))
-    if old and metric.check and plan.baseline and plan.baseline.run.text == "withheld":
-        # It cannot be scored again, and its known failures must not block when a release corrects it.
-        same_scorer = same_scorer or metric.corrects(old)
     planned = PlannedMetric(
         definition=metric,
         origin="base" if metric.dropped else "head",
-        compared_with=old if same_scorer else None,
+        compared_with=old if old and _is_comparable(metric, old, plan) else None,
         role=_role(metric),
         gated=metric.gate,
         scaled_as=metric,
-        limits=metric.limits,
+        limits=Limits() if plan.purpose is Purpose.INSPECT else metric.limits,
     )
-    if plan.purpose is Purpose.INSPECT:
-        planned = replace(planned, limits=Limits())
     if not old or plan.purpose is Purpose.RECORD:
         return planned
-    planned = replace(planned, gated=metric.gate or old.gate)
-    if same_scorer and old.scorer and old.type == metric.type:
-        planned = replace(planned, scaled_as=old)
+    keeps_scale = planned.compared_with and old.scorer and old.type == metric.type
+    planned = replace(planned, gated=metric.gate or old.gate, scaled_as=old if keeps_scale else metric)
     return planned if plan.purpose is Purpose.INSPECT else _with_base_limits(plan, name, planned, old)
+
+
+def _is_comparable(metric: MetricDefinition, old: MetricResult, plan: Plan) -> bool:
+    """Whether the baseline's scores can be set beside the metric's own, as they are."""
+    assert plan.baseline
+    if old.scorer == metric.scorer or not (old.scorer and metric.scorer):  # a table names no scorer
+        return True
+    # Withheld answers cannot be scored again, and a check's known failures must not block after an upgrade.
+    return metric.check and metric.corrects(old) and plan.baseline.run.text == "withheld"
 
 
 def _role(metric: MetricDefinition) -> Role:
@@ -220,14 +217,13 @@ def _with_base_limits(plan: Plan, name: str, planned: PlannedMetric, old: Metric
 
 
 def _guards(plan: Plan, metrics: Mapping[str, PlannedMetric]) -> Iterator[Guard]:
+    """A guard for each metric that gated the baseline, but for those that a release has since corrected."""
     if not (plan.baseline and plan.rules.tests) or plan.purpose is Purpose.RECORD:
         return
     by_scorer = {metric.definition.scorer: name for name, metric in metrics.items() if metric.compared_with}
     for name, old in plan.baseline.metrics.items():
         planned = metrics.get(name)
-        if not old.gate:
-            continue
-        if planned and planned.definition.corrects(old):
+        if not old.gate or (planned and planned.definition.corrects(old)):
             continue
         if planned and (own := metrics.get(planned.definition.redefined_as)):
             if own.compared_with:

@@ -168,11 +168,8 @@ class Plan:
     def can_resend(self) -> bool:
         """Whether the baseline's model calls were recorded, so that they can be made again."""
         replay = self.baseline.replay if self.baseline else None
-        return (
-            self.purpose is Purpose.CHECK
-            and self.sampling is Sampling.LIVE
-            and bool(replay and replay.recordings)
-        )
+        is_live_check = self.purpose is Purpose.CHECK and self.sampling is Sampling.LIVE
+        return is_live_check and bool(replay and replay.recordings)
 
     def scored_by(self, side: Side) -> list[str]:
         return [name for name, metric in self.metrics.items() if metric.origin == side]
@@ -180,6 +177,24 @@ class Plan:
     def rows_from(self, origin: Side) -> dict[str, PlannedRow]:
         """The head's rows, or those that it removes, by id and in the plan's order."""
         return {key: row for key, row in self.rows.items() if row.origin == origin}
+
+    def metrics_of(self, planned: PlannedRow) -> list[str]:
+        """The metrics that score a row. A removed row gets only those that it can be compared on."""
+        if planned.origin == "head" or not (planned.compared_with and self.baseline):
+            return list(self.metrics)
+        names = [name for name in self.metrics if name in planned.compared_with.scores]
+        if self.baseline.run.has_references:
+            return names
+        # A user's function may read any of the fields that the baseline withholds.
+        return [name for name in names if self.metrics[name].definition.type != "python"]
+
+    def must_be_answered(self, planned: PlannedRow) -> bool:
+        """Whether a missing answer counts against the change.
+
+        A file need not answer the rows that are gone, and the base's target need not work any more.
+        """
+        is_gone_from_file = self.target == "file" and planned.origin == "base"
+        return self.target_origin == "head" and not is_gone_from_file
 
     def sampled(self, samples: Samples, origin: Side) -> list[ScoredRow]:
         """The samples of the head's rows, or of those that it removes, in the plan's order."""
@@ -193,15 +208,13 @@ class Plan:
 
     def only(self, ids: Collection[str], *, with_removed: bool) -> Self:
         """The plan for these rows of the head's, as for a shard or for `run --id`."""
-        left_out = {row.id for row in self.head.rows}.difference(ids)
-        rows = {
-            key: row for key, row in self.rows.items() if key in ids or (with_removed and key not in left_out)
-        }
-        baseline = self.baseline and self.baseline.replace(
-            rows=[
-                old
-                for old in self.baseline.rows
-                if old.id in ids or (with_removed and old.id not in left_out)
-            ]
-        )
+        head_ids = {row.id for row in self.head.rows}
+
+        def is_kept(key: str) -> bool:
+            return key in ids or (with_removed and key not in head_ids)
+
+        baseline = self.baseline
+        if baseline:
+            baseline = baseline.replace(rows=[old for old in baseline.rows if is_kept(old.id)])
+        rows = {key: row for key, row in self.rows.items() if is_kept(key)}
         return replace(self, rows=rows, baseline=baseline)

@@ -1,13 +1,16 @@
 """Decides whether text may be kept, and lists what a result still holds where it may not."""
 
+import re
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
+from ragas_action.plumbing.digest import digest
 from ragas_action.plumbing.model import Record
 from ragas_action.result.documents import Accepted, DocumentFindings, SourceEdit, StaleRow, Trailers
 from ragas_action.result.findings import Changes, Finding, Findings, Move
 from ragas_action.result.metrics import MetricResult, ResourceResult, SliceResult
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell, Evidence, Scored, ScoredRow
+from ragas_action.result.rows import Cell, Evidence, Scored, ScoredRow, question_of
 from ragas_action.result.run import (
     BaselineInfo,
     HistoryPoint,
@@ -18,21 +21,22 @@ from ragas_action.result.run import (
     Shard,
     Usage,
 )
-from ragas_action.rows import Message, TokenUsage, ToolCall
+from ragas_action.rows import Message, Row, TokenUsage, ToolCall
+from ragas_action.text import LONGEST_TAG, line
 
 TextSetting = Literal["auto", "show", "hide"]
 
+_ALIAS = re.compile(r"#[0-9a-f]{12}")
 _SCORES = "scores cells response_digest context_digests usage cost"
 PUBLISHED: dict[type[Record], str] = {
     Result: "format verdict reason error metrics resources findings gate run baseline usage replay notes "
     "history against removed_rows rows documents trailers",
-    ScoredRow: "id line user_input conversation_id expect tags group critical "
+    ScoredRow: "id line question_digest conversation_id expect tags group critical "
     f"seconds seconds_again failure replayed before {_SCORES}",
     Scored: _SCORES,
     Cell: "state cause fingerprint basis earlier again rejudged collapsed calls tokens declines resent "
     "alternative failed evidence",
     Evidence: "kind fault",
-    Message: "type content",
     TokenUsage: "input_tokens output_tokens",
     MetricResult: "type scorer portless_scorer revision lower_is_better scale limits tags gate check judged "
     "dropped mean scored not_applicable unscored baseline delta paired paired_baseline paired_mean interval "
@@ -62,10 +66,11 @@ PUBLISHED: dict[type[Record], str] = {
 """The fields that may be published. Any other field of a record is withheld until it is listed here."""
 
 PUBLISHED_IF_COMMITTED: dict[type[Record], str] = {
-    ScoredRow: "reference other_references reference_contexts reference_context_ids reference_context_grades "
-    "reference_tool_calls reference_topics rubrics must_contain must_not_contain history extra",
+    ScoredRow: "user_input history reference other_references reference_contexts reference_context_ids "
+    "reference_context_grades reference_tool_calls reference_topics rubrics must_contain must_not_contain "
+    "extra",
     Scored: "reference",
-    Message: "tool_calls",
+    Message: "type content tool_calls",
     ToolCall: "name args",
 }
 """The rest of a golden set, which is no secret where the repository holds it."""
@@ -82,38 +87,104 @@ def apply_text_policy(result: Result, setting: TextSetting, *, public: bool) -> 
         setting = "show"
     if result.run.text == "withheld" or not may_keep_text(setting, public=public):
         return withhold_text(result)
-    return with_run(result, text="opted_in" if setting == "show" else "kept")
+    return result.with_run(text="opted_in" if setting == "show" else "kept")
 
 
 def withhold_text(result: Result) -> Result:
     """The result with only the fields that may be published. It still serves as a baseline."""
-    committed = result.run.dataset_committed
-    allowed: dict[type[Record], set[str]] = {}
-    for fields in [PUBLISHED, PUBLISHED_IF_COMMITTED] if committed else [PUBLISHED]:
-        for record, names in fields.items():
+    allowed = {record: set(names.split()) for record, names in PUBLISHED.items()}
+    if result.run.dataset_committed:
+        for record, names in PUBLISHED_IF_COMMITTED.items():
             allowed.setdefault(record, set()).update(names.split())
+    else:
+        metrics = [*result.metrics.values(), *(result.against.metrics.values() if result.against else ())]
+        result = _with_aliases(result, {tag for metric in metrics for tag in metric.tags})
 
     def published(value: Any) -> Any:
         if isinstance(value, list):
-            return [published(item) for item in value if _is_kept(item, committed)]
+            return [published(item) for item in value if type(item) is not Evidence or item.fault]
         if isinstance(value, dict):
             return {key: published(item) for key, item in value.items()}
-        if not isinstance(value, Record):
+        if isinstance(value, (str, float, int)) or not isinstance(value, Record):  # the first test is quicker
             return value
-        names = allowed.get(type(value), ())
-        given = {name: item for name, item in vars(value).items() if item or name in value.model_fields_set}
-        return type(value)(**{name: published(item) for name, item in given.items() if name in names})
+        names, given = allowed.get(type(value), ()), value.model_fields_set
+        fields = vars(value).items()
+        return type(value)(
+            **{name: published(item) for name, item in fields if (item or name in given) and name in names}
+        )
 
-    withheld = with_run(published(result), text="withheld")
-    return withheld.replace(against=withheld.against and with_run(withheld.against, text="withheld"))
-
-
-def _is_kept(item: object, committed: bool) -> bool:
-    """Of evidence only the word for a fault is left, and of a private conversation only the user's turns."""
-    if isinstance(item, Evidence):
-        return item.fault is not None
-    return committed or not isinstance(item, Message) or item.type == "human"
+    withheld: Result = published(result).with_run(text="withheld")
+    return withheld.replace(against=withheld.against and withheld.against.with_run(text="withheld"))
 
 
-def with_run(result: Result, **facts: object) -> Result:
-    return result.model_copy(update={"run": result.run.model_copy(update=facts)})
+def recognised(baseline: Result, rows: Sequence[Row]) -> Result:
+    """The baseline with the questions and labels that it withholds put back, where `rows` still have them.
+
+    A row whose question is not among them keeps none, and so do the later turns of its conversation.
+    """
+    if baseline.run.has_references:
+        return baseline
+    labels = {label for row in rows for label in (*row.tags, row.group, row.conversation_id) if label}
+    by_alias = {_alias(label): label for label in labels}
+    questions = {_question_digest(row): row.user_input for row in rows if row.user_input}
+    unknown_conversations = set()
+    known = []
+    for old in baseline.rows:
+        question = old.user_input or questions.get(old.question_digest or "")
+        if old.conversation_id in unknown_conversations:
+            question = None
+        elif old.conversation_id and not question:
+            unknown_conversations.add(old.conversation_id)
+        known.append(_relabelled(old, lambda label: by_alias.get(label, label), user_input=question))
+    return baseline.replace(rows=known)
+
+
+def _with_aliases(result: Result, in_config: set[str]) -> Result:
+    """The result with a digest for each question, tag, group and conversation of a private golden set.
+
+    The gate needs to know only which of them are equal. The tags `in_config` are no secret.
+    """
+
+    def alias(label: str) -> str:
+        return label if label in in_config or _ALIAS.fullmatch(label) else _alias(label)
+
+    def hidden(rows: list[ScoredRow]) -> list[ScoredRow]:
+        return [
+            _relabelled(row, alias, question_digest=row.question_digest or _question_digest(row))
+            for row in rows
+        ]
+
+    def reworded(reason: str) -> str:
+        for tag in filter(None, (finding.tag for finding in result.findings.reasons)):
+            reason = re.sub(rf"(?<=tagged ){re.escape(line(tag, LONGEST_TAG))}(?=[.,]|$)", alias(tag), reason)
+        return reason
+
+    findings = result.findings.replace(
+        reasons=[one.replace(tag=one.tag and alias(one.tag)) for one in result.findings.reasons],
+        slices=[one.replace(tag=alias(one.tag)) for one in result.findings.slices],
+    )
+    return result.replace(
+        reason=reworded(result.reason),
+        metrics={name: one.replace(reason=reworded(one.reason)) for name, one in result.metrics.items()},
+        findings=findings,
+        rows=hidden(result.rows),
+        removed_rows=hidden(result.removed_rows),
+        against=result.against and _with_aliases(result.against, in_config),
+    )
+
+
+def _relabelled(row: ScoredRow, rename: Callable[[str], str], **changes: object) -> ScoredRow:
+    return row.replace(
+        tags=[rename(tag) for tag in row.tags],
+        group=row.group and rename(row.group),
+        conversation_id=row.conversation_id and rename(row.conversation_id),
+        **changes,
+    )
+
+
+def _alias(label: str) -> str:
+    return f"#{digest(label, size=6)}"
+
+
+def _question_digest(row: Row) -> str:
+    return digest(question_of(row), size=8)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 NONE = "–"
 LONGEST_SENTENCE = 600
+LONGEST_TAG = 40
+"""In a sentence. privacy.py finds a private tag there in this form."""
 _MOST_DECIMALS = 6
 # Control characters, those that reorder a line, and those that XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

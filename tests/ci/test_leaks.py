@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+import ragas_action
+from ragas_action.result.findings import Changes
+from ragas_action.result.io import dump_result
 from tests.ci.stories import Publisher
 from tests.evals import Eval, damaged, golden
 from tests.standins.git import Repo, git
@@ -45,19 +48,63 @@ def team(tmp_path, cli, github):
     return Team(tmp_path, cli, github)
 
 
-def test_a_public_repository_shows_no_answer_and_no_reference_of_a_golden_set_kept_outside(team, judge):
-    team.github.private = False
-    rows = [row | {"must_contain": ["litres nightly"], "note": "Keepers know"} for row in golden()]
+def keep_outside(team, rows):
     (team.folder / "private.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    target, metrics = team.project.application(rows), ["faithfulness", "context_recall"]
-    team.project.write(judge, [], dataset="../private.jsonl", target=target, metrics=metrics)
+    team.github.private = False
+    return {"dataset": "../private.jsonl", "target": team.project.application(rows)}
+
+
+def test_a_public_repository_shows_only_the_ids_of_a_golden_set_kept_outside(team, judge):
+    labels = {"must_contain": ["litres nightly"], "note": "Keepers know", "tags": ["smuggling"]}
+    rows = [row | labels | {"conversation_id": f"Trinity{at // 2}"} for at, row in enumerate(golden())]
+    team.project.write(judge, [], metrics=["faithfulness", "context_recall"], **keep_outside(team, rows))
     seen = team.merge()
     team.project.application(damaged(rows, 3))
     seen += team.propose()
 
-    assert team.result.verdict == "fail" and "How much oil" in team.github.comments[0]["body"]
-    assert team.result.findings.changes.edited == []
-    assert [word for word in ("litres", "Keepers", "Dragons", "Ferry") if word in seen] == []
+    assert team.result.verdict == "fail" and "--id q1" in team.github.comments[0]["body"]
+    assert team.result.findings.changes == Changes()
+    assert team.result.metrics["faithfulness"].paired == len(rows)
+    private = ("litres", "Keepers", "Dragons", "Ferry", "How much", "smuggling", "Trinity")
+    assert [word for word in private if word in seen] == []
+
+
+def test_withheld_questions_pair_by_their_text_and_none_is_asked_without_it(team):
+    rows = golden(6)
+    rows[4]["conversation_id"] = rows[5]["conversation_id"] = "chat"
+    team.project.write(None, [], metrics=["rouge"], **keep_outside(team, rows))
+    team.merge()
+    renumbered = [rows[1] | {"id": "q1"}, rows[0] | {"id": "q2"}]
+    reworded = [row | {"user_input": f"Say: {row['user_input']}"} for row in (rows[2], rows[4])]
+    keep_outside(team, [*renumbered, *reworded, rows[5]])
+    team.propose()
+
+    changes = team.result.findings.changes
+    assert [row.scores == row.before.scores for row in team.result.rows[:4]] == [True] * 4
+    assert (changes.added, changes.removed) == (["q6"], ["q4", "q6 (removed)"])
+    assert team.result.removed_rows == []
+
+
+def test_a_private_tag_is_in_no_sentence_and_one_that_the_config_names_stays(team):
+    tag = "smuggling " * 9
+    rows = [row | {"tags": ["coast", *([tag] if at < 12 else [])]} for at, row in enumerate(golden(40))]
+    metrics = {"chrf": {"tags": ["coast"]}}
+    team.project.write(None, [], metrics=metrics, **keep_outside(team, rows))
+    seen = team.merge()
+    longer = [row | {"response": f"{row['response']} So it is said by all."} for row in rows[:12]]
+    shorter = [row | {"response": row["response"].replace(" weekly", "")} for row in rows[12:]]
+    team.project.application(longer + shorter)
+    seen += team.propose()
+
+    assert "on the questions tagged #" in team.result.reason and "smuggling" not in seen
+    assert team.result.rows[0].tags[0] == "coast"
+
+
+def test_rows_from_no_file_count_as_a_set_kept_outside(monkeypatch, tmp_path):
+    monkeypatch.setenv("CI", "true")
+    monkeypatch.chdir(tmp_path)
+    result = ragas_action.run({"metrics": ["exact_match"]}, dataset=golden(), out=tmp_path)
+    assert b"How much" not in dump_result(result) and len(result.rows) == len(golden())
 
 
 def test_a_password_that_an_answer_quotes_is_stored_nowhere(team, judge):

@@ -112,7 +112,10 @@ APPLICATION = (
     r"|cells\.evidence)\b|\.error\.output|\.documents\.out_of_date\.(suggestion|edits\.(old|new))"
     r"|\.replay\.changes\.(before|after)"
 )
-GOLDEN = r"\.rows(\.before)?\.(\w*reference\w*|rubrics|must_\w+|history|extra|user_input\.tool_calls)\b"
+GOLDEN = (
+    r"\.rows(\.before)?\.(\w*reference\w*|rubrics|must_\w+|history|extra|user_input|tags|group|conversation_id)\b"
+    r"|\.findings\.\w+\.tag"
+)
 
 
 @given(st.randoms(use_true_random=True), st.booleans())
@@ -126,8 +129,8 @@ def test_of_a_marker_in_every_field_only_the_private_ones_are_withheld(pick, com
 
     for setting, public in [("auto", True), ("hide", False)]:
         withheld = apply_text_policy(result, setting, public=public)
-        # A conversation keeps its text or not by who wrote it, which the next test covers.
-        assert places_in(withheld) ^ expected <= {".rows.user_input.content"}
+        assert places_in(withheld) == expected
+        assert apply_text_policy(withheld, setting, public=public) == withheld
         assert (withheld.run.text, withheld.against.run.text) == ("withheld", "withheld")
         assert (withheld.metrics, withheld.usage) == (result.metrics, result.usage)
         assert withheld.rows[0].scores == result.rows[0].scores
@@ -135,14 +138,6 @@ def test_of_a_marker_in_every_field_only_the_private_ones_are_withheld(pick, com
         assert cell.replace(evidence=[]) == whole.replace(evidence=[])
     for setting, public in [("auto", False), ("show", True)]:
         assert places_in(apply_text_policy(result, setting, public=public)) == places_in(result)
-
-
-def test_of_a_private_conversation_only_the_users_turns_are_published():
-    turns = [{"type": kind, "content": kind} for kind in ("human", "ai", "tool")]
-    run = {"dataset_committed": False, "target": "http"}
-    result = Result(verdict="pass", run=run, rows=[{"id": "a", "user_input": turns}])
-    [row] = apply_text_policy(result, "auto", public=True).rows
-    assert [turn.content for turn in row.user_input] == ["human"]
 
 
 def test_the_lists_name_only_fields_that_exist():

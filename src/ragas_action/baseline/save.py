@@ -13,7 +13,7 @@ from ragas_action.git.checkout import Checkout, Commit, read_commit
 from ragas_action.git.command import object_id
 from ragas_action.git.origin import Origin
 from ragas_action.git.remote import Repository, open_repository
-from ragas_action.privacy import apply_text_policy, with_run, withhold_text
+from ragas_action.privacy import apply_text_policy, withhold_text
 from ragas_action.project import Location, Project
 from ragas_action.result.io import dump_result, write_result
 from ragas_action.result.models import Result
@@ -116,9 +116,7 @@ def _check_outside_ci(
 def _to_branch(location: Location, result: Result, ci: CiContext, pictures: Pictures) -> str:
     checkout, head = _checkout(location, ci)
     commit = _scored_commit(result, checkout) or head
-    result = with_run(
-        result, commit=commit.id, name=location.name, recorded_by="ci" if ci.system else "local"
-    )
+    result = result.with_run(commit=commit.id, name=location.name, recorded_by="ci" if ci.system else "local")
     with open_repository(checkout.top, ci.env) as repository:
         _check_outside_ci(repository, ci, location.name, commit, result.run.uncommitted)
         data, remark = _within_limit(result)

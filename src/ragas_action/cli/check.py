@@ -94,7 +94,7 @@ def _document_lines(run: PreparedRun) -> Iterator[str]:
     if not documents:
         raise none_found("documents")
     found = coverage(resting_rows(run.plan), documents)
-    questions = {row.id: line(last_question(row), 140) for row in run.rows}
+    questions = {row.id: line(last_question(row), 140) if run.setup.keep_text else "" for row in run.rows}
     yield f"Documents:   {found.documents - len(found.uncovered):,} of {found.documents:,} have a question"
     if uncovered := found.uncovered:
         yield f"No question covers {listing(uncovered, _LISTED)}."

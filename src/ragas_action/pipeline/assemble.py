@@ -48,7 +48,7 @@ def result_of(run: PreparedRun, gate: Gate, sampler: Sampler, seconds: float) ->
     location, path = setup.project.location, run.dataset_path
     info = _run_info(location, run.ci.env, run.options.command).replace(
         dataset=path and location.relative(path),
-        dataset_committed=path is None or is_committed(location, run.ci, path),
+        dataset_committed=path is not None and is_committed(location, run.ci, path),
         judge=setup.judge and setup.judge.model,
         embeddings=setup.embeddings and setup.embeddings.model,
         target=plan.target,

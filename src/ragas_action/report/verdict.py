@@ -11,7 +11,7 @@ from ragas_action.result.findings import Changes, Code, Finding
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
-from ragas_action.text import count, line, listing, score
+from ragas_action.text import LONGEST_TAG, count, line, listing, score
 
 _TITLES = {"pass": "Passed", "inconclusive": "Inconclusive", "fail": "Blocked", "error": "Could not evaluate"}
 _ABOUT_ROWS: tuple[Code, ...] = (
@@ -268,9 +268,10 @@ def _drop(finding: Finding, result: Result) -> str:
             result.metrics[part.metric], part
         ):
             tagged = slice_line(part)
-            return f" from {tagged.baseline} to {tagged.current} on the questions tagged {tagged.tag}"
+            tag = line(part.tag, LONGEST_TAG)
+            return f" from {tagged.baseline} to {tagged.current} on the questions tagged {tag}"
     if finding.tag is not None:
-        return f" on the questions tagged {line(finding.tag, 40)}"
+        return f" on the questions tagged {line(finding.tag, LONGEST_TAG)}"
     if has_dropped(result.metrics.get(finding.metric, MetricResult())):
         shown = figures(result, finding.metric)
         return f" from {shown.baseline} to {shown.current}"

@@ -49,6 +49,10 @@ class Result(Record):
             return int(self.gate.inconclusive == "fail" and not self.run.shard)
         return {"pass": 0, "fail": 1, "error": 2}[self.verdict]
 
+    def with_run(self, **facts: object) -> "Result":
+        """A copy with other values in `run`."""
+        return self.replace(run=self.run.replace(**facts))
+
     def assert_passed(self) -> None:
         """Fail a test, with the reason, wherever the command would not exit 0."""
         __tracebackhide__ = True
@@ -67,6 +71,7 @@ class Result(Record):
             "cells",
             "before",
             "seconds_again",
+            "question_digest",
             "response_digest",
             "context_digests",
         }

@@ -90,6 +90,8 @@ class Scored(Answer):
 
 
 class ScoredRow(Scored, Row):
+    question_digest: str | None = None
+    """Stands for the question where that is withheld."""
     seconds: float | None = None
     """How long the application took to answer."""
     seconds_again: list[float | None] = Field(default_factory=list)

@@ -51,7 +51,7 @@ class RunInfo(Record):
     """Relative to the repository, as is `dataset`."""
     dataset: str | None = None
     dataset_committed: bool = True
-    """False for a golden set that is kept outside the repository, whose references may be private."""
+    """False for a golden set that is kept outside the repository, which may be private."""
     commit: str | None = None
     uncommitted: list[str] = []
     """In the baseline of a config with `paths`: the tracked files that were not as in `commit`."""

@@ -7,6 +7,7 @@ from typing import get_args
 from ragas_action.config.gate import GateSettings, Limits, ResourceLimits, ResourceSettings
 from ragas_action.metrics.catalog import lookup
 from ragas_action.metrics.kind import REFERENCE
+from ragas_action.privacy import recognised
 from ragas_action.result.metrics import MetricDefinition, MetricResult, Resource
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
@@ -34,6 +35,7 @@ def make_plan(
     if not rules.ask_again:
         sampling = _WITHOUT_RERUNS.get(sampling, sampling)
     target = restored.target or head.target
+    baseline = baseline and recognised(baseline, head.rows)
     former_rows = baseline.rows if baseline else []
     if baseline:
         baseline = align.with_old_definitions(baseline, restored.metrics)

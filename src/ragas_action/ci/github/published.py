@@ -8,7 +8,7 @@ from ragas_action.ci.context import CiContext
 from ragas_action.ci.github.event import ScoredCommit
 from ragas_action.config.settings import ReportSettings
 from ragas_action.errors import DataError
-from ragas_action.privacy import apply_text_policy, with_run
+from ragas_action.privacy import apply_text_policy
 from ragas_action.project import Location
 from ragas_action.redact import Redactor
 from ragas_action.result.io import read_result
@@ -28,7 +28,7 @@ def load(path: Path, location: Location, ci: CiContext, settings: ReportSettings
     result = _artifact(path, location, ci, settings) if ci.event == "workflow_run" else read_result(path)
     _check_commit(result, location, ci)
     result = apply_text_policy(result, settings.text, public=ci.may_be_public)
-    return with_run(result, name=result.run.name or location.name)
+    return result.with_run(name=result.run.name or location.name)
 
 
 def could_not_evaluate(error: DataError, location: Location) -> Result:
@@ -44,7 +44,7 @@ def redacted(result: Result, redact: Redactor) -> Result:
         result = result.model_copy(
             update={"error": error.model_copy(update=texts), "reason": redact(result.reason)}
         )
-    return with_run(redact.in_record(result), name=result.run.name)
+    return redact.in_record(result).with_run(name=result.run.name)
 
 
 def _check_commit(result: Result, location: Location, ci: CiContext) -> None:
@@ -76,8 +76,7 @@ def _artifact(path: Path, location: Location, ci: CiContext, settings: ReportSet
         raise DataError(what, where=path.name, fix="Upload the result of `ragas-action merge`.")
     config = location.relative(location.path)
     shown = "opted_in" if settings.text == "show" else "kept"
-    return with_run(
-        result,
+    return result.with_run(
         name=location.name,
         config=config,
         commit=ci.get("workflow_run", "head_sha"),

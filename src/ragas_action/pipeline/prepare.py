@@ -25,6 +25,7 @@ from ragas_action.result.io import read_result
 from ragas_action.result.models import Result
 from ragas_action.result.run import Shard
 from ragas_action.rows import Row
+from ragas_action.scoring.inputs import as_asked
 from ragas_action.scoring.scorer import Scorer
 from ragas_action.scoring.setup import Setup
 from ragas_action.scoring.validate import check_fit
@@ -196,7 +197,7 @@ def _load(setup: Setup, ci: CiContext, options: RunOptions, *, has_baseline: boo
         dataset = load_dataset(config.dataset, root, has_target=has_target)
     else:
         dataset = dataset_from(options.data, config.dataset, has_target=has_target)
-    dataset = replace(dataset, rows=setup.as_asked(dataset.rows))
+    dataset = replace(dataset, rows=as_asked(dataset.rows, setup))
     check_fit(dataset, setup.for_rows(dataset.rows), has_baseline=has_baseline)
     if config.target:
         check_target(config.target, root, ci.env)

@@ -9,6 +9,7 @@ from ragas_action.plumbing.digest import digest
 from ragas_action.result.rows import Cell
 from ragas_action.rows import ANSWER_FIELDS, Answer, Message, Row
 from ragas_action.scoring.backend import Inputs, Outcome
+from ragas_action.scoring.setup import Setup
 
 HISTORY = "history"
 _OTHER_REFERENCES = "other_references"
@@ -91,6 +92,17 @@ def last_turn(row: Row) -> Row:
     response = said[-1] if said and row.response is None else row.response
     history = [*(row.sent_history or row.history or ()), *turns[:place]]
     return row.replace(user_input=turns[place].content, response=response, history=history, sent_history=None)
+
+
+def as_asked(rows: list[Row], setup: Setup) -> list[Row]:
+    """The rows to send. Where metrics score only last turns, a conversation becomes its last turn."""
+    target = setup.project.config.target
+    kinds = [metric.kind for metric in setup.metrics.values() if not metric.kind.check]
+    scores_questions = any(QUESTION in kind.needs for kind in kinds)
+    reads_turns = any(CONVERSATION in kind.needs or kind.also_reads for kind in kinds)
+    if not target or target.kind == "file" or not scores_questions or reads_turns:
+        return rows
+    return [last_turn(row) for row in rows]
 
 
 def human_turns(messages: list[Message]) -> list[str]:

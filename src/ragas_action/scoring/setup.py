@@ -9,7 +9,6 @@ from typing import Self
 
 from ragas_action.judge.providers import Endpoint, embeddings_endpoint, judge_endpoint
 from ragas_action.metrics.catalog import KINDS
-from ragas_action.metrics.kind import CONVERSATION, QUESTION
 from ragas_action.metrics.resolve import Metric, plan_metrics
 from ragas_action.plumbing.digest import digest
 from ragas_action.privacy import may_keep_text
@@ -18,7 +17,6 @@ from ragas_action.redact import Redactor
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.rows import Row
-from ragas_action.scoring.inputs import last_turn
 
 
 @cache
@@ -61,16 +59,6 @@ class Setup:
         checks = [kind for kind in KINDS if kind.check and any(getattr(row, kind.name) for row in rows)]
         implicit = {kind.name: Metric(kind.name, kind) for kind in checks if kind.name not in self.metrics}
         return replace(self, metrics=self.metrics | implicit)
-
-    def as_asked(self, rows: list[Row]) -> list[Row]:
-        """The rows to send. Where metrics score only last turns, a conversation becomes its last turn."""
-        target = self.project.config.target
-        kinds = [metric.kind for metric in self.metrics.values() if not metric.kind.check]
-        scores_questions = any(QUESTION in kind.needs for kind in kinds)
-        reads_turns = any(CONVERSATION in kind.needs or kind.also_reads for kind in kinds)
-        if not target or target.kind == "file" or not scores_questions or reads_turns:
-            return rows
-        return [last_turn(row) for row in rows]
 
     def continuing(self, baseline: Result | None) -> Self:
         """A copy that keeps the baseline's scorer digests where only a local judge's port has changed."""

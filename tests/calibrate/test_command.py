@@ -1,5 +1,8 @@
 import csv
 import json
+import re
+import signal
+import threading
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,7 @@ from ragas_action.calibrate.sample import FileOptions, read_sample
 from ragas_action.config.settings import DatasetSettings
 from tests.evals import damaged, golden
 from tests.local_judge.tiny import write_model
+from tests.standins.judge import completion, prompt_of
 
 
 def write_csv(rows, name="labels.csv"):
@@ -166,3 +170,46 @@ def test_the_rows_of_rows_csv_are_judged_as_in_the_run_so_no_call_is_new(project
     assert result.rows[3].sent_history
     assert judge.requests == asked
     assert found["correctness (ragas.yml)"] == found["correctness"]
+
+
+@pytest.fixture
+def labelled(project):
+    project.set_rows([row | {"label": n >= 8} for n, row in enumerate(damaged(golden(30), 8))])
+    return "golden.jsonl"
+
+
+@pytest.mark.parametrize(
+    ("budget", "said"), [({"max_calls": 9}, "Nothing was spent"), ({"max_cost": 1}, "judge.price")]
+)
+def test_a_budget_that_cannot_be_kept_is_refused_before_any_call(project, judge, labelled, budget, said):
+    done = project.write(judge, metrics=["faithfulness"], budget=budget).cli("calibrate", labelled)
+
+    assert (done.exit_code, said in done.output, judge.requests) == (2, True, 0)
+
+
+def test_a_judge_that_fails_on_some_rows_gets_a_figure_whatever_the_gate_would_say(project, judge, labelled):
+    judge.on_chat = lambda body: (
+        completion(body, ["No."]) if re.search(r"L2[0-4]x", prompt_of(body)) else None
+    )
+    settings = {"target": {"command": "exit 1"}, "resources": {"latency": {"max": 1}}}
+    project.write(judge, metrics={"faithfulness": {"min": 0.99}, "mrr": None}, **settings)
+
+    done = project.cli("calibrate", labelled)
+
+    assert done.exit_code == 0, done.output
+    assert "faithfulness: AUROC 1.00" in done.output and "faithfulness has no score for 5 rows" in done.output
+    assert "mrr was left out" in done.output
+    assert len([body for body in judge.chat_requests if "L1x" in prompt_of(body)]) == 2
+
+
+def test_an_interrupt_does_not_exit_as_a_blocked_change(project, judge, labelled):
+    def interrupt(_):
+        if len(judge.chat_requests) == 1:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    judge.on_chat = interrupt
+    project.write(judge, judge_settings={"concurrency": 1}, metrics=["faithfulness"])
+
+    done = project.cli("calibrate", labelled)
+
+    assert (done.exit_code, "cancelled" in done.output) == (2, True)

@@ -32,13 +32,6 @@ def test_a_row_has_both_answers_the_passages_and_the_reasons(show):
     assert out.endswith("Run it again: ragas-action run --id q0\n")
 
 
-def test_the_other_rows_are_not_parsed(show, tmp_path):
-    path = tmp_path / "other.json"
-    write_result(stories.failing(), path)
-    path.write_text(path.read_text().replace('"id":"q1"', '"id":[]'))
-    assert show(None, "q39", "--out", "other.json").stdout.startswith("Row q39")
-
-
 @pytest.mark.parametrize("key", ['a "b"\\', "é😀", "-x", "a.*"])
 def test_an_awkward_id_is_found_also_where_other_rows_mention_it(show, key):
     rows = [

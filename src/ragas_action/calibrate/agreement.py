@@ -1,6 +1,7 @@
 """How well each metric agrees with the labels, and which of two agrees better."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Literal
 
@@ -92,7 +93,7 @@ def calibrate(
     ranked = sorted(measured, key=lambda name: -measured[name])
     comparisons = [labels.comparison(name, ranked[0], metrics) for name in ranked[1:]]
     return Calibration(
-        label=sample.column,
+        label=sample.label_column,
         rows=len(sample.rows),
         statistic=labels.statistic,
         pass_at=labels.pass_at,
@@ -135,7 +136,7 @@ class _Labels:
             estimate = estimate.replace(low=min(low, estimate.low), high=max(high, estimate.high))
         chance = CHANCE[self.statistic]
         excess = (estimate.high - estimate.low) / (1 - chance) / _WIDEST
-        needed = math.ceil(len(scored) * excess**2 / 10) * 10
+        needed = math.ceil(len(scored) * excess**2 / 10) * 10  # Half the width takes four times the rows.
         too_few = f"The interval is wide. Label about {needed:,} rows in all." if excess > 1 else ""
         threshold = self._threshold(scores, scored, metric.sign) if estimate.low > chance else None
         return found.replace(agreement=estimate, too_few=too_few, threshold=threshold)
@@ -180,15 +181,14 @@ class _Labels:
         return Threshold(score=sign * score, caught=caught, false_alarms=false_alarms)
 
     def _disagreements(self, scores: Numbers, rows: Places, sign: int) -> list[Disagreement]:
-        scores, labels = scores[rows], self._values[rows]
-        wrong = reversals(scores, labels)
+        wrong = Counter(dict(zip(rows, reversals(scores[rows], self._values[rows]), strict=True)))
         return [
             Disagreement(
-                id=self._sample.rows[rows[place]].id,
-                line=self._sample.rows[rows[place]].line,
-                label=self._sample.labels.sign * labels[place],
-                score=sign * scores[place],
+                id=self._sample.rows[row].id,
+                line=self._sample.rows[row].line,
+                label=self._sample.labels.sign * self._values[row],
+                score=sign * scores[row],
             )
-            for place in np.argsort(-wrong, kind="stable")[:_SHOWN_ROWS]
-            if wrong[place]
+            for row, others in wrong.most_common(_SHOWN_ROWS)
+            if others
         ]

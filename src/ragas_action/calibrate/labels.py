@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
@@ -23,16 +22,8 @@ _NAMES = [
 """Words in the name of a column of labels, the surest first."""
 
 
-@dataclass(frozen=True)
-class Labels:
-    column: str
-    values: list[float | None]
+def read_labels(table: Table, column: str) -> list[float | None]:
     """One for each row of the table; None where it has no label."""
-
-
-def read_labels(table: Table, column: str | None, scores: Collection[str]) -> Labels:
-    """`scores` are the columns that are known to hold a metric's scores."""
-    column = column_named(column, table, "--label") if column else _label_column(table, scores)
     values = []
     for row in table.rows:
         try:
@@ -47,7 +38,7 @@ def read_labels(table: Table, column: str | None, scores: Collection[str]) -> La
     if has_words and not {*values} <= {0, 1, None}:
         what = f"The column '{column}' has both words, such as pass, and numbers other than 0 and 1."
         raise DataError(what, where=table.source, fix="Label every row in the same way.")
-    return Labels(column, values)
+    return values
 
 
 def label_in(cell: Any) -> float | None:
@@ -70,7 +61,8 @@ def _spelling(cell: Any) -> str:
     return "" if is_blank(cell) else normalize("NFKC", str(cell)).strip().rstrip(".!\ufe0f").casefold()
 
 
-def _label_column(table: Table, scores: Collection[str]) -> str:
+def label_column(table: Table, scores: Collection[str]) -> str:
+    """The one column that seems to hold labels. `scores` are those that are known to hold a metric's."""
     free = [column for column in table.columns if not meaning(column) and column not in scores]
     usable = [column for column in free if mostly_numbers(table.values(column), label_in)]
     by_name = [[column for column in usable if name.search(" ".join(words(column)))] for name in _NAMES]

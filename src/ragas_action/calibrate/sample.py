@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ragas_action.calibrate.labels import column_named, label_in, read_labels
+from ragas_action.calibrate.labels import column_named, label_column, label_in, read_labels
 from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.column_names import fold, meaning
-from ragas_action.dataset.columns import find_layout
+from ragas_action.dataset.columns import Layout, find_layout
 from ragas_action.dataset.ids import assign_ids
-from ragas_action.dataset.load import as_row, read_golden_table, with_recorded_histories
+from ragas_action.dataset.load import Dataset, as_row, read_golden_table, with_recorded_histories
 from ragas_action.dataset.parsing import parse_rows
-from ragas_action.dataset.table import RawRow, Table
+from ragas_action.dataset.table import Table
 from ragas_action.errors import DataError
 from ragas_action.rows import Row
 from ragas_action.score_tables import ScoreOptions
@@ -39,15 +39,14 @@ class RowScores:
         return -1 if self.lower_is_better else 1
 
 
-@dataclass(frozen=True)
-class LabelledRows:
-    source: str
-    rows: list[Row]
-    """Only those that have a label."""
-    column: str
+@dataclass(frozen=True, kw_only=True)
+class LabelledRows(Dataset):
+    """The rows that have a label."""
+
+    label_column: str
     labels: RowScores
     stored: dict[str, RowScores]
-    notes: list[str]
+    """The scores that the file holds."""
 
 
 @dataclass(frozen=True)
@@ -57,34 +56,53 @@ class FileOptions:
     label: str | None = None
     metrics: Sequence[str] = ()
     lower_is_better: Sequence[str] = ()
-    where: Sequence[tuple[str, Sequence[str]]] = ()
+    where: Sequence[tuple[str, str]] = ()
 
 
-def read_sample(settings: DatasetSettings, selection: FileOptions) -> LabelledRows:
+def read_sample(settings: DatasetSettings, given: FileOptions) -> LabelledRows:
     table, path = read_golden_table(settings, Path.cwd())
     table.drop_totals(table.rows[-1:])
-    _keep_matching(table, selection.where)
-    every_row = table.rows
+    _keep_matching(table, given.where)
     own = _own_columns(table)
-    labels = read_labels(table, selection.label, own + _columns_of(selection.metrics, table))
-    labelled = [pair for pair in zip(table.rows, labels.values, strict=True) if pair[1] is not None]
-    if not labelled:
-        what = f"No row has a label in '{labels.column}'."
+    if given.label:
+        column = column_named(given.label, table, "--label")
+    else:
+        column = label_column(table, own + _columns_of(given.metrics, table))
+    every_row, labels = table.rows, read_labels(table, column)
+    places = [place for place, label in enumerate(labels) if label is not None]
+    if not places:
+        what = f"No row has a label in '{column}'."
         raise DataError(what, where=table.source, fix="Write pass, fail or a number there.")
-    if blank := len(table.rows) - len(labelled):
+    if blank := len(labels) - len(places):
         table.notes.append(f"Left out {count(blank, 'row')} with no label.")
-    table.rows, values = [list(side[: settings.limit]) for side in zip(*labelled, strict=True)]
-    is_harm = fold(labels.column) in map(fold, selection.lower_is_better)
-    stored = _stored_scores(table, labels.column, selection, path)
-    for column in [labels.column, *own]:
-        table.columns.pop(column, None)
-    rows = _rows(table, every_row, settings)
-    return LabelledRows(table.source, rows, labels.column, RowScores(values, is_harm), stored, table.notes)
+    places = places[: settings.limit]
+    table.rows = [every_row[place] for place in places]
+    stored = _stored_scores(table, column, given, path)
+    table.columns = {name: None for name in table.columns if name != column and name not in own}
+    layout = find_layout(table, settings.columns, "outputs")
+    if "conversation_id" in layout.sources or any(row.conversation for row in every_row):
+        table.rows = every_row  # A follow-up's earlier turns may have no label.
+        turns = _rows(table, layout, settings)
+        rows = [turns[place] for place in places]
+    else:
+        rows = _rows(table, layout, settings)
+    is_harm = fold(column) in map(fold, given.lower_is_better)
+    return LabelledRows(
+        rows=rows,
+        source=table.source,
+        path=path,
+        columns={field: source.name for field, source in layout.sources.items()},
+        notes=table.notes + layout.notes,
+        label_column=column,
+        labels=RowScores([labels[place] for place in places], is_harm),
+        stored=stored,
+    )
 
 
-def _keep_matching(table: Table, where: Sequence[tuple[str, Sequence[str]]]) -> None:
+def _keep_matching(table: Table, where: Sequence[tuple[str, str]]) -> None:
     for name, values in where:
-        column, wanted = column_named(name, table, "--where"), {value.strip().casefold() for value in values}
+        column = column_named(name, table, "--where")
+        wanted = {value.strip().casefold() for value in values.split(",")}
         table.rows = [row for row in table.rows if str(row.cells.get(column)).strip().casefold() in wanted]
     if not table.rows:
         what = "No row meets --where." if where else "The file has no rows."
@@ -103,12 +121,10 @@ def _columns_of(metrics: Sequence[str], table: Table) -> list[str]:
     return [column for column in table.columns if spelling(column) in map(spelling, metrics)]
 
 
-def _stored_scores(
-    table: Table, label: str, selection: FileOptions, path: Path | None
-) -> dict[str, RowScores]:
+def _stored_scores(table: Table, label: str, given: FileOptions, path: Path | None) -> dict[str, RowScores]:
     ours = is_our_spreadsheet(table)
-    if selection.metrics:
-        columns = _columns_of(selection.metrics, table)
+    if given.metrics:
+        columns = _columns_of(given.metrics, table)
     elif ours:
         columns = spreadsheet_metrics(table)
     else:
@@ -117,7 +133,7 @@ def _stored_scores(
         return {}
     known = metrics_beside(path) if ours else {}
     higher = [column for column in columns if column not in known and not kind_of(column)]
-    found = score_columns(table, Definer(ScoreOptions(columns, selection.lower_is_better, higher), known))
+    found = score_columns(table, Definer(ScoreOptions(columns, given.lower_is_better, higher), known))
     return {name: RowScores(scores.values, scores.metric.lower_is_better) for name, scores in found.items()}
 
 
@@ -131,15 +147,8 @@ def _looks_like_scores(column: str, table: Table) -> bool:
     return False
 
 
-def _rows(table: Table, every_row: list[RawRow], settings: DatasetSettings) -> list[Row]:
-    """The table's rows. A follow-up gets its earlier turns from `every_row`, since they may have no label."""
-    labelled = set(map(id, table.rows))
-    layout = find_layout(table, settings.columns, "outputs")
-    if "conversation_id" in layout.sources or any(row.conversation for row in every_row):
-        table.rows = every_row
+def _rows(table: Table, layout: Layout, settings: DatasetSettings) -> list[Row]:
     unguard_cells(table)
     parsed = parse_rows(table, layout, settings.passage_separator)
     assign_ids(parsed)
-    table.notes += layout.notes
-    rows = with_recorded_histories([as_row(row) for row in parsed])
-    return [row for row, raw in zip(rows, table.rows, strict=True) if id(raw) in labelled]
+    return list(with_recorded_histories([as_row(row) for row in parsed]))

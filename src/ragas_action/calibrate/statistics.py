@@ -11,7 +11,6 @@ Flags = NDArray[np.bool_]
 Places = NDArray[np.intp]
 
 _RESAMPLES = 1000
-_MOST_LEVELS = 100
 
 
 def spearman(scores: Numbers, labels: Numbers) -> float:
@@ -37,16 +36,10 @@ def auroc_interval(value: float, passes: Flags) -> tuple[float, float]:
     return float(plausible.min()), float(plausible.max())
 
 
-def reversals(scores: Numbers, labels: Numbers) -> Numbers:
-    """For each row, the share of rows with a better label and a worse score, or the other way round."""
-    found = np.zeros(len(scores))
-    if len(np.unique(labels)) > _MOST_LEVELS:
-        labels = _ranks(labels) * _MOST_LEVELS // len(labels)
-    for label in np.unique(labels):
-        others = np.sort(scores[labels == label])
-        found += (labels < label) * np.searchsorted(others, scores, side="left")
-        found += (labels > label) * (len(others) - np.searchsorted(others, scores, side="right"))
-    return found / max(len(scores), 1)
+def reversals(scores: Numbers, labels: Numbers) -> list[int]:
+    """For each row, how many others have a better label and a worse score, or the other way round."""
+    rows = zip(scores, labels, strict=True)
+    return [int(((scores - score) * (labels - label) < 0).sum()) for score, label in rows]
 
 
 def _ranks(values: Numbers) -> Numbers:
@@ -73,8 +66,9 @@ def interval(statistic: Callable[[Places], float], groups: Sequence[Hashable]) -
 def best_threshold(scores: Numbers, passes: Flags) -> float:
     """The lowest passing score that makes the sum of the two error rates smallest, in few decimals."""
     values = np.unique(scores)
-    below = [np.searchsorted(np.sort(scores[side]), values[1:]) / side.sum() for side in (~passes, passes)]
-    place = int(np.argmax(below[0] - below[1]))
+    caught = np.searchsorted(np.sort(scores[~passes]), values[1:]) / (~passes).sum()
+    false_alarms = np.searchsorted(np.sort(scores[passes]), values[1:]) / passes.sum()
+    place = int(np.argmax(caught - false_alarms))
     low, high = float(values[place]), float(values[place + 1])
     rounded = (round((low + high) / 2, digits) for digits in range(2, 12))
     return next((threshold for threshold in rounded if low < threshold <= high), high)

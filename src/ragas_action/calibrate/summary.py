@@ -6,6 +6,7 @@ from ragas_action.calibrate.agreement import CHANCE, Agreement, Calibration, Com
 from ragas_action.calibrate.sample import LabelledRows
 from ragas_action.text import count, line, score, signed
 
+_WORDS = {0.0: "fail", 1.0: "pass"}
 _MEANINGS = {
     "Spearman": "Spearman's rank correlation: 0 is chance and 1 is perfect.",
     "AUROC": "AUROC, the chance that a good row outscores a bad one: 0.5 is chance and 1 is perfect.",
@@ -14,13 +15,11 @@ _MEANINGS = {
 
 def summary(calibration: Calibration, sample: LabelledRows) -> Iterator[str]:
     fails = calibration.rows - calibration.passes
-    rule = (
-        f"a label of {calibration.pass_at:g} or {'less' if sample.labels.lower_is_better else 'more'} passes"
-    )
+    better = "less" if sample.labels.lower_is_better else "more"
+    rule = "" if _is_pass_or_fail(sample) else f" (a label of {calibration.pass_at:g} or {better} passes)"
     yield (
         f"{count(calibration.rows, 'row')} labelled in '{line(calibration.label, 80)}': "
-        f"{calibration.passes:,} pass and {fails:,} fail"
-        + ("." if _is_pass_or_fail(sample) else f" ({rule}).")
+        f"{calibration.passes:,} pass and {fails:,} fail{rule}."
     )
     yield f"Agreement is {_MEANINGS[calibration.statistic]}"
     for name, found in calibration.metrics.items():
@@ -65,7 +64,7 @@ def _metric(name: str, found: Agreement, calibration: Calibration) -> Iterator[s
 
 def _row(shown: Disagreement, sample: LabelledRows) -> Iterator[str]:
     row = next(row for row in sample.rows if row.id == shown.id)
-    label = ("fail", "pass")[int(shown.label)] if _is_pass_or_fail(sample) else f"{shown.label:g}"
+    label = _WORDS[shown.label] if _is_pass_or_fail(sample) else f"{shown.label:g}"
     place = f" (line {row.line})" if row.line else ""
     yield f"    {line(row.id, 80)}{place}: label {label}, score {score(shown.score)}"
     if isinstance(row.user_input, str):

@@ -48,11 +48,13 @@ class _Commands(click.Group):
         except UserError as error:
             private = error.output and not CiContext.from_env(os.environ).may_be_public
             console.note(Redactor(os.environ)(f"error: {error}" + (f"\n{error.output}" if private else "")))
+        except KeyboardInterrupt:
+            console.note("error: The command was cancelled.")
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
-        except Exception as bug:  # Python's own exit code, 1, would blame the change
+        except Exception as bug:
             console.show_bug(bug, os.environ)
-        raise click.exceptions.Exit(2)
+        raise click.exceptions.Exit(2)  # Python's and click's own code, 1, would blame the change
 
 
 @click.group(cls=_Commands)

@@ -1,13 +1,10 @@
-"""`ragas-action add`."""
-
 from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from ragas_action import console
-from ragas_action.cli import options
-from ragas_action.cli.dataset_options import json_line
+from ragas_action.cli import options, output
 from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.add import GoldenFile, NewQuestions
 from ragas_action.dataset.column_names import meaning
@@ -16,18 +13,15 @@ from ragas_action.dataset.writers import locked
 from ragas_action.project import load_project, locate
 from ragas_action.text import count, line
 
+_LISTED = 10
+
 
 @click.command("add")
 @click.argument("file", type=options.PATH)
 @options.config
 @options.dataset
-@click.option(
-    "--columns",
-    "--column",
-    "columns",
-    multiple=True,
-    metavar="FIELD=PATH",
-    help="Where FILE has the user_input or the reference. May be repeated.",
+@options.pairs(
+    "--columns", "--column", metavar="FIELD=PATH", help="Where FILE has the user_input or the reference."
 )
 @click.option("--tag", "tags", multiple=True, help="Give the new rows this tag. May be repeated.")
 @click.option("--limit", "-n", type=click.IntRange(1), help="Add only this many, the most often asked first.")
@@ -36,7 +30,7 @@ def command(
     file: Path,
     config: Path,
     dataset: Path | None,
-    columns: tuple[str, ...],
+    columns: list[tuple[str, str]],
     tags: tuple[str, ...],
     limit: int | None,
     dry_run: bool,
@@ -46,19 +40,27 @@ def command(
     FILE is JSON, JSONL, CSV or Parquet, from your own logs, Langfuse, LangSmith or OpenTelemetry.
     What the application answered is never taken for the right answer.
     """
-    mapping = _mapping(columns)
-    settings, root, has_target = _golden_set(config, dataset)
+    mapping = {meaning(field) or field: path for field, path in columns}
+    if mapping.keys() - {"user_input", "reference"}:
+        raise click.BadParameter("Write user_input=PATH or reference=PATH.", param_hint="--columns")
+    location = locate(config)
+    if dataset and not location.path.exists():
+        configured, settings, root = None, DatasetSettings(path=str(dataset)), Path()
+    else:
+        configured = load_project(location, dataset).config
+        settings, root = configured.dataset, location.root
     log = read_log(file, mapping)
-    with nullcontext() if dry_run or "://" in settings.path else locked(root / settings.path):
-        golden = GoldenFile(settings, root, has_target=bool(has_target))
+    with nullcontext() if dry_run or settings.is_remote else locked(root / settings.path):
+        golden = GoldenFile(settings, root, has_target=bool(configured and configured.target))
         selection = golden.select(log.questions)
         new = selection.new[:limit]
         records = golden.records(new, tags)
-        rows = golden.append(records, new) if new and not dry_run else []
-    for record in records if dry_run else []:
-        click.echo(json_line(record))
-    for row, asked in zip(rows[:10], new, strict=False):
-        console.say(f"{row.id}  {line(asked.question, 90)}")
+        if dry_run:
+            for record in records:
+                output.print_record(record)
+        elif new:
+            for row, asked in zip(golden.append(records, new)[:_LISTED], new, strict=False):
+                console.say(f"{row.id}  {line(asked.question, 90)}")
     tell = console.note if dry_run else console.say
     tell(f"{'Would add' if dry_run else 'Added'} {count(len(new), 'question')} to {golden.dataset.source}.")
     for sentence in _skipped(log, selection, len(new)):
@@ -66,25 +68,9 @@ def command(
     if new:
         if blank := sum(asked.reference is None for asked in new):
             tell(f"Write the reference of {count(blank, 'new row')}: until then, some metrics skip it.")
-        if has_target is False:
+        if configured and not configured.target:
             tell("The config has no target, so give each new row its answer: a row without one scores worst.")
         tell("Read the new rows before you commit them. Users' questions may hold personal data.")
-
-
-def _golden_set(config: Path, dataset: Path | None) -> tuple[DatasetSettings, Path, bool | None]:
-    """Its settings, the folder that its path starts at, and whether the config, if any, has a target."""
-    location = locate(config)
-    if dataset and not location.path.exists():
-        return DatasetSettings(path=str(dataset)), Path(), None
-    settings = load_project(location, dataset).config
-    return settings.dataset, location.root, settings.target is not None
-
-
-def _mapping(columns: tuple[str, ...]) -> dict[str, str]:
-    pairs = {meaning(field) or field: path for field, _, path in (item.partition("=") for item in columns)}
-    if not all(pairs.values()) or pairs.keys() - {"user_input", "reference"}:
-        raise click.BadParameter("Write user_input=PATH or reference=PATH.", param_hint="--columns")
-    return pairs
 
 
 def _skipped(log: Log, selection: NewQuestions, added: int) -> list[str]:

@@ -1,7 +1,8 @@
 import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import click
@@ -10,7 +11,7 @@ from ragas_action import pipeline
 from ragas_action.ci.context import CiContext
 from ragas_action.cli import options
 from ragas_action.cli.running import printed_reports
-from ragas_action.project import locate
+from ragas_action.project import Location, locate
 from ragas_action.report.candidates import Candidate, print_candidates, write_candidates
 from ragas_action.result.models import Result
 from ragas_action.score_tables import ScoreOptions
@@ -31,37 +32,42 @@ _COLUMNS = (
 def command(base: Path, heads: Sequence[Path], out: Path | None, **given: Sequence[str]) -> None:
     """Gate HEAD, and any more candidates, against BASE. Each is a result or a table of ragas scores."""
     location = locate("ragas.yml")
-    reports = pipeline.Reports(location, out) if heads[1:] else printed_reports(location, out)
-    own = [pipeline.Reports(location, reports.folder / "candidates" / str(n + 1)) for n in range(len(heads))]
-    names, paths = _names([base, *heads]), [base, *heads]
-    for each in [reports, *own]:
+    if len(heads) == 1:
+        reports = printed_reports(location, out)
+        result = _compared(location, reports.spare(base), reports.spare(heads[0]), given)
+        reports.deliver(result)
+    else:
+        result = _side_by_side(pipeline.Reports(location, out), [base, *heads], given)
+    sys.exit(result.exit_code)
+
+
+def _side_by_side(reports: pipeline.Reports, paths: list[Path], given: Mapping[str, Sequence[str]]) -> Result:
+    """Compare each later path with the first. The gravest result is returned, and has the top reports."""
+    base_name, *names = _names(paths)
+    folders = [reports.folder / "candidates" / str(number) for number in range(1, len(paths))]
+    own_reports = [pipeline.Reports(reports.location, folder) for folder in folders]
+    for each in [reports, *own_reports]:
         paths = [each.spare(path) for path in paths]
-    flags = [word for key, values in given.items() for value in values for word in (_flag(key), value)]
-
-    def compared(head: Path) -> Result:
-        again = shlex.join(["ragas-action", "compare", *map(location.relative, (paths[0], head)), *flags])
-
-        def work() -> Result:
-            ci = CiContext.from_env(os.environ)
-            return pipeline.compare(paths[0], head, ci, options=ScoreOptions(**given), command=again)
-
-        return pipeline.attempt(work, location, os.environ, again)
-
-    results = [compared(head) for head in paths[1:]]
-    gravest = max(results, key=lambda result: result.exit_code)
+    candidates = []
+    for name, head, own in zip(names, paths[1:], own_reports, strict=True):
+        result = _compared(reports.location, paths[0], head, given)
+        own.deliver(result)
+        candidates.append(Candidate(name, result, own.folder / "report.html"))
+    gravest = max((candidate.result for candidate in candidates), key=lambda result: result.exit_code)
     reports.deliver(gravest)
-    if heads[1:]:
-        candidates, page = [], reports.folder / "report.html"
-        for name, result, each in zip(names[1:], results, own, strict=True):
-            each.deliver(result)
-            candidates.append(Candidate(name, result, each.folder / "report.html"))
-        write_candidates(names[0], candidates, page)
-        print_candidates(names[0], candidates, page)
-    sys.exit(gravest.exit_code)
+    write_candidates(base_name, candidates, reports.folder / "report.html")
+    print_candidates(base_name, candidates, reports.folder / "report.html")
+    return gravest
 
 
-def _flag(key: str) -> str:
-    return f"--{key.replace('_', '-')}"
+def _compared(location: Location, base: Path, head: Path, given: Mapping[str, Sequence[str]]) -> Result:
+    words = ["ragas-action", "compare", location.relative(base), location.relative(head)]
+    for key, values in given.items():
+        for value in values:
+            words += [f"--{key.replace('_', '-')}", value]
+    again, ci = shlex.join(words), CiContext.from_env(os.environ)
+    work = partial(pipeline.compare, base, head, ci, options=ScoreOptions(**given), command=again)
+    return pipeline.attempt(work, location, os.environ, again)
 
 
 def _names(paths: list[Path]) -> list[str]:

@@ -1,11 +1,9 @@
-"""`ragas-action convert`."""
-
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ragas_action.cli.dataset_options import dataset_options, dataset_settings, describe, json_line
+from ragas_action.cli import options, output
 from ragas_action.dataset import load_dataset
 from ragas_action.dataset.column_names import FIELDS
 from ragas_action.rows import Row
@@ -13,16 +11,16 @@ from ragas_action.rows import Row
 
 @click.command("convert")
 @click.argument("file")
-@dataset_options
-def command(file: str, **options: Any) -> None:
+@options.dataset_section
+def command(file: str, **section: Any) -> None:
     """Print any dataset as JSONL under ragas's field names.
 
     What was taken for what goes to standard error.
     """
-    dataset = load_dataset(dataset_settings(file, options), Path(), has_target=False)
+    dataset = load_dataset(options.dataset_settings(file, section), Path(), has_target=False)
     for row in dataset.rows:
-        click.echo(json_line(_record(row)))
-    describe(dataset)
+        output.print_record(_record(row))
+    output.describe(dataset)
 
 
 def _record(row: Row) -> dict[str, Any]:

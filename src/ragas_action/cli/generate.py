@@ -1,17 +1,13 @@
-"""`ragas-action generate`."""
-
 import asyncio
 import os
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
 from ragas_action import console, text
-from ragas_action.cli import options
-from ragas_action.cli.progress import Progress
+from ragas_action.cli import options, output
 from ragas_action.dataset import write_dataset
 from ragas_action.documents.folders import find_documents, none_found, read_documents
 from ragas_action.generate.chunking import spread_passages
@@ -70,7 +66,7 @@ def command(
         return
     if needed.calls and judge.lacks_key:
         raise judge.missing_key()
-    with closing(Progress()) as progress:
+    with output.progress() as progress:
         generated = asyncio.run(generator.generate(count, lambda done: progress("Drafting", done, count)))
     check_new(out)
     write_dataset(out, generated.rows)

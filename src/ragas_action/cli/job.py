@@ -1,12 +1,10 @@
 import os
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import click
 
-from ragas_action.cli import options
-from ragas_action.cli.progress import Progress
+from ragas_action.cli import options, output
 from ragas_action.evalhub.job import run_job
 
 
@@ -15,6 +13,6 @@ from ragas_action.evalhub.job import run_job
 @options.out
 def command(spec: Path | None, out: Path | None) -> None:
     """Run an EvalHub JobSpec: SPEC, else EVALHUB_JOB_SPEC_PATH, else /meta/job.json."""
-    with closing(Progress()) as progress:
+    with output.progress() as progress:
         code = run_job(spec, out, os.environ, progress)
     sys.exit(code)

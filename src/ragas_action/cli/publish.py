@@ -1,5 +1,3 @@
-"""`ragas-action publish`."""
-
 import os
 from pathlib import Path
 

@@ -1,4 +1,5 @@
 import sys
+import webbrowser
 from pathlib import Path
 
 import click
@@ -53,8 +54,7 @@ def command(
     if failed:
         results = last_results(reports.folder)
         for result in results:
-            golden = {row.id for row in result.rows}
-            ids += tuple(row for row in rows_to_rerun(result) if row in golden and row not in ids)
+            ids += tuple(row_id for row_id in rows_to_rerun(result) if row_id not in ids)
         if results[0].error and not ids:
             raise click.UsageError("The last run could not evaluate, so run the whole set again.")
         if not (ids or tags):
@@ -76,7 +76,5 @@ def command(
     )
     result = running.run(reports, chosen, dataset)
     if opens:
-        import webbrowser
-
         webbrowser.open((reports.folder / "report.html").absolute().as_uri())
     sys.exit(result.exit_code)

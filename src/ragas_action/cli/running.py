@@ -3,9 +3,8 @@
 import os
 import shlex
 import signal
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import FrameType
@@ -13,9 +12,9 @@ from types import FrameType
 from ragas_action import console, pipeline
 from ragas_action.baseline import note_failure, record_baseline
 from ragas_action.ci.context import CiContext
-from ragas_action.cli.progress import Progress
+from ragas_action.cli import output
 from ragas_action.errors import BaselineError, CancelledError, UserError
-from ragas_action.pipeline import Reports, RunOptions, open_project
+from ragas_action.pipeline import Reports, RunOptions, Selection, open_project
 from ragas_action.project import Location
 from ragas_action.report import badge_svg, print_summary, trend_svg
 from ragas_action.result.io import read_result
@@ -32,19 +31,16 @@ def printed_reports(location: Location, out: Path | None = None, *, recording: b
 def run(reports: Reports, options: RunOptions, dataset: Path | None = None) -> Result:
     location = reports.location
     options = replace(options, baseline=reports.spare(options.baseline))
-    with closing(Progress()) as progress, _terminated_gently():
-        options = replace(options, command=_reproduction(location, dataset, options), progress=progress)
-        announce = reports.announce
+    options = replace(options, command=_reproduction(location, dataset, options))
+    reports = replace(reports, keep_old=options.selection is not None)
 
-        def after_progress(result: Result, folder: Path | None) -> None:
-            progress.close()
-            if announce:
-                announce(result, folder)
+    def evaluated() -> Result:
+        with output.progress() as progress:
+            project = reports.claim(open_project(location, os.environ, dataset))
+            return pipeline.evaluate(project, os.environ, replace(options, progress=progress))
 
-        reports = replace(reports, announce=after_progress, keep_old=options.selection is not None)
-        result = pipeline.run_and_report(
-            lambda: open_project(location, os.environ, dataset), os.environ, options, reports
-        )
+    with _terminated_gently():
+        result = pipeline.conclude(evaluated, reports, os.environ, options.command)
     if options.recording and result.error and result.error.stage != CancelledError.stage:
         note_failed_recording(location)
     return result
@@ -64,7 +60,8 @@ def merge(reports: Reports, results: Sequence[Path], baseline: Path | None = Non
 
 
 def record(location: Location, result: Result) -> None:
-    project, pictures = open_project(location, os.environ), {"badge.svg": badge_svg, "trend.svg": trend_svg}
+    project = open_project(location, os.environ)
+    pictures = {"badge.svg": badge_svg, "trend.svg": trend_svg}
     try:
         console.say(record_baseline(project, result, CiContext.from_env(os.environ), pictures))
     except BaselineError:
@@ -80,9 +77,6 @@ def note_failed_recording(location: Location) -> None:
 @contextmanager
 def _terminated_gently() -> Iterator[None]:
     """Take SIGTERM and a closed terminal like Ctrl-C, so that the application is stopped with us."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
     heeded = [end for end in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(end) != signal.SIG_IGN]
     before = {end: signal.signal(end, _interrupt) for end in heeded}
     try:
@@ -99,17 +93,22 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
 
 
 def _reproduction(location: Location, dataset: Path | None, options: RunOptions) -> str:
-    config, chosen = location.relative(location.path), options.selection
-    baseline = options.baseline if isinstance(options.baseline, Path) else None
+    """The command that repeats this run, from the top of the repository."""
+    words = ["ragas-action", "run"]
+    if (config := location.relative(location.path)) != "ragas.yml":
+        words += ["--config", config]
+    if location.label:
+        words += ["--name", location.label]
+    if dataset:
+        words += ["--dataset", location.relative(dataset)]
     # A report names no path outside the repository, and a file's bare name would not be found.
-    is_inside = baseline and baseline.resolve().is_relative_to(location.repository or location.root)
-    given: list[tuple[str, object]] = [
-        ("--config", config != "ragas.yml" and config),
-        ("--name", location.label),
-        ("--dataset", dataset and location.relative(dataset)),
-        ("--baseline", baseline and is_inside and location.relative(baseline)),
-    ]
-    if chosen:
-        given += [*(("--id", each) for each in chosen.ids), *(("--tag", tag) for tag in chosen.tags)]
-        given.append(("--limit", chosen.limit))
-    return shlex.join(["ragas-action", "run", *(str(word) for pair in given if pair[1] for word in pair)])
+    if isinstance(options.baseline, Path) and options.baseline.resolve().is_relative_to(location.top):
+        words += ["--baseline", location.relative(options.baseline)]
+    chosen = options.selection or Selection()
+    for row_id in chosen.ids:
+        words += ["--id", row_id]
+    for tag in chosen.tags:
+        words += ["--tag", tag]
+    if chosen.limit:
+        words += ["--limit", str(chosen.limit)]
+    return shlex.join(words)

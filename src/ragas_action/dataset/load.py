@@ -50,6 +50,8 @@ def load_dataset(settings: DatasetSettings, root: Path, *, has_target: bool) -> 
 
 def dataset_from(obj: object, settings: DatasetSettings, *, has_target: bool) -> Dataset:
     """From a DataFrame, a list of dicts, a dict of columns, or a dataset of ragas or Hugging Face."""
+    if isinstance(obj, Dataset):
+        return obj
     table = read_object(obj, read_options(f"the {type(obj).__name__}", settings))
     return dataset_of(_in_columns(table, settings), None, settings, has_target=has_target)
 

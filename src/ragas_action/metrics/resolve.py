@@ -71,14 +71,14 @@ def rubric_scale(levels: Iterable[str]) -> tuple[float, float] | None:
 
 
 def plan_metrics(config: Config) -> list[Metric]:
-    metrics = [_plan(name, settings) for name, settings in _with_suites_spelled_out(config).items()]
+    metrics = [_plan(name, settings) for name, settings in with_suites_spelled_out(config).items()]
     for metric in metrics:
         _check_limits(metric)
         _check_models(metric, config)
     return metrics
 
 
-def _with_suites_spelled_out(config: Config) -> dict[str, MetricSettings]:
+def with_suites_spelled_out(config: Config) -> dict[str, MetricSettings]:
     """The config's metrics, with each suite's members in its place. A metric's own settings win."""
     is_local = config.judge is not None and config.judge.is_local
     suites = {**SUITES, DEFAULT_SUITE: SUITES["local_rag_default" if is_local else "ragas_rag_default"]}

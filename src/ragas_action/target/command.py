@@ -4,7 +4,6 @@ import asyncio
 import re
 import shutil
 import subprocess
-import time
 from collections import defaultdict, deque
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
@@ -21,6 +20,8 @@ _PLAIN_PROGRAM = re.compile(r"\s*([\w./-]+)(?:[ \t]+(?![ \t(])|\s*$)")
 _NO_JSON_LINE = re.compile(r"""^(?:\{'id':| +"id":)""", re.MULTILINE)  # a printed dict, or indented JSON
 _LOG_KEYS = {"level", "levelname", "log.level", "severity", "logger", "msg", "event"}
 _SECONDS_OF_DOUBT = 10
+_MOST_SECONDS = 1e9
+"""A larger `seconds` is a timestamp."""
 
 
 class CommandProcess(Process[Reply]):
@@ -32,11 +33,11 @@ class CommandProcess(Process[Reply]):
         root: Path,
         env: Mapping[str, str],
         settings: TargetSettings,
-        responders: set[str],
+        responded: asyncio.Event,
     ) -> None:
-        """`responders` collects the rows that got a response, from this process and those before it."""
+        """`responded` is set by the first response, from this process or one before it."""
         super().__init__(argv, root, env, settings.timeout)
-        self._line_by_line, self._responders = settings.line_by_line, responders
+        self._line_by_line, self._responded = settings.line_by_line, responded
         self._sent: dict[str, Payload] = {}
         self._held: dict[str, Reply | CallFailed] = {}
         """Replies without a response. They may be logs, so they count only if nothing better follows."""
@@ -52,9 +53,12 @@ class CommandProcess(Process[Reply]):
         self.send(payload)
         return await answered
 
-    def take(self, record: dict[str, Any]) -> bool:
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
         if not self._line_by_line:
-            self.close_input()  # or the turn that follows this answer would join the same batch
+            self.close_input()  # its batch is the rows that were asked while it started
+
+    def take(self, record: dict[str, Any]) -> bool:
         row_id = _id_of(record)
         if row_id not in self.waiting:
             if "response" in record and row_id not in self._sent:
@@ -74,27 +78,21 @@ class CommandProcess(Process[Reply]):
             return False
         responds = answer.response is not None or answer.messages is not None
         if responds:
-            self._responders.add(row_id)
+            self._responded.set()
         self._enter(row_id, Reply(row_id, answer, seconds), responds or self._line_by_line)
         return True
 
     def at_work_on(self, key: Hashable) -> bool:
         return key == next(iter(self.waiting))
 
-    def tick(self, now: float) -> None:
-        # Logs, or answers in the wrong shape? The end of its input will show which.
-        is_in_doubt = self._held and len(self._held) == len(self.waiting) and not self.has_answered
-        if not self._line_by_line or (is_in_doubt and now - self.last_progress > _SECONDS_OF_DOUBT):
-            self.close_input()
-
     def give_up(self, failure: str, output: str, *, timed_out: bool = False) -> None:
         held, self._held = self._held, {}
         for row_id, reply in held.items():
             # From an application that gives responses, passages alone were a log on the way to one.
             is_log = isinstance(reply, Reply) and reply.answer and reply.answer.tool_calls is None
-            if isinstance(reply, CallFailed) and self._line_by_line and not self._responders:
+            if isinstance(reply, CallFailed) and self._line_by_line and not self._responded.is_set():
                 reply.attempts = 1  # it has never answered, and each attempt would wait as long
-            if not (self._responders and is_log):
+            if not (is_log and self._responded.is_set()):
                 self.settle(row_id, reply)
         if not (self._hint or self.has_answered):
             if _NO_JSON_LINE.search(output):
@@ -104,23 +102,32 @@ class CommandProcess(Process[Reply]):
         super().give_up(failure + self._hint, output, timed_out=timed_out)
 
     def _enter(self, row_id: str, outcome: Reply | CallFailed, is_final: bool) -> None:
-        if is_final or row_id not in self._held:
-            self.last_progress = time.monotonic()
         if is_final:
             self.has_answered = True
             self._held.pop(row_id, None)
             self.settle(row_id, outcome)
-        elif isinstance(outcome, Reply) or not isinstance(self._held.get(row_id), Reply):
+        elif row_id not in self._held:
             self._held[row_id] = outcome
+            self.restart_clock()
+            if len(self._held) == len(self.waiting):
+                self.loop.call_later(_SECONDS_OF_DOUBT, self._end_doubt)
+        elif isinstance(outcome, Reply) or isinstance(self._held[row_id], CallFailed):
+            self._held[row_id] = outcome
+
+    def _end_doubt(self) -> None:
+        """If it has printed only logs, or answers in the wrong shape, end its input to see which."""
+        if not self.has_answered:
+            self.close_input()
 
     def _seconds(self, row_id: str, own: Any) -> float | None:
         """A row's latency: its `own` figure, or the time since the last answer while they come in order."""
-        self._in_order &= row_id in self._held or row_id == self._due.popleft()
-        if isinstance(own, int | float) and 0 <= own < 1e9:
+        if row_id not in self._held and row_id != self._due.popleft():
+            self._in_order = False
+        if isinstance(own, int | float) and 0 <= own < _MOST_SECONDS:
             return float(own)
         # The time to the first answer holds the start-up.
         is_warm = self.has_answered or any(other != row_id for other in self._held)
-        return time.monotonic() - self.last_progress if self._in_order and is_warm else None
+        return self.loop.time() - self.last_progress if self._in_order and is_warm else None
 
 
 class CommandTarget(Target):
@@ -128,8 +135,8 @@ class CommandTarget(Target):
         assert settings.command
         argv = [_shell_for(settings.command, root, env), "-c", settings.command]
         self.stays_alive = settings.line_by_line
-        responders: set[str] = set()
-        self._process = KeptAlive(lambda: CommandProcess(argv, root, env, settings, responders))
+        responded = asyncio.Event()
+        self._process = KeptAlive(lambda: CommandProcess(argv, root, env, settings, responded))
         self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """An answer names only its row, so a row's samples cannot be asked at once."""
 

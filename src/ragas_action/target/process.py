@@ -2,24 +2,25 @@
 
 import asyncio
 import json
-import math
 import os
 import signal
-import time
+import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Hashable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 from ragas_action.errors import TargetError
 from ragas_action.plumbing.embedded_json import objects_in
-from ragas_action.target.reply import MAX_REPLY_BYTES, OUTPUT_LIMIT, TOO_LARGE, CallFailed, Interrupted
+from ragas_action.target.reply import MAX_REPLY_BYTES, OUTPUT_LIMIT, TOO_LARGE, CallFailed, Interrupted, last
 
 T = TypeVar("T")
 _STDIN, _STDOUT = 0, 1
-_TICK = 0.01
-"""Seconds between two looks at the clocks."""
+_KEPT_BYTES = 8 * OUTPUT_LIMIT
+"""More than the characters that are shown can take up."""
+_SECONDS_TO_DRAIN = 0.2
+"""After its exit, for the rest of its output, if a process that it started holds the pipes open."""
 _SECONDS_TO_FINISH = 2
 """After the end of its input, for flushing its own caches and traces."""
 _SECONDS_TO_TERMINATE = 1
@@ -32,28 +33,24 @@ class Output:
     def __init__(self, take: Callable[[dict[str, Any]], bool]) -> None:
         """`take` says whether an object belonged to the protocol."""
         self._take = take
-        self._line = bytearray()
         self._printed = b""
-
-    @property
-    def line_size(self) -> int:
-        return len(self._line)
+        self.open_line = bytearray()
 
     @property
     def printed(self) -> str:
-        return (self._printed + self._line[-4 * OUTPUT_LIMIT :]).decode(errors="replace")
+        return self._printed.decode(errors="replace")
 
     def add(self, stdout: bytes) -> None:
-        self._line += stdout
+        self.open_line += stdout
         if b"\n" in stdout:
-            *whole, self._line = self._line.split(b"\n")
+            *whole, self.open_line = self.open_line.split(b"\n")
             for line in filter(None, whole):
                 taken = [self._take(found) for found in objects_in(line.decode(errors="replace"))]
                 if not any(taken):
                     self.keep(line + b"\n")
 
     def keep(self, printed: bytes | bytearray) -> None:
-        self._printed = (self._printed + printed)[-8 * OUTPUT_LIMIT :]
+        self._printed = (self._printed + printed)[-_KEPT_BYTES:]
 
 
 class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
@@ -63,20 +60,17 @@ class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
     """
 
     def __init__(self, argv: Sequence[str], root: Path, env: Mapping[str, str], timeout: float) -> None:
-        self.timeout = timeout
+        self.loop, self.timeout = asyncio.get_running_loop(), timeout
         self.output = Output(self.take)
         self.waiting: dict[Hashable, asyncio.Future[T]] = {}
-        self.last_progress = time.monotonic()
+        self.last_progress = self.loop.time()
         self.has_answered = False
         self.is_usable = True
         """False once it takes no more input."""
-
         self._stdin: asyncio.WriteTransport | None = None
         self._unsent = bytearray()
-        """What was sent before the process had started."""
-        self._exited = asyncio.Event()
-        self._last_print = 0.0
-        self._stop_at = math.inf
+        self._alarm: asyncio.TimerHandle | None = None
+        self._is_over, self._has_exited = asyncio.Event(), asyncio.Event()
         self._life = asyncio.create_task(self._live(argv, root, env))
 
     @abstractmethod
@@ -87,29 +81,15 @@ class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
     def at_work_on(self, key: Hashable) -> bool:
         """Whether a waiting call may be what crashed or hung the process."""
 
-    def tick(self, now: float) -> None:
-        """Called many times a second, after all that was printed by `now` has been read."""
-
     def expect(self, key: Hashable) -> asyncio.Future[T]:
-        if not self.waiting:
-            self.last_progress = time.monotonic()
         self.waiting[key] = asyncio.Future()
+        if len(self.waiting) == 1:
+            self.restart_clock()
         return self.waiting[key]
-
-    def send(self, message: Mapping[str, Any]) -> None:
-        line = json.dumps(message).encode() + b"\n"
-        if self._stdin is None:
-            self._unsent += line
-        elif not self._stdin.is_closing():  # if it has stopped reading, its answers or its exit say the rest
-            self._stdin.write(line)
-
-    def close_input(self) -> None:
-        self.is_usable = False
-        if self._stdin:
-            self._stdin.close()
 
     def settle(self, key: Hashable, outcome: T | Exception) -> None:
         future = self.waiting.pop(key)
+        self.restart_clock()
         if future.cancelled():
             return
         if isinstance(outcome, Exception):
@@ -117,12 +97,34 @@ class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
         else:
             future.set_result(outcome)
 
+    def restart_clock(self) -> None:
+        """Give the process `timeout` for its next answer, or a moment to exit if it will never owe one."""
+        self.last_progress = self.loop.time()
+        if self._alarm:
+            self._alarm.cancel()
+        if self.waiting:
+            self._alarm = self.loop.call_later(self.timeout, self._time_out)
+        elif not self.is_usable:
+            self._alarm = self.loop.call_later(_SECONDS_TO_FINISH, self._is_over.set)
+
+    def send(self, message: Mapping[str, Any]) -> None:
+        self._unsent += json.dumps(message).encode() + b"\n"
+        self._flush()
+
+    def close_input(self) -> None:
+        if self.is_usable:
+            self.is_usable = False
+            self._flush()
+            if not self.waiting:
+                self.restart_clock()
+
     def give_up(self, failure: str, output: str, *, timed_out: bool = False) -> None:
         """Fail every call that still waits, and end the process."""
-        self.is_usable, self._stop_at = False, 0
+        self.is_usable = False
+        self._is_over.set()
         attempts = 3 if self.has_answered and not timed_out else 2
-        shown = CallFailed(failure, output).output
-        blamed = {key for key in self.waiting if self.at_work_on(key)} if self.has_answered else None
+        shown = last(output)
+        blamed = {key for key in self.waiting if self.has_answered and self.at_work_on(key)}
         for key in list(self.waiting):
             kind = Interrupted if blamed and key not in blamed else CallFailed
             self.settle(key, kind(failure, shown, attempts=attempts, timed_out=timed_out, ended_process=True))
@@ -132,28 +134,47 @@ class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
         self.close_input()
         await asyncio.shield(self._life)
 
-    async def kill(self) -> None:
-        self.give_up("the application was stopped", "")
-        await asyncio.shield(self._life)
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._child = cast(asyncio.SubprocessTransport, transport)
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self._last_print = time.monotonic()
         if fd == _STDOUT:
             self.output.add(data)
         else:
             self.output.keep(data)
+        if len(self.output.open_line) > MAX_REPLY_BYTES:
+            self.give_up(TOO_LARGE, "")
 
     def process_exited(self) -> None:
-        self._exited.set()
+        self._has_exited.set()
+        self.loop.call_later(_SECONDS_TO_DRAIN, self.connection_lost, None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        """Called when the process has exited and all its output has been read."""
+        code = self._child.get_returncode() or 0
+        ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+        self.output.add(b"\n")  # its last line may lack one
+        self.give_up(f"the application {ending} before answering", self.output.printed)
+
+    def _time_out(self) -> None:
+        self.output.add(b"\n")
+        failure = f"the application gave no answer for {self.timeout:g} s (target.timeout)"
+        self.give_up(failure, self.output.printed, timed_out=True)
+
+    def _flush(self) -> None:
+        """Write what was sent, once the process has started. If it has stopped reading, its exit says why."""
+        if self._stdin and not self._stdin.is_closing():
+            self._stdin.write(bytes(self._unsent))
+            self._unsent.clear()
+            if not self.is_usable:
+                self._stdin.close()
 
     async def _live(self, argv: Sequence[str], root: Path, env: Mapping[str, str]) -> None:
-        """Start the process, watch it, and leave nothing of it running."""
+        """Start the process, wait until it is no longer wanted, and leave nothing of it running."""
         # Python holds back what it prints to a pipe, which would look like a hang.
         env = {"PYTHONUNBUFFERED": "1", **env}
         try:
-            child, _ = await asyncio.get_running_loop().subprocess_exec(
-                lambda: self, *argv, cwd=root, env=env, start_new_session=True
-            )
+            await self.loop.subprocess_exec(lambda: self, *argv, cwd=root, env=env, start_new_session=True)
         except OSError as error:
             what = f"It cannot be started: {error.strerror}."
             fix = "Check that it is a program that this machine can run."
@@ -161,72 +182,39 @@ class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
             for key in list(self.waiting):
                 self.settle(key, TargetError(what, where=argv[0], fix=fix))
             return
-        try:
-            async with _ended_with_us(child):
-                self._stdin = cast(asyncio.WriteTransport, child.get_pipe_transport(_STDIN))
-                self._stdin.write(self._unsent)
-                self._unsent.clear()
-                if not self.is_usable:
-                    self._stdin.close()
-                while time.monotonic() < self._stop_at:
-                    await self._watch(child)
-                _signal(child, signal.SIGTERM)
+        with _guard_of(self._child.get_pid()) as guard:
+            try:
+                self._stdin = cast(asyncio.WriteTransport, self._child.get_pipe_transport(_STDIN))
+                self._flush()
+                await self._is_over.wait()
+                self._signal(signal.SIGTERM)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._exited.wait(), _SECONDS_TO_TERMINATE)
-        finally:
-            _signal(child, signal.SIGKILL)
-            await self._exited.wait()
-            child.close()
-            self.give_up("the application was stopped", "")
+                    await asyncio.wait_for(self._has_exited.wait(), _SECONDS_TO_TERMINATE)
+            finally:
+                self._signal(signal.SIGKILL)
+                guard.kill()
+                await self._has_exited.wait()
+                self._child.close()
 
-    async def _watch(self, child: asyncio.SubprocessTransport) -> None:
-        """Wait for one tick, and give up if the process had by then exited, hung or printed too much."""
-        # Both are noted before the pause, in which the loop reads every answer that was already written.
-        now, exit_code = time.monotonic(), child.get_returncode()
-        await asyncio.sleep(_TICK)
-        self.tick(now)
-        if self.output.line_size > MAX_REPLY_BYTES:
-            self.give_up(TOO_LARGE, "")
-        elif exit_code is not None and self._last_print < now:
-            self.output.add(b"\n")
-            ending = (
-                f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with code {exit_code}"
-            )
-            self.give_up(f"the application {ending} before answering", self.output.printed)
-        elif self.waiting and now - self.last_progress > self.timeout:
-            self.output.add(b"\n")
-            failure = f"the application gave no answer for {self.timeout:g} s (target.timeout)"
-            self.give_up(failure, self.output.printed, timed_out=True)
-        if not (self.is_usable or self.waiting):
-            self._stop_at = min(self._stop_at, time.monotonic() + _SECONDS_TO_FINISH)
+    def _signal(self, number: int) -> None:
+        """Send a signal to the process and to all that it started."""
+        with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies
+            os.killpg(self._child.get_pid(), number)
 
 
-@asynccontextmanager
-async def _ended_with_us(child: asyncio.SubprocessTransport) -> AsyncIterator[None]:
-    """End the child and all that it started if we are killed, so that it stops calling its model.
+def _guard_of(group: int) -> subprocess.Popen[bytes]:
+    """Start a shell that ends the process group if we are killed, so that it stops calling its model.
 
-    No code of ours runs after SIGKILL. But the system then closes our pipes, and a shell waits for that.
+    No code of ours runs after SIGKILL. But the system then closes our pipes, and the shell waits for that.
     """
-    guard = await asyncio.create_subprocess_exec(
-        *("/bin/sh", "-c", _GUARD, str(child.get_pid())),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.DEVNULL,
-        stderr=asyncio.subprocess.DEVNULL,
+    return subprocess.Popen(
+        ["/bin/sh", "-c", _GUARD, str(group)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
         env={"PATH": os.defpath},
         start_new_session=True,
     )
-    try:
-        yield
-    finally:
-        with suppress(ProcessLookupError):
-            guard.kill()
-        await guard.wait()
-
-
-def _signal(child: asyncio.SubprocessTransport, number: int) -> None:
-    """Send a signal to the process and to all that it started."""
-    with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies
-        os.killpg(child.get_pid(), number)
 
 
 P = TypeVar("P", bound=Process[Any])
@@ -249,4 +237,6 @@ class KeptAlive(Generic[P]):
 
     async def stop(self, *, kill: bool = False) -> None:
         if self._process:
-            await (self._process.kill() if kill else self._process.finish())
+            if kill:
+                self._process.give_up("the application was stopped", "")
+            await self._process.finish()

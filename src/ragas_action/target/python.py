@@ -3,7 +3,6 @@
 import asyncio
 import shlex
 import shutil
-import time
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
@@ -14,7 +13,7 @@ from ragas_action.errors import TargetError
 from ragas_action.rows import Answer
 from ragas_action.target.base import Payload, Target
 from ragas_action.target.process import KeptAlive, Process
-from ragas_action.target.reply import CallFailed, Interrupted, Reply, read_answer
+from ragas_action.target.reply import CallFailed, Reply, read_answer
 from ragas_action.target.stream import events_of, joined, last_reply, named, read_stream, text_of
 
 _READY = "ready"
@@ -45,10 +44,10 @@ class FunctionProcess(Process[dict[str, Any]]):
 
     def __init__(self, argv: Sequence[str], root: Path, env: Mapping[str, str], timeout: float) -> None:
         super().__init__(argv, root, env, timeout)
-        self._free_threads = int(argv[-1])
+        self._free_threads = int(argv[-1])  # the concurrency, which `shim_command` puts last
         """Those that no hung call holds."""
         self._numbers = count()
-        self._started: dict[Hashable, float] = {}
+        self._running: dict[Hashable, asyncio.TimerHandle] = {}
         self._ready = self.expect(_READY)
         self._ready.add_done_callback(lambda ready: ready.exception())  # no caller may be left to hear it
 
@@ -68,7 +67,6 @@ class FunctionProcess(Process[dict[str, Any]]):
         event, number = record.get("shim"), record.get("call")
         if event is None:
             return False
-        self.last_progress = time.monotonic()
         if event == "unusable":
             self.give_up(record["failure"], record["output"])
         elif event == _READY and _READY in self.waiting:
@@ -76,37 +74,26 @@ class FunctionProcess(Process[dict[str, Any]]):
         elif number not in self.waiting:
             self._free_threads += 1  # a call that had timed out
         elif event == "started":
-            self._started[number] = self.last_progress
+            self._running[number] = self.loop.call_later(self.timeout, self._give_up_on, number)
         else:
-            del self._started[number]
+            self._running.pop(number).cancel()
             self.has_answered = True
-            self.settle(
-                number, record if event == "answered" else CallFailed(record["failure"], record["output"])
-            )
+            outcome = record if event == "answered" else CallFailed(record["failure"], record["output"])
+            self.settle(number, outcome)
+        self.restart_clock()
         return True
 
     def at_work_on(self, key: Hashable) -> bool:
-        return key in self._started
+        return key in self._running
 
-    def tick(self, now: float) -> None:
-        late = [number for number, start in self._started.items() if now - start > self.timeout]
-        self._free_threads -= len(late)
-        for number in late:
-            del self._started[number]
-            self.last_progress = now
-            if number in self.waiting:
-                failure = f"the function did not return within {self.timeout:g} s (target.timeout)"
-                is_last = not self._free_threads
-                self.settle(
-                    number,
-                    CallFailed(
-                        failure, self.output.printed, attempts=2, timed_out=True, ended_process=is_last
-                    ),
-                )
+    def _give_up_on(self, number: Hashable) -> None:
+        """Fail a call that hangs. If it holds the last free thread, end the process."""
+        failure = f"the function did not return within {self.timeout:g} s (target.timeout)"
+        self._free_threads -= 1
         if not self._free_threads:
-            for number in list(self.waiting):
-                self.settle(number, Interrupted("the function's earlier calls never returned"))
-            self.give_up("", "")
+            self.give_up(failure, self.output.printed, timed_out=True)
+        elif number in self.waiting:
+            self.settle(number, CallFailed(failure, self.output.printed, attempts=2, timed_out=True))
 
 
 class PythonTarget(Target):

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from ragas_action.report import write_page
+from ragas_action.report import Report
+from ragas_action.report.html import write_page
 from ragas_action.result.rows import Cell, Evidence
 from tests.report import stories
 from tests.rigs.test_report_page import QUIET
@@ -65,7 +66,7 @@ def busy_seconds(devtools):
 
 def measure(browser, result, path):
     start = time.process_time()
-    write_page(result, path)
+    write_page(Report(result), path)
     print(f"  {path.stat().st_size / 1e6:.1f} MB, written in {time.process_time() - start:.1f} s of CPU")
     page = browser.new_page(offline=True)
     devtools = page.context.new_cdp_session(page)

@@ -15,7 +15,7 @@ _FORMULA = r"\s*[=+\-@＝＋－＠]"
 
 def printable(text: str) -> str:
     """The text with a space for each control character but the tab and the line feed."""
-    return _UNPRINTABLE.sub(" ", text)
+    return text if text.isprintable() else _UNPRINTABLE.sub(" ", text)  # the test is the quicker
 
 
 def line(text: str, most: int = LONGEST_SENTENCE) -> str:

@@ -13,23 +13,28 @@ function stored(part, at) {
   return JSON.parse(lines[part][at] || "null");
 }
 
-const textOf = ({ text }) => (typeof text === "number" ? stored("passages", text) : text);
+// A row's sections and their items are stored as lists of their fields, and a passage as its line among the passages.
+const toItem = ([text, label, note, ok, marks]) =>
+  ({ text: typeof text === "number" ? stored("passages", text) : text, label, note, ok, marks });
+const toSection = ([title, now, before, same, kind]) => ({ title, now: now.map(toItem), before: before.map(toItem), same, kind });
+const sectionsOf = (part, row) => stored(part, row.at)?.map(toSection);
+
 const tone = ({ ok }) => (ok == null ? "" : ok ? "better" : "worse");
 
 // `change` is the element for the words that only this side has.
 function sentence(item, change) {
-  const text = textOf(item);
+  const text = item.text;
   const label = item.label && html("b", { class: tone(item) }, item.label, text && ": ");
   const note = item.note && soft(text || item.label ? " · " : "", item.note);
-  return html("p", { class: "text" }, label, marked(text, item.marks ?? [], change), note);
+  return html("p", { class: "text" }, label, marked(text, item.marks, change), note);
 }
 
 // A long passage starts folded, unless that could hide its marks. Only its button unfolds it, so its text can be selected.
 function passage(item, change) {
   const tag = item.label && html("span", { class: `tag ${tone(item)}` }, item.label);
-  const text = textOf(item);
-  if (item.marks || text.length < 2 * FOLDED_LENGTH) {
-    return html("li", { class: "text" }, tag, text ? marked(text, item.marks ?? [], change) : soft(item.note));
+  const text = item.text;
+  if (item.marks.length || text.length < 2 * FOLDED_LENGTH) {
+    return html("li", { class: "text" }, tag, text ? marked(text, item.marks, change) : soft(item.note));
   }
   const start = `${[...text].slice(0, FOLDED_LENGTH).join("").replace(/\s+/g, " ")}…`;
   const shown = html("span", {}, start);
@@ -45,15 +50,15 @@ function passage(item, change) {
 
 function content(kind, items, change) {
   if (kind === "passages") return html("ol", { class: "passages" }, items.map((item) => passage(item, change)));
-  if (kind === "command") return html("code", {}, textOf(items[0]));
+  if (kind === "command") return html("code", {}, items[0].text);
   return items.map((item) => sentence(item, change));
 }
 
-function section({ title, kind, now = [], before, same }) {
+function section({ title, kind, now, before, same }) {
   const side = (name, items, change) =>
-    html("div", { class: before ? "side" : "side wide" }, name && html("h5", {}, name), content(kind, items, change));
-  const sides = before ? [side("Baseline", before, "del"), side("This run", now, "ins")] : side(same && "Same in both", now);
-  return [html("h4", {}, breakable(title ?? "")), sides];
+    html("div", { class: before.length ? "side" : "side wide" }, name && html("h5", {}, name), content(kind, items, change));
+  const sides = before.length ? [side("Baseline", before, "del"), side("This run", now, "ins")] : side(same && "Same in both", now);
+  return [html("h4", {}, breakable(title)), sides];
 }
 
 function leftOut(row, what) {
@@ -62,7 +67,7 @@ function leftOut(row, what) {
 }
 
 function detail(row) {
-  const [answers, evidence] = [stored("answers", row.at), stored("evidence", row.at)];
+  const [answers, evidence] = [sectionsOf("answers", row), sectionsOf("evidence", row)];
   const missing = !evidence && leftOut(row, answers ? "passages and reasons" : "answer, passages and reasons");
   return html("div", { class: "detail" }, answers?.map(section), evidence?.map(section), missing);
 }

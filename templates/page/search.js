@@ -17,9 +17,9 @@ const termsOf = (search) => folded(search).split(/\s+/).filter(Boolean);
 
 // A row's text on both sides, less its passages and reasons.
 function textsOf(row) {
-  const sections = stored("answers", row.at)?.slice(1) ?? [];
-  const items = sections.flatMap(({ now = [], before = [] }) => [...now, ...before]);
-  return [row.question, ...items.map(textOf), row.id, ...row.tags];
+  const sections = sectionsOf("answers", row)?.slice(1) ?? [];
+  const items = sections.flatMap(({ now, before }) => [...now, ...before]);
+  return [row.question, ...items.map(({ text }) => text), row.id, ...row.tags];
 }
 
 const holds = (row, term) => (row.folded ??= folded(textsOf(row).join("\n"))).includes(term);

@@ -75,8 +75,7 @@ def test_an_id_and_scores_are_enough(key):
 
 def test_our_own_tables_are_read_back():
     result = read_scores(FRAME.assign(pages=3))
-    with Path("rows.csv").open("w", newline="") as file:
-        write_rows(result, file)
+    write_rows(result, Path("rows.csv"))
     for source in (Path("rows.csv"), result.to_pandas()):
         again = read_scores(source)
         assert (again.metrics, scores(again)) == (result.metrics, scores(result))
@@ -153,8 +152,7 @@ def test_a_column_that_the_comparison_does_not_need_cannot_stop_it():
 
 def test_rows_csv_takes_its_directions_from_the_result_beside_it():
     result = read("id,wordy\n1,0.5\n", lower_is_better=["wordy"])
-    with Path("rows.csv").open("w", newline="") as file:
-        write_rows(result, file)
+    write_rows(result, Path("rows.csv"))
     assert "--lower-is-better wordy" in refusal(read_scores, Path("rows.csv"))
     write_result(result, Path("result.json"))
     assert read_scores(Path("rows.csv")).metrics["wordy"].lower_is_better

@@ -5,7 +5,7 @@ import pytest
 
 from ragas_action.config.gate import GateSettings, Limits, ResourceLimits
 from ragas_action.privacy import withhold_text
-from ragas_action.report import Links, render_comment
+from ragas_action.report import Links, Report, render_comment
 from ragas_action.report.verdict import headline
 from ragas_action.result.findings import Findings, Move
 from ragas_action.result.metrics import MetricResult, ResourceResult
@@ -19,8 +19,8 @@ from tests.report.stories import changed, decided, row, rows
 BLOB = "https://git.test/o/r/blob/abc"
 
 
-def read(result, **options):
-    return Page(render_comment(result, **options)).text
+def read(result, accepted=None, **options):
+    return Page(render_comment(Report(result, accepted=accepted), **options)).text
 
 
 def blocked(head, base, **run):
@@ -29,7 +29,7 @@ def blocked(head, base, **run):
 
 
 def first_line(result, **options):
-    return render_comment(result, **options).splitlines()[0]
+    return render_comment(Report(result), **options).splitlines()[0]
 
 
 def test_a_failure_names_the_cause_of_its_worst_row():
@@ -141,14 +141,14 @@ def test_a_baseline_without_its_text_cannot_show_that_passages_are_gone():
 
 def test_rows_link_to_their_line():
     result = blocked(rows({2: "retrieval"}, 3), rows(count=3), dataset="evals/my set (1).csv")
-    links = Page(render_comment(result, links=Links(BLOB))).links
+    links = Page(render_comment(Report(result, links=Links(BLOB)))).links
     assert links == [f"{BLOB}/evals/my%20set%20%281%29.csv?plain=1#L3"]
 
 
 @pytest.mark.parametrize("dataset", ["../../../../other/repo", "/etc/x", None])
 def test_a_dataset_outside_the_repository_gets_no_link(dataset):
     result = blocked(rows({2: "retrieval"}, 3), rows(count=3), dataset=dataset)
-    assert Page(render_comment(result, links=Links(BLOB))).links == []
+    assert Page(render_comment(Report(result, links=Links(BLOB)))).links == []
 
 
 def test_with_no_target_and_no_changed_answer_the_first_line_says_so():
@@ -182,7 +182,7 @@ def test_an_error_shows_no_partial_score():
     }
     result = decided([row(n, **refused) for n in range(9)] + rows({20: "retrieval"})[9:], rows(), "error")
     page = Page(
-        render_comment(result.replace(error=Problem(stage="judge", what="Too few scores.", row="q0")))
+        render_comment(Report(result.replace(error=Problem(stage="judge", what="Too few scores.", row="q0"))))
     )
     assert page.text.startswith("🛑 Could not evaluate")
     assert "ragas-action run --id q0" in page.text
@@ -241,7 +241,9 @@ def test_the_comment_fits_by_dropping_detail_and_never_the_verdict(limit):
     result = stories.failing()
     wordy = result.rows[0].model_copy(update={"user_input": "😀<" * 5000, "response": "<é> " * 5000})
     many = [wordy.model_copy(update={"id": f"q{number}"}) for number in range(300)]
-    comment = render_comment(result.model_copy(update={"rows": many, "notes": ["<" * 999] * 99}), limit=limit)
+    comment = render_comment(
+        Report(result.model_copy(update={"rows": many, "notes": ["<" * 999] * 99})), limit=limit
+    )
     assert len(comment.encode()) <= limit
     assert Page(comment).text.startswith(f"❌ {headline(result)[:30]}")
     assert comment.count("<details") == comment.count("</details>")
@@ -328,7 +330,7 @@ def test_a_drop_that_did_not_show_in_every_rerun_says_so():
 
 
 def test_a_trade_off_shows_both_lists():
-    comment = render_comment(stories.trade_off())
+    comment = render_comment(Report(stories.trade_off()))
     assert "**2 questions got worse.**" in comment
     assert "<details open><summary>3 questions got better" in comment
 

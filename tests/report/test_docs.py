@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 from typing import get_args
 
-from ragas_action.report import check_template, render_comment
+from ragas_action.report import Report, check_template, render_comment
 from ragas_action.report.templates import COMMENT, environment
 from ragas_action.report.view import View
 from tests.report import stories
@@ -24,5 +24,5 @@ def test_the_example_template_works(tmp_path):
     path = tmp_path / "example.j2"
     path.write_text(re.search(r"```jinja\n(.*?)```", PAGE, re.S)[1])
     check_template(path)
-    comment = render_comment(stories.failing(), template=path)
+    comment = render_comment(Report(stories.failing()), template=path)
     assert "before you change a limit.\n\n<sub>" in comment

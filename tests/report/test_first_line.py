@@ -6,8 +6,7 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 
-from ragas_action.report import Links, render_comment
-from ragas_action.report.ranking import Ranking
+from ragas_action.report import Report, render_comment
 from ragas_action.report.view import Detail, build_view
 from tests.gate.stories import app, gated, recorded
 from tests.gate.test_properties import changes
@@ -18,7 +17,7 @@ FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 def view_of(result):
     result = result.replace(baseline=BASELINE)
-    return build_view(result, Ranking(result), Detail(rows=99), Links())
+    return build_view(Report(result), Detail(rows=99))
 
 
 @settings(max_examples=150)
@@ -47,7 +46,7 @@ def test_an_unchanged_noisy_application_gets_a_few_lines_and_no_question(seed):
 
     baseline = recorded(app([score() for _ in range(50)]), answer=score)
     result = gated(app([score() for _ in range(50)]), baseline, score)
-    comment = render_comment(result.replace(baseline=BASELINE))
+    comment = render_comment(Report(result.replace(baseline=BASELINE)))
 
     assert comment.startswith("### ✅ Passed: no significant drop.")
     assert "Question" not in comment

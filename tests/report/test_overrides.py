@@ -1,7 +1,7 @@
 import pytest
 
 from ragas_action.errors import ConfigError
-from ragas_action.report import check_template, render_comment
+from ragas_action.report import Report, check_template, render_comment
 from ragas_action.report.templates import COMMENT, TEMPLATES
 from tests.report import stories
 from tests.report.github_markdown import Page
@@ -22,7 +22,7 @@ def template(tmp_path):
 def test_one_block_is_replaced_and_the_rest_stays(template):
     path = template(EXTENDS + "{% block footer %}Ask the search team. {{ super() }}{% endblock %}")
     check_template(path)
-    comment = render_comment(stories.failing(), template=path)
+    comment = render_comment(Report(stories.failing()), template=path)
     assert comment.startswith("### ❌ Blocked")
     assert "Ask the search team. <sub>40 rows" in comment
 
@@ -30,7 +30,7 @@ def test_one_block_is_replaced_and_the_rest_stays(template):
 def test_the_blocks_that_change_places_can_be_replaced(template):
     path = template(EXTENDS + "{% block rows %}ROWS{% endblock %}{% block application %}APP{% endblock %}")
     for story in (stories.failing, stories.passing, stories.costly):
-        comment = render_comment(story(), template=path)
+        comment = render_comment(Report(story()), template=path)
         assert (comment.count("ROWS"), comment.count("APP"), comment.count("Answer now")) == (1, 1, 0)
 
 
@@ -38,7 +38,7 @@ def test_a_whole_replacement_gets_values_that_are_already_safe(template):
     path = template("{{ reason | safe }}{% for m in metrics %} {{ m.name }}={{ m.current }}{% endfor %}")
     check_template(path)
     result = stories.failing().model_copy(update={"reason": "<img src=x> @octocat"})
-    page = Page(render_comment(result, template=path))
+    page = Page(render_comment(Report(result), template=path))
     assert page.text.startswith("<img src=x> @octocat faithfulness=0.90")
     assert (page.tags, page.linked_later()) == (["p", "/p"], [])
 
@@ -66,7 +66,7 @@ def test_a_whole_replacement_gets_values_that_are_already_safe(template):
 )
 def test_ordinary_jinja_is_accepted(template, text):
     check_template(template(text))
-    assert "was not used" not in render_comment(stories.changed_test(), template=template(text))
+    assert "was not used" not in render_comment(Report(stories.changed_test()), template=template(text))
 
 
 @pytest.mark.parametrize(
@@ -106,6 +106,6 @@ def test_a_missing_template_is_refused(tmp_path):
     ],
 )
 def test_a_template_that_fails_late_loses_neither_report_nor_verdict(template, text):
-    comment = render_comment(stories.failing(), template=template(text))
-    assert comment.startswith(render_comment(stories.failing()))
+    comment = render_comment(Report(stories.failing()), template=template(text))
+    assert comment.startswith(render_comment(Report(stories.failing())))
     assert "The template mine.j2 was not used" in comment

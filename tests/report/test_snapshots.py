@@ -5,7 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from ragas_action.report import Links, badge_svg, print_summary, render_comment, trend_svg, write_reports
+from ragas_action.report import (
+    Links,
+    Report,
+    badge_svg,
+    print_summary,
+    render_comment,
+    trend_svg,
+    write_reports,
+)
 from tests.report import stories
 
 LINKS = Links("https://git.test/o/r/blob/c0ffee1", "https://git.test/run", "https://git.test/artifact")
@@ -20,16 +28,16 @@ def assert_snapshot(name, text):
 
 @pytest.mark.parametrize("story", [story for story in stories.STORIES if story != "nine_metrics"])
 def test_comment(story):
-    assert_snapshot(f"{story}.md", render_comment(stories.STORIES[story](), links=LINKS))
+    assert_snapshot(f"{story}.md", render_comment(Report(stories.STORIES[story](), links=LINKS)))
 
 
 def test_log(capsys):
-    print_summary(stories.failing())
+    print_summary(Report(stories.failing()))
     assert_snapshot("failing.log.txt", capsys.readouterr().out)
 
 
 def test_junit(tmp_path):
-    write_reports(stories.inconclusive(), tmp_path)
+    write_reports(Report(stories.inconclusive()), tmp_path)
     assert_snapshot("inconclusive.junit.xml", (tmp_path / "junit.xml").read_text())
 
 

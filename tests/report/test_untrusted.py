@@ -6,7 +6,15 @@ from xml.etree import ElementTree
 
 from hypothesis import example, given, settings
 
-from ragas_action.report import Links, badge_svg, print_summary, render_comment, trend_svg, write_reports
+from ragas_action.report import (
+    Links,
+    Report,
+    badge_svg,
+    print_summary,
+    render_comment,
+    trend_svg,
+    write_reports,
+)
 from ragas_action.result.findings import Changes, Finding, Findings, Move
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
@@ -71,9 +79,9 @@ def structure(page):
 @example("x\n\n# [a](b) <!-- ")
 def test_no_string_changes_the_structure_of_the_comment(text):
     for result, harmless in zip(results_with(text), results_with("x "), strict=True):
-        comment = render_comment(result, links=LINKS, accepted=text)
+        comment = render_comment(Report(result, links=LINKS, accepted=text))
         page = Page(comment)
-        assert structure(page) == structure(Page(render_comment(harmless, links=LINKS, accepted="x")))
+        assert structure(page) == structure(Page(render_comment(Report(harmless, links=LINKS, accepted="x"))))
         assert all(link.startswith("https://git.test/") for link in page.links)
         assert page.linked_later() == []
         assert "<!--" not in comment  # which could pass for another comment's marker
@@ -88,7 +96,7 @@ def test_no_string_changes_the_structure_of_the_comment(text):
 def test_no_string_breaks_a_file(text, tmp_path_factory):
     out = tmp_path_factory.mktemp("out")
     for result in results_with(text):
-        write_reports(result, out)
+        write_reports(Report(result), out)
         for document in [(out / "junit.xml").read_bytes(), badge_svg(result), trend_svg(result)]:
             assert not list(ElementTree.fromstring(document).iterfind(".//{*}script"))
         with (out / "rows.csv").open(newline="", encoding="utf-8") as file:
@@ -103,7 +111,7 @@ def test_no_string_breaks_a_file(text, tmp_path_factory):
 
 def test_no_string_is_a_command_in_the_log(capsys):
     for result in results_with("\n::error::x ##[group]\x1b[31m\r::stop-commands::x"):
-        print_summary(result)
+        print_summary(Report(result))
     for stream in capsys.readouterr():
         assert "error::x" in stream
         assert not [line for line in stream.splitlines() if line.lstrip().startswith("::") or "##[" in line]

@@ -8,7 +8,7 @@ import pytest
 from junitparser import JUnitXml
 
 from ragas_action.config.gate import GateSettings
-from ragas_action.report import REPORT_FILES, write_reports
+from ragas_action.report import REPORT_FILES, Report, write_reports
 from ragas_action.report.junit import junit_xml
 from ragas_action.result.io import read_result
 from ragas_action.result.metrics import MetricResult, Verdict
@@ -20,16 +20,16 @@ from tests.report.stories import decided, row
 
 
 def table(result, out):
-    write_reports(result, out)
+    write_reports(Report(result), out)
     with (out / "rows.csv").open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
 def test_an_error_replaces_every_file_of_the_run_before(tmp_path):
     out = tmp_path / "new" / "out"
-    write_reports(stories.failing(), out)
+    write_reports(Report(stories.failing()), out)
     assert read_result(out / "result.json") == stories.failing()
-    write_reports(stories.error(), out)
+    write_reports(Report(stories.error()), out)
     files = {path.name: path.read_text() for path in out.iterdir()}
     assert files.keys() == set(REPORT_FILES)
     assert not [name for name, text in files.items() if "faithfulness" in text]
@@ -37,7 +37,7 @@ def test_an_error_replaces_every_file_of_the_run_before(tmp_path):
 
 def test_a_result_of_the_first_release_renders(tmp_path):
     result = read_result(Path(__file__).parents[1] / "result/format1/result.json")
-    write_reports(result, tmp_path)
+    write_reports(Report(result), tmp_path)
     comment = (tmp_path / "report.md").read_text()
     assert [name for name in result.metrics if f"{name} |" not in comment] == []
     assert result.rows[0].id in (tmp_path / "report.html").read_text()
@@ -52,7 +52,7 @@ def test_junit_is_red_exactly_when_the_exit_code_is_not_zero():
             gate=GateSettings(inconclusive=policy),
             run=RunInfo(shard=shard),
         )
-        report = JUnitXml.fromstring(junit_xml(result))
+        report = JUnitXml.fromstring(junit_xml(Report(result)))
         red = sum(case.is_failure or case.is_error for suite in report for case in suite)
         assert red == report.failures + report.errors
         assert bool(red) == bool(result.exit_code)
@@ -81,7 +81,9 @@ def test_csv_keeps_extra_columns_and_conversations(tmp_path):
 @pytest.mark.parametrize("name", ["report.md", "report.html", "junit.xml", "rows.csv"])
 def test_no_file_of_an_error_shows_a_partial_score(tmp_path, name):
     partial = decided([row(0, scores={"faithfulness": 0.4321})], metrics={"faithfulness": MetricResult()})
-    write_reports(partial, tmp_path)
+    write_reports(Report(partial), tmp_path)
     assert "0.43" in (tmp_path / name).read_text()
-    write_reports(partial.model_copy(update={"verdict": "error", "reason": "Out of budget."}), tmp_path)
+    write_reports(
+        Report(partial.model_copy(update={"verdict": "error", "reason": "Out of budget."})), tmp_path
+    )
     assert "0.43" not in (tmp_path / name).read_text()

@@ -7,9 +7,9 @@ from threading import Event, Thread
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from ragas_action.report import write_page
+from ragas_action.report import Report
 from ragas_action.report.candidates import Candidate, write_candidates
-from ragas_action.report.html import render_page
+from ragas_action.report.html import render_page, write_page
 from ragas_action.report.verdict import title
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
@@ -41,8 +41,8 @@ def show(browser, tmp_path):
     """Opens a result's page. A script error, or a request for anything but the page, fails the test."""
     address, faults, pages = (tmp_path / "report.html").as_uri(), [], []
 
-    def open_page(result, accepted=None, **options):
-        write_page(result, tmp_path / "report.html", accepted)
+    def open_page(result, **options):
+        write_page(Report(result), tmp_path / "report.html")
         page = browser.new_page(offline=True, **options)
         page.on("pageerror", faults.append)
         page.on("console", faults.append)
@@ -107,13 +107,6 @@ def test_the_sides_stack_on_a_phone(show):
     questions(page).first.click()
     before, after = (page.locator(f".side:has({tag})").bounding_box() for tag in ("del", "ins"))
     assert (after["x"], after["y"] >= before["y"] + before["height"]) == (before["x"], True)
-
-
-def test_an_accepted_run_says_who_accepted_it(show):
-    page = show(stories.failing(), "octocat accepted this result.")
-    expect(page.locator("header")).to_contain_text(
-        "octocat accepted this result. Accepted, so the merge is not"
-    )
 
 
 def test_the_address_keeps_the_row_the_filters_and_the_order(show):
@@ -203,7 +196,7 @@ def test_a_card_leaves_out_an_interval_that_belies_its_verdict_and_scores_round_
 
 def test_a_search_typed_while_the_page_loads_is_kept(browser):
     """The server holds back the details until the search is typed."""
-    top, mark, rest = b"".join(render_page(stories.failing())).partition(b'<script type="text/plain"')
+    top, mark, rest = b"".join(render_page(Report(stories.failing()))).partition(b'<script type="text/plain"')
     typed = Event()
 
     class Slow(BaseHTTPRequestHandler):

@@ -16,14 +16,14 @@ from ragas_action.cli import output
 from ragas_action.errors import BaselineError, CancelledError, UserError
 from ragas_action.pipeline import Reports, RunOptions, Selection, open_project
 from ragas_action.project import Location
-from ragas_action.report import badge_svg, print_summary, trend_svg
+from ragas_action.report import Report, badge_svg, print_summary, trend_svg
 from ragas_action.result.io import read_result
 from ragas_action.result.models import Result
 
 
 def printed_reports(location: Location, out: Path | None = None, *, recording: bool = False) -> Reports:
-    def announce(result: Result, folder: Path | None) -> None:
-        print_summary(result, folder and folder / "report.html", recording=recording)
+    def announce(report: Report, folder: Path | None) -> None:
+        print_summary(report, folder and folder / "report.html", recording=recording)
 
     return Reports(location, out, announce)
 

@@ -19,7 +19,7 @@ from ragas_action.evalhub.translate import DATA_FOLDERS, find_dataset, translate
 from ragas_action.pipeline import Reports, RunOptions, attempt, evaluate
 from ragas_action.project import Location, project_from
 from ragas_action.redact import Redactor
-from ragas_action.report import print_summary
+from ragas_action.report import Report, print_summary
 from ragas_action.result.models import Result
 
 RESULTS = "results.jsonl"
@@ -91,7 +91,7 @@ class _RunningJob:
 
     def keep(self, result: Result) -> None:
         if result.error:
-            print_summary(result)
+            print_summary(Report(result))
         else:
             console.say(outcome.summary(result))
         reports = Reports(self.location, self.out)

@@ -11,7 +11,7 @@ from ragas_action import console
 from ragas_action.errors import CancelledError, ConfigError, SelectionError, UserError
 from ragas_action.pipeline.assemble import failure
 from ragas_action.project import Location, Project
-from ragas_action.report import REPORT_FILES, write_reports
+from ragas_action.report import REPORT_FILES, Report, write_reports
 from ragas_action.result.models import Result
 
 T = TypeVar("T")
@@ -52,8 +52,8 @@ class Reports:
 
     location: Location
     out: Path | None = None
-    announce: Callable[[Result, Path | None], None] | None = None
-    """Told the result, and the folder if the reports could be written."""
+    announce: Callable[[Report, Path | None], None] | None = None
+    """Told the report, and the folder if the reports could be written."""
     keep_old: bool = False
     """Leave the last reports until the new ones are written."""
     _project: Project | None = None
@@ -90,18 +90,18 @@ class Reports:
     def deliver(self, result: Result) -> None:
         self._refuse_to_replace_inputs()
         template = self._project and self._project.config.report.template
-        written = None
+        report, written = Report(result), None
         try:
             if self.out is None:
                 self.location.prepare_state()
-            write_reports(result, self.folder, template=self.location.root / template if template else None)
+            write_reports(report, self.folder, template=self.location.root / template if template else None)
             written = self.folder
         except (OSError, ConfigError) as error:
             if not result.error:  # else the run's own error is the cause, as when its folder does not exist
                 raise self._unwritable(error) if isinstance(error, OSError) else error from None
         finally:
             if self.announce:
-                self.announce(result, written)
+                self.announce(report, written)
 
     def _refuse_to_replace_inputs(self) -> None:
         if not self._project:

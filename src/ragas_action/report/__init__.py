@@ -6,11 +6,13 @@ from ragas_action.report.row_view import Links, worst_rows
 from ragas_action.report.svg import badge_svg, trend_svg
 from ragas_action.report.templates import check_template
 from ragas_action.report.terminal import print_summary
-from ragas_action.report.write import REPORT_FILES, write_page, write_reports
+from ragas_action.report.view import Report
+from ragas_action.report.write import REPORT_FILES, write_reports
 
 __all__ = [
     "REPORT_FILES",
     "Links",
+    "Report",
     "badge_svg",
     "check_template",
     "print_summary",
@@ -19,6 +21,5 @@ __all__ = [
     "something_moved",
     "trend_svg",
     "worst_rows",
-    "write_page",
     "write_reports",
 ]

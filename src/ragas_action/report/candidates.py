@@ -8,11 +8,12 @@ from typing import NamedTuple
 from ragas_action import console
 from ragas_action.report.application import resource_lines
 from ragas_action.report.diagnosis import question
-from ragas_action.report.html import Comparison, render_html, render_page
+from ragas_action.report.html import Comparison, render_html, write_page
 from ragas_action.report.ranking import Ranking, Shift
 from ragas_action.report.summary import error_view
 from ragas_action.report.terminal import COLOURS, error_lines, print_styled, print_table
 from ragas_action.report.verdict import headline
+from ragas_action.report.view import Report
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result
 from ragas_action.text import NONE, line, score, signed
@@ -68,7 +69,7 @@ def write_candidates(base: str, candidates: Sequence[Candidate], page: Path) -> 
     columns = []
     for name, result, own in candidates:
         comparison = Comparison(name, base, Path(os.path.relpath(page, own.parent)).as_posix())
-        own.write_bytes(b"".join(render_page(result, comparison=comparison)))
+        write_page(Report(result), own, comparison)
         columns.append(
             (name, result.verdict, line(headline(result)), own.relative_to(page.parent).as_posix())
         )

@@ -1,28 +1,28 @@
 """report.html: one file that loads nothing. Jinja lays out the verdict; a script lays out the rows."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
 from ragas_action.report import markup
+from ragas_action.report.commands import run_command
 from ragas_action.report.diagnosis import cause, question
 from ragas_action.report.groups import Group, groups
 from ragas_action.report.metrics import series, timeline
-from ragas_action.report.ranking import Ranking, baseline_score
+from ragas_action.report.ranking import baseline_score
 from ragas_action.report.row_detail import Item, Section, answer_sections, evidence_sections
-from ragas_action.report.row_view import Links
 from ragas_action.report.templates import TEMPLATES, environment
-from ragas_action.report.view import Detail, build_view
+from ragas_action.report.view import Report
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
 from ragas_action.text import line
 
 _ASSETS = TEMPLATES / "page"
 _SCRIPTS = ["dom.js", "charts.js", "detail.js", "search.js", "filters.js", "rows.js"]
-_DETAIL = Detail(rows=3, quote=600, names=20, lines=500)
 _MOST_BYTES = 24_000_000
 """For all the rows' data. With its top, the page stays under the 25 MB that mail and GitHub attach."""
 _LEAST_DETAIL = 4_000_000
@@ -49,19 +49,22 @@ class _Details(NamedTuple):
     """Each text once. `evidence` gives a passage as its place here."""
 
 
-def render_page(
-    result: Result, accepted: str | None = None, comparison: Comparison | None = None
-) -> Iterator[bytes]:
+def write_page(report: Report, path: Path, comparison: Comparison | None = None) -> None:
+    with path.open("wb") as page:
+        page.writelines(render_page(report, comparison))
+
+
+def render_page(report: Report, comparison: Comparison | None = None) -> Iterator[bytes]:
     """The page in parts: its top, the table's data, the script, and then what opened rows show."""
     script = b"".join((_ASSETS / name).read_bytes() for name in _SCRIPTS)
-    ranking = Ranking(result)
-    found = groups(result, ranking)
+    result = report.result
+    found = groups(result, report.ranking)
     rows = [] if result.verdict == "error" else _in_order(result, found)
-    index = _json_line(_index(result, ranking, found, rows))
+    index = _json_line(_index(report, found, rows))
     details = _details(result, rows, max(_MOST_BYTES - len(index), _LEAST_DETAIL))
     yield render_html(
         "report.html.j2",
-        **build_view(result, ranking, _DETAIL, Links(), accepted)._asdict(),
+        **report.view._asdict(),
         comparison=comparison,
         groups=found,
         rows={markup.name(row.id): row for row in rows},
@@ -80,7 +83,9 @@ def render_page(
         yield b"<script>%s</script>\n" % script
         # The bulk comes last, so that the table shows at once. A line is parsed when its row is opened.
         for part, lines in details._asdict().items():
-            yield b'<script type="text/plain" id="%s">%s</script>\n' % (part.encode(), b"".join(lines))
+            yield b'<script type="text/plain" id="%s">' % part.encode()
+            yield from lines
+            yield b"</script>\n"
 
 
 def render_html(template: str, **values: object) -> bytes:
@@ -100,8 +105,9 @@ def _in_order(result: Result, found: list[Group]) -> list[ScoredRow]:
     return sorted([*result.rows, *result.removed_rows], key=lambda row: places.get(row.id, len(places)))
 
 
-def _index(result: Result, ranking: Ranking, found: list[Group], rows: list[ScoredRow]) -> dict[str, object]:
+def _index(report: Report, found: list[Group], rows: list[ScoredRow]) -> dict[str, object]:
     """What the script needs to draw the charts, and to filter and sort the rows."""
+    result = report.result
     members = {group.key: set(group.ids) for group in found}
     with_cause = {key for group in found if group.with_cause for key in group.ids}
 
@@ -119,7 +125,7 @@ def _index(result: Result, ranking: Ranking, found: list[Group], rows: list[Scor
     metrics = [
         {
             "name": name,
-            "scale": sorted(map(ranking.scales[name].score, (0, 1))),
+            "scale": sorted(map(report.ranking.scales[name].score, (0, 1))),
             "lower": metric.lower_is_better,
             "check": metric.check,
             "means": [] if result.run.part else series(result, name),
@@ -137,20 +143,20 @@ def _index(result: Result, ranking: Ranking, found: list[Group], rows: list[Scor
 def _details(result: Result, rows: list[ScoredRow], room: int) -> _Details:
     """What the rows show when opened, for as many of the first rows as fit in `room` bytes."""
     details = _Details([], [], [])
-    places: dict[str, int] = {}
     used = 0
     for row in rows:
-        answer = _json_line([_packed(section, places) for section in answer_sections(row)])
+        answer = _json_line(answer_sections(row))
         if used + len(answer) > room * _ANSWERS_SHARE:
             break
         details.answers.append(answer)
         used += len(answer)
+    places: dict[str, int] = {}
+    removed = {row.id for row in result.removed_rows}
     for row in rows[: len(details.answers)]:
         sections = evidence_sections(result, row)
-        new = [text for text in dict.fromkeys(_passage_texts(sections)) if text not in places]
-        places |= {text: place for place, text in enumerate(new, len(places))}
-        passages = [_json_line(text) for text in new]
-        evidence = _json_line([_packed(section, places) for section in sections])
+        if row.id not in removed and (command := run_command(result.run, row.id)):
+            sections.append(Section("Run it again", [Item(command)], kind="command"))
+        evidence, passages = _evidence_lines(sections, places)
         used += len(evidence) + sum(map(len, passages))
         if used > room:
             break
@@ -159,21 +165,21 @@ def _details(result: Result, rows: list[ScoredRow], room: int) -> _Details:
     return details
 
 
-def _passage_texts(sections: list[Section]) -> Iterable[str]:
-    for section in sections:
-        if section["kind"] == "passages":
-            yield from (item["text"] for item in section["now"] + (section["before"] or []))
+def _evidence_lines(sections: list[Section], places: dict[str, int]) -> tuple[bytes, list[bytes]]:
+    """The sections with each passage as its place, and a line for each passage that this adds to `places`."""
+    passages = []
 
+    def placed(items: Sequence[Item]) -> list[object]:
+        for item in items:
+            if item.text not in places:
+                places[item.text] = len(places)
+                passages.append(_json_line(item.text))
+        return [(places[item.text], *item[1:]) for item in items]
 
-def _packed(section: Section, places: dict[str, int]) -> dict[str, object]:
-    """The section without its empty fields, and with each text of `places` replaced by its place."""
-
-    def packed(item: Item) -> dict[str, object]:
-        fields = {name: value for name, value in item.items() if value or value is False}
-        return fields | {"text": places.get(item["text"], item["text"])}
-
-    now, before = (
-        [packed(item) for item in section["now"]],
-        [packed(item) for item in section["before"] or []],
-    )
-    return {name: value for name, value in {**section, "now": now, "before": before}.items() if value}
+    packed = [
+        (title, placed(now), placed(before), same, kind)
+        if kind == "passages"
+        else (title, now, before, same, kind)
+        for title, now, before, same, kind in sections
+    ]
+    return _json_line(packed), passages

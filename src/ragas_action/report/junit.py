@@ -2,18 +2,14 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ragas_action.report.ranking import Ranking
-from ragas_action.report.row_view import Links
 from ragas_action.report.terminal import error_lines, metric_sentence, resource_sentence, worst_lines
-from ragas_action.report.view import Detail, build_view
+from ragas_action.report.view import Report
 from ragas_action.result.models import Result
 from ragas_action.text import line
 
-_DETAIL = Detail(rows=10, quote=160, lines=10_000)
 
-
-def junit_xml(result: Result) -> bytes:
-    view = build_view(result, Ranking(result), _DETAIL, Links())
+def junit_xml(report: Report) -> bytes:
+    result, view = report.result, report.view
     suite_name = line(f"ragas-action {view.name}", 100)
     suite = Element("testsuite", name=suite_name, time=f"{result.run.seconds:.3f}")
 
@@ -24,7 +20,7 @@ def junit_xml(result: Result) -> bytes:
         else:
             SubElement(element, "system-out").text = "\n".join([message, *details])
 
-    details = error_lines(view.error) if view.error else [*view.context, *worst_lines(view)]
+    details = error_lines(view.error) if view.error else [*view.context, *worst_lines(view.worst, view.moved)]
     case("verdict", result.verdict, view.headline, details)
     for metric in view.metrics:
         case(metric.name, metric.verdict, metric_sentence(metric), [metric.remark] if metric.remark else [])

@@ -79,6 +79,9 @@ class RowList(NamedTuple):
     rows: list[RowView]
     more: int
 
+    def first(self, most: int) -> "RowList":
+        return RowList(self.title, self.rows[:most], self.more + len(self.rows[most:]))
+
 
 def worst_title(result: Result, ranking: Ranking) -> str:
     if not ranking.broken:

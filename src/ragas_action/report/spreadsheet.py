@@ -1,7 +1,7 @@
 """rows.csv: one line a row, in which no text is a formula."""
 
 from collections.abc import Iterable
-from typing import TextIO
+from pathlib import Path
 
 from pydantic_core import to_json
 
@@ -23,18 +23,19 @@ _TRAILING = [
 ]
 
 
-def write_rows(result: Result, file: TextIO) -> None:
+def write_rows(result: Result, path: Path) -> None:
     scores = [f"{name}{end}" for name in result.metrics for end in ("", "_baseline", "_delta")]
     rare = list(dict.fromkeys(key for row in result.rows for key in _also_judged(row)))
     own = [*_LEADING, *scores, *_TRAILING, *rare]
     extra = list(dict.fromkeys(key for row in result.rows for key in row.extra))
-    file.write(_line([*own, *(f"extra.{key}" if key in own else key for key in extra)]))
-    file.writelines(_line(_values(result, row, rare, extra)) for row in result.rows)
+    with path.open("wb") as file:
+        file.write(_line([*own, *(f"extra.{key}" if key in own else key for key in extra)]))
+        file.writelines(_line(_values(result, row, rare, extra)) for row in result.rows)
 
 
-def _line(values: Iterable[object]) -> str:
+def _line(values: Iterable[object]) -> bytes:
     """One record. `csv.writer` copies passages letter by letter, which is a second of a 10,000-row run."""
-    return ",".join(map(_cell, values)) + "\r\n"
+    return b",".join(map(_cell, values)) + b"\r\n"
 
 
 def _values(result: Result, row: ScoredRow, rare: list[str], extra: list[str]) -> list[object]:
@@ -66,11 +67,13 @@ def _also_judged(row: ScoredRow) -> dict[str, object]:
     return {column: value for column, value in fields.items() if value is not None}
 
 
-def _cell(value: object) -> str:
-    if value is None or isinstance(value, int | float):
-        return "" if value is None else str(value)
-    text = guard_formula(
-        printable(value if isinstance(value, str) else to_json(value, fallback=str).decode())
-    )
-    needs_quotes = any(mark in text for mark in ',"\n')
-    return '"' + text.replace('"', '""') + '"' if needs_quotes else text
+def _cell(value: object) -> bytes:
+    if value is None or value == "":
+        return b""
+    if isinstance(value, (int, float)):
+        return str(value).encode()
+    text = value if isinstance(value, str) else to_json(value, fallback=str).decode()
+    text = guard_formula(printable(text))
+    if '"' in text or "," in text or "\n" in text:
+        return b'"%s"' % text.encode().replace(b'"', b'""')
+    return text.encode()

@@ -12,21 +12,19 @@ from ragas_action.report.application import RequestLine, ResourceLine
 from ragas_action.report.commands import from_here, run_command, show_command
 from ragas_action.report.documents import terminal_lines
 from ragas_action.report.metrics import MetricLine
-from ragas_action.report.ranking import Ranking
-from ragas_action.report.row_view import Links, RowList, RowView
+from ragas_action.report.row_view import RowList, RowView
 from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView
-from ragas_action.report.view import Detail, View, build_view
+from ragas_action.report.view import Detail, Report, View
 from ragas_action.result.models import Result
 from ragas_action.text import NONE
 
 COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "error": "red"}
-_DETAIL = Detail(rows=3, quote=160, names=5, lines=500)
+_ROWS = 3
 
 
-def print_summary(result: Result, page: Path | None = None, *, recording: bool = False) -> None:
+def print_summary(report: Report, page: Path | None = None, *, recording: bool = False) -> None:
     """`page` is where report.html was written; `recording`, that the result becomes the baseline."""
-    ranking = Ranking(result)
-    view = build_view(result, ranking, _DETAIL, Links())
+    result, view, ranking = report.result, report.view, report.ranking
     ending = [view.footer, f"Report: {os.path.relpath(page)}" if page else ""]
     ending = [f"Note: {note}" for note in view.notes] + list(filter(None, ending))
     if result.findings.reasons or not view.error:  # a run that was stopped lacks scores for that reason alone
@@ -37,12 +35,18 @@ def print_summary(result: Result, page: Path | None = None, *, recording: bool =
     print_styled(view.headline, f"bold {'default' if result.run.shard else COLOURS[view.verdict]}")
     _say([sentence for sentence in view.context if not (recording and sentence == RECORD_A_BASELINE)])
     _say([f"Changed test: {change}" for change in view.changes])
-    _say(["", *worst_lines(view)] if view.worst.rows else [])
-    _say(terminal_lines(view.documents, result, _DETAIL.names))
+    _say(["", *worst_lines(view.worst.first(_ROWS), view.moved)] if view.worst.rows else [])
+    _say(terminal_lines(view.documents, result, Detail().names))
     _print_figures(view)
     _say([f"{metric.name}: {metric.remark}" for metric in view.metrics if metric.remark])
     _say([f"Changed in the application's requests: {_request(change)}" for change in view.requests])
-    _say([text for rows in (view.edited, view.added, view.better, view.known) for text in _brief_lines(rows)])
+    _say(
+        [
+            text
+            for rows in (view.edited, view.added, view.better, view.known)
+            for text in _brief_lines(rows.first(_ROWS))
+        ]
+    )
     looks = _commands(result, ranking.worst[0].row.id, page) if ranking.worst else []
     _say(["", *looks, *ending] if looks or ending else [])
 
@@ -57,16 +61,16 @@ def resource_sentence(resource: ResourceLine) -> str:
     return _sentence(resource, resource.change, [], resource.verdict)
 
 
-def worst_lines(view: View) -> list[str]:
-    lines = [f"{view.worst.title}. {view.moved}".strip()] if view.worst.rows else []
-    for row in view.worst.rows:
+def worst_lines(worst: RowList, moved: str) -> list[str]:
+    lines = [f"{worst.title}. {moved}".strip()] if worst.rows else []
+    for row in worst.rows:
         lines += [
             f"  {_heading(row)}",
-            f"    {row.scores[0]}. {'' if row.cause in view.moved else row.cause}".rstrip(),
+            f"    {row.scores[0]}. {'' if row.cause in moved else row.cause}".rstrip(),
         ]
         lines += [f"    Answer: {_quoted(row.answer)}"] if row.answer else []
         lines += [f"    {clue}" for clue in row.clues]
-    return lines + [f"  and {view.worst.more:,} more"] * bool(view.worst.more)
+    return lines + [f"  and {worst.more:,} more"] * bool(worst.more)
 
 
 def error_lines(error: ErrorView) -> list[str]:

@@ -1,5 +1,6 @@
-"""Everything a template may show, with its numbers and words decided. Nothing here is escaped yet."""
+"""Everything a report may show, with its numbers and words decided. Nothing here is escaped yet."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from ragas_action.report import summary, verdict
@@ -22,7 +23,7 @@ class Detail(NamedTuple):
     quote: int = 280
     """Characters of each quotation; 0 for none."""
     names: int = 8
-    lines: int = 50
+    lines: int = 500
     """Of each table."""
 
 
@@ -67,9 +68,24 @@ class View(NamedTuple):
     artifact_url: Url
 
 
-def build_view(
-    result: Result, ranking: Ranking, detail: Detail, links: Links, accepted: str | None = None
-) -> View:
+class Report:
+    """A result, with the ranking and the view that all its reports share, each worked out when first used."""
+
+    def __init__(self, result: Result, links: Links | None = None, accepted: str | None = None) -> None:
+        """`accepted` is the sentence that says who accepted the result."""
+        self.result = result
+        self.links = links or Links()
+        self.accepted = accepted or ""
+        self.ranking = Ranking(result)
+
+    @cached_property
+    def view(self) -> View:
+        return build_view(self, Detail())
+
+
+def build_view(report: Report, detail: Detail) -> View:
+    """A view of another size than `report.view`, for a comment with more or less room."""
+    result, ranking, links = report.result, report.ranking, report.links
     metrics, slices = metric_lines(result, ranking.improved), slice_lines(result)
     if len(metrics) > detail.lines:
         metrics.sort(key=lambda metric: metric.verdict in ("pass", ""))
@@ -88,7 +104,7 @@ def build_view(
         title=line(verdict.title(result)),
         name=summary.label(result),
         reason=line(result.reason),
-        accepted=line(accepted or ""),
+        accepted=line(report.accepted),
         context=summary.context(result),
         changes=summary.suite_changes(result, detail.names),
         documents=documents_view(result, links, rows=detail.rows, quote=detail.quote, names=detail.names),

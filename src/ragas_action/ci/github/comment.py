@@ -14,7 +14,7 @@ from ragas_action.ci.github.api_models import Comment, User, Viewer
 from ragas_action.ci.github.event import ScoredCommit
 from ragas_action.git.command import object_id
 from ragas_action.plumbing.digest import digest
-from ragas_action.report import Links, render_comment
+from ragas_action.report import Links, Report, render_comment
 from ragas_action.report.markdown import escape
 from ragas_action.report.markup import Advice
 from ragas_action.result.models import Result
@@ -48,9 +48,7 @@ class CommentBody:
         accepted = by and f"{by} accepted this result, for this commit only. A new push is checked again."
         ending = "".join(f"\n> {escape(Advice(line(text)))}\n" for text in self._remarks(acceptance))
         left = limit - len(ending.encode())
-        report = render_comment(
-            self.result, template=self.template, links=self.links, accepted=accepted, limit=left
-        )
+        report = render_comment(Report(self.result, self.links, accepted), template=self.template, limit=left)
         return report + ending
 
     def _remarks(self, acceptance: Acceptance) -> Iterator[str]:

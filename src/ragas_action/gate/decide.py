@@ -3,16 +3,14 @@
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from ragas_action.gate import figures, limits, moves, outages, resources, samples, stages
+from ragas_action.gate import figures, limits, moves, resources, stages
 from ragas_action.gate.asks import Ask, merged
+from ragas_action.gate.history import NextBaseline
 from ragas_action.gate.pairing import pair_up
-from ragas_action.gate.policy import SAMPLES_KEPT
 from ragas_action.gate.regressions import Regressions
-from ragas_action.gate.samples import Carried
 from ragas_action.gate.series import Series, mean_change
 from ragas_action.result.findings import Decision, Finding, Findings
 from ragas_action.result.metrics import MetricResult, Verdict
-from ragas_action.result.rows import Cell, ScoredRow
 from ragas_action.suite import changes
 from ragas_action.suite.plan import Plan, Purpose, Samples, Sampling
 
@@ -23,9 +21,9 @@ _GRAVEST_FIRST: tuple[Verdict, ...] = ("fail", "error", "inconclusive", "pass")
 class Gate:
     """The gate's view of a run at one moment. Make a new one after adding samples."""
 
-    def __init__(self, plan: Plan, taken: Samples, unavailable: Collection[str] = ()) -> None:
+    def __init__(self, plan: Plan, samples: Samples, unavailable: Collection[str] = ()) -> None:
         """`unavailable` has the rows that were asked for and could not be run."""
-        self.plan, self.samples, self._unavailable = plan, taken, unavailable
+        self.plan, self.samples, self._unavailable = plan, samples, unavailable
 
     def next_samples(self) -> list[Ask]:
         """The samples to take next. When there are none, the decision is final."""
@@ -34,9 +32,7 @@ class Gate:
             return self._first_samples()
         if not plan.sampling.can_ask or (plan.shards == 1 and limits.too_many_unscored(self._series)):
             return self._first_samples()
-        asks: list[Ask] = []
-        if plan.purpose is Purpose.RECORD and plan.sampling is Sampling.LIVE:
-            asks = [ask for history in self._histories.values() for ask in history.new_levels()]
+        asks = self.next_baseline.new_levels() if self._records_live else []
         asks = asks or self._regressions.asks()
         if waiting and not asks:
             return [] if stages.has_failed(self._regressions) else self._first_samples()
@@ -45,18 +41,15 @@ class Gate:
 
     def spare_samples(self) -> list[Ask]:
         """The further samples that the next baseline should have. It can do without them."""
-        plan = self.plan
-        if not (plan.purpose is Purpose.RECORD and plan.sampling is Sampling.LIVE and plan.rules.tests):
-            return []
-        asks = []
-        for series in self._series:
-            for row in plan.sampled(self.samples, "head"):
-                cell, kept = row.cells.get(series.name), self._carried[series.name].get(row.id, Carried([]))
-                has_score = cell is not None and cell.state in ("scored", "empty", "no_claims")
-                lacking = samples.wanted(series, row) - len(kept.earlier)
-                if cell and has_score and len(cell.again) < lacking and not kept.collapsed:
-                    asks.append(Ask("repeat", row.id, series.name, lacking))
-        return asks
+        return list(self.next_baseline.lacking()) if self._records_live and self.plan.rules.tests else []
+
+    @cached_property
+    def next_baseline(self) -> NextBaseline:
+        return NextBaseline(self._series, self.plan, self.samples)
+
+    @property
+    def _records_live(self) -> bool:
+        return self.plan.purpose is Purpose.RECORD and self.plan.sampling is Sampling.LIVE
 
     @property
     def not_run(self) -> int:
@@ -65,26 +58,12 @@ class Gate:
 
     def blamed(self) -> list[tuple[str, str]]:
         """The row and the metric of each score that broke, the worst first."""
-        broke = sorted(
-            self._regressions.broke(), key=lambda move: (not move.confirmed, -move.size, move.pair.row)
-        )
+        broke = self._regressions.broke()
+        broke.sort(key=lambda move: (not move.confirmed, -move.size, move.pair.row))
         return [(move.pair.row, move.series.name) for move in broke]
 
-    def with_samples(self, row: ScoredRow) -> dict[str, Cell]:
-        """The row's cells as a baseline keeps them: with older samples, and re-runs where those are few."""
-        cells = dict(row.cells)
-        for series in self._series:
-            if (cell := cells.get(series.name)) is None:
-                continue
-            earlier, collapsed = self._carried[series.name].get(row.id) or (cell.earlier, cell.collapsed)
-            is_short = len(earlier) < samples.wanted(series, row)
-            if cell.again and is_short and not (collapsed or series.name in self._spoiled):
-                earlier = [*earlier, *(each for each in cell.again if each is not None)][1 - SAMPLES_KEPT :]
-            if (earlier, collapsed) != (cell.earlier, cell.collapsed):
-                cells[series.name] = cell.replace(earlier=earlier, collapsed=collapsed)
-        return cells
-
     def decide(self) -> Decision:
+        """The verdict on the samples so far, which is that of the gravest finding."""
         plan, regressions = self.plan, self._regressions
         found = limits.too_many_unscored(self._series) or self._gravest_first(self._findings())
         verdict = found[0].verdict if found else "pass"
@@ -92,6 +71,7 @@ class Gate:
             verdict = "fail"  # the result records the head's setting, by which it would exit 0
         broke = moves.furthest_first(regressions.broke())
         fixed = moves.furthest_first(regressions.fixed())
+        rows = [] if self.not_run else plan.sampled(self.samples, "head")  # some rows' means are not shown
         return Decision(
             verdict=verdict,
             metrics={series.name: self._metric_result(series, found) for series in self._series},
@@ -101,9 +81,7 @@ class Gate:
                 broke=broke,
                 fixed=[row for row in fixed if row not in broke],
                 changes=changes.edits(plan, self.samples),
-                slices=[]
-                if self.not_run
-                else figures.slices(plan.sampled(self.samples, "head"), self._series, found),
+                slices=figures.slices(rows, self._series, found),
                 fell=figures.moves(regressions.drops),
                 rose=figures.moves(regressions.rises),
                 flaky=figures.flaky(self._series, reruns=plan.sampling.has_reruns),
@@ -124,22 +102,6 @@ class Gate:
         return [Ask("first", key) for key in rows]
 
     @cached_property
-    def _histories(self) -> dict[str, samples.History]:
-        down = outages.rows_down(self._series, self.samples)
-        return {series.name: samples.History(series, self.plan, down) for series in self._series}
-
-    @cached_property
-    def _carried(self) -> dict[str, dict[str, Carried]]:
-        """By metric and row."""
-        was_run = samples.was_run(self.plan, self._series)
-        return {name: history.carried(is_new_sample=was_run) for name, history in self._histories.items()}
-
-    @cached_property
-    def _spoiled(self) -> set[str]:
-        """The metrics whose re-runs a baseline must not keep."""
-        return {each.name for each in self._series if outages.spoiled_reruns(each, self.plan, self.samples)}
-
-    @cached_property
     def _regressions(self) -> Regressions:
         return Regressions(self._series, self.plan)
 
@@ -155,7 +117,7 @@ class Gate:
         if out_of_date := self.plan.documents.out_of_date:
             yield Finding(code="out_of_date", verdict="fail", rows=[stale.id for stale in out_of_date])
         yield from changes.loosened_rules(self.plan)
-        if self.not_run:  # it stopped early, and a part's mean meets no limit
+        if self.not_run:  # it stopped early, and the mean of some rows is held to no limit
             return
         yield from limits.check_unscored(self._series)
         for series in self._series:
@@ -173,13 +135,18 @@ class Gate:
         return sorted(found, key=lambda f: (_GRAVEST_FIRST.index(f.verdict), change.get(f.metric, 0.0)))
 
     def _metric_result(self, series: Series, found: list[Finding]) -> MetricResult:
-        """A finding on the rows as a whole belongs to each metric on which one of them broke."""
+        """The metric's figures, and the verdict of its gravest finding.
+
+        A finding on the rows as a whole belongs to each metric on which one of them broke.
+        """
         broke_here = any(move.confirmed and move.series is series for move in self._regressions.drops)
-        own = (
-            f
-            for f in found
-            if f.metric == series.name
-            or (broke_here and f.rows and not f.metric and f.code not in ("retrieval_slipped", "out_of_date"))
-        )
-        verdict: Verdict = next((finding.verdict for finding in own), "pass")
+
+        def belongs(finding: Finding) -> bool:
+            if finding.metric:
+                return finding.metric == series.name
+            return (
+                broke_here and bool(finding.rows) and finding.code not in ("retrieval_slipped", "out_of_date")
+            )
+
+        verdict: Verdict = next((finding.verdict for finding in found if belongs(finding)), "pass")
         return figures.metric_result(series, self.plan, verdict, found, is_whole=not self.not_run)

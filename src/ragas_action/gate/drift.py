@@ -17,10 +17,11 @@ _HANDFUL = 4
 _EXPLAINED = 0.25
 """If the baseline's side has lost this share of what those rows dropped, the other rows are looked at too."""
 _NOTICEABLE = 0.01
+"""A smaller drift would not show in the two decimals of a report."""
 
 
 def samples_wanted(series: Series, blamed: Sequence[Pair], *, can_resend: bool) -> list[Ask]:
-    """Asks about the judge, and once that is cleared, about the model."""
+    """The samples that would show a drift of the judge, and once that is cleared, of the model."""
     pairs = [pair for pair in dict.fromkeys(blamed) if pair.before and not pair.collapsed]
     asks = list(_rejudgings(series, pairs)) if series.planned.may_drift else []
     if asks or not can_resend or series.judge_drift or series.planned.role == "retrieval":
@@ -33,7 +34,7 @@ def samples_wanted(series: Series, blamed: Sequence[Pair], *, can_resend: bool) 
 
 
 def _rejudgings(series: Series, pairs: Sequence[Pair]) -> Iterator[Ask]:
-    """An old answer that now scores far lower is judged a second time, unless all have lost."""
+    """Ask for a judging of the old answers, and for a second of one that alone now scores far lower."""
     handful, is_suspect = _first_look(pairs, lambda pair: pair.rejudged)
     for pair in pairs if is_suspect else handful:
         wanted = 2 if _shift(pair, pair.rejudged) <= TOLERANCE - FAR and not series.judge_drift else 1
@@ -63,8 +64,12 @@ def allow_for_drift(series: Series) -> None:
     if today:
         changes = [score - stats.mean(pair.before) for pair, score in today.items()]
         series.model_drift = _mean_loss(changes, is_exact=series.is_deterministic)
-    for pair in today if series.model_drift else ():
-        pair.before = [today[pair]] * (SAMPLES_WANTED if series.is_deterministic else 1)
+    if series.model_drift:
+        samples = (
+            SAMPLES_WANTED if series.is_deterministic else 1
+        )  # where no score varies, one stands for all
+        for pair, score in today.items():
+            pair.before = [score] * samples
 
 
 def _mean_loss(shifts: Sequence[float], *, is_exact: bool = False) -> float:

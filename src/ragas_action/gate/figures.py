@@ -27,10 +27,7 @@ class _Precision(NamedTuple):
 def metric_result(
     series: Series, plan: Plan, verdict: Verdict, findings: Sequence[Finding], *, is_whole: bool
 ) -> MetricResult:
-    """The metric's figures.
-
-    A run that stopped early has no `mean`, only those of the rows that it compared.
-    """
+    """The metric's figures. A run that stopped early has no `mean`, only that of the rows compared."""
     old = plan.baseline.metrics.get(series.name) if plan.baseline else None
     pairs, scale = _shown(series.pairs), series.scale
     delta = _delta(pairs, series)
@@ -67,6 +64,7 @@ def _delta(pairs: Sequence[Pair], series: Series) -> float | None:
 
 
 def _precision(series: Series, pairs: Sequence[Pair], plan: Plan) -> _Precision:
+    """The interval of the mean's change, the least drop that these rows can show, and the rows it needs."""
     if not any(abs(pair.change) > TOLERANCE for pair in pairs):
         return _Precision((0.0, 0.0) if pairs else None)
     if (units := len({pair.unit for pair in pairs})) < 2:
@@ -80,16 +78,17 @@ def _precision(series: Series, pairs: Sequence[Pair], plan: Plan) -> _Precision:
         before = stats.mean([len(pair.before) for pair in pairs])
         error *= sqrt((1 / before + 1 / len(means.SUSPICIOUS)) / 2)
     detectable = min(1.0, max(errors * error, plan.rules.min_effect))
-    needed = (
-        ceil(len(pairs) * (detectable / change) ** 2)
-        if plan.rules.min_effect <= -change < detectable
-        else None
-    )
+    needed = None
+    if plan.rules.min_effect <= -change < detectable:
+        needed = ceil(len(pairs) * (detectable / change) ** 2)
     return _Precision((max(delta - margin, -width), min(delta + margin, width)), detectable * width, needed)
 
 
 def _below_best(series: Series, old: MetricResult | None) -> float:
-    """Summed from change to change over the rows that both had, so that a new hard question is no drift."""
+    """How far the mean lies below its best level.
+
+    It is summed from change to change over the rows that both had, so that a new hard question is no drift.
+    """
     pairs = [pair for pair in _shown(series.pairs) if pair.same_test]
     if not (old and series.pairs):
         return 0.0
@@ -119,7 +118,10 @@ def remarks(series: Series, old: MetricResult | None) -> Iterator[Finding]:
 
 
 def _wander(series: Series) -> float:
-    """How far below the luckiest of many runs noise alone leaves a mean."""
+    """How far below the luckiest of many runs noise alone leaves a mean.
+
+    That is three standard errors of one run, or with one sample of each row, two of a difference of runs.
+    """
     if not series.pairs:
         return 0.0
     spreads = ((pair.before, stats.mean(pair.before)) for pair in series.pairs if len(pair.before) > 1)
@@ -158,7 +160,7 @@ def slices(
 
 
 def moves(far: Sequence[FarMove]) -> list[Move]:
-    """Those that reproduced first, those that came back last, and otherwise the furthest first."""
+    """The moves as a result stores them: the confirmed first, those that came back last, else by size."""
     ordered = sorted(far, key=lambda move: (move.came_back, not move.confirmed, -round(move.size, 9)))
     return [
         Move(
@@ -173,7 +175,10 @@ def moves(far: Sequence[FarMove]) -> list[Move]:
 
 
 def flaky(all_series: Sequence[Series], *, reruns: bool) -> list[Move]:
-    """Where rows are re-run, a lasting change starts their samples afresh, so any wide spread is chance."""
+    """The cells whose samples in the baseline disagree.
+
+    Where rows are re-run, a lasting change starts their samples afresh, so any wide spread is chance.
+    """
 
     def is_flaky(pair: Pair) -> bool:
         wide = max(pair.before) - min(pair.before) >= policy.LOSS - TOLERANCE

@@ -46,14 +46,12 @@ def _broken_limits(series: Series, unscored_as: float | None = None) -> list[Fin
         removed = [series.scale.score(pair.first) for pair in series.pairs if pair.planned.origin == "base"]
         for mean in (stats.mean(scores), stats.mean(scores + removed)):
             found += _broken(series, base_limits, mean, drop)
-    return list({finding.code: finding for finding in reversed(found)}.values())
+    first_of_each_kind = {finding.code: finding for finding in reversed(found)}
+    return list(first_of_each_kind.values())
 
 
 def _held_scores(series: Series) -> list[float]:
-    """The scores that limits apply to.
-
-    A row that may get worse keeps the baseline's score, if that is better.
-    """
+    """The scores that limits apply to. What the rows that may get worse have lost is given back."""
     excused = [p for p in series.pairs if p.planned.excused and p.both_scored and p.planned.origin == "head"]
     lost = sum(max(0.0, pair.latest - pair.own) for pair in excused) * series.scale.span
     return [score + lost / len(series.scores) for score in series.scores] if lost else list(series.scores)
@@ -111,10 +109,7 @@ def _unscored_ids(series: Series) -> list[str]:
 
 
 def check_coverage(all_series: Sequence[Series], plan: Plan, samples: Samples) -> Iterator[Finding]:
-    """A failure for whatever the baseline guarded and this run did not compare.
-
-    A maintainer can accept it.
-    """
+    """A failure for whatever the baseline guarded and this run did not compare. It can be accepted."""
     if plan.needs_target and not (plan.target and samples):
         yield Finding(code="not_compared", verdict="fail")
     if plan.baseline_failed:
@@ -132,8 +127,8 @@ def _uncovered(guard: Guard, series: Series | None, plan: Plan, samples: Samples
     seen = {*(pair.row for pair in series.pairs), *_unscored_ids(series)} if series else set()
     unseen = [old for old in scored if old.id not in seen]
     # A row whose output is as it was cannot have become worse, whoever scores it.
-    same = [has_same_output(samples[old.id], old) for old in unseen if old.id in samples]
-    compared, unchecked = len(scored) - len(unseen) + sum(same), same.count(False)
+    is_the_same = [has_same_output(samples[old.id], old) for old in unseen if old.id in samples]
+    compared, unchecked = len(scored) - len(unseen) + is_the_same.count(True), is_the_same.count(False)
     if not (series and seen):
         is_enough = not unchecked
     elif series.planned.origin == "base":

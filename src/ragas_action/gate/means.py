@@ -27,11 +27,12 @@ reads a single fresh sample. The others close in on the bound, as more samples l
 _SUSPICIOUS_SLICE = -2.3
 """Slices are many, so only one harmless slice in a hundred is re-run."""
 _RISK_SLICES = 0.02
+"""Of taking chance for a drop in any slice."""
 _LIKELY_IF_STEADY = -1.4
 """Where no score varies, two rows that drop are enough to make a visible drop of the mean likely."""
 _MARGIN = 1.4
-"""A part of the rows is re-run first, if it is expected to give a z score of this many times the bound."""
-_SMALLEST_PART = 12
+"""Some of the rows are re-run first, if they are expected to give a z score of this many times the bound."""
+_FEWEST_ROWS = 12
 """Fewer rows cannot reach the bound even if all of them drop."""
 
 _FINDINGS: dict[str, tuple[Code, Verdict]] = {
@@ -60,14 +61,16 @@ class MeanTest:
         return [Finding(code=code, verdict=verdict, metric=self.series.name, tag=self.tag, value=size)]
 
 
-class Evidence(NamedTuple):
+class Shift(NamedTuple):
+    """How far a mean moved: in standard deviations of chance, and as a share of the scale."""
+
     z: float
     change: float
     worst: float
     """The change less its standard error: the lowest that it may plausibly be."""
 
 
-def check_means(all_series: Sequence[Series], plan: Plan) -> list[MeanTest]:
+def tests_by_rerunning(all_series: Sequence[Series], plan: Plan) -> list[MeanTest]:
     """A test for each mean that moved in a way that matters, or that is still in doubt."""
     moved = [series for series in all_series if series.moved]
     if not moved:
@@ -81,17 +84,18 @@ def check_means(all_series: Sequence[Series], plan: Plan) -> list[MeanTest]:
 
 
 def _test(series: Series, tag: str | None, bound: float, plan: Plan) -> MeanTest | None:
+    """Test one mean, over all rows or those with `tag`. It dropped if re-runs give a z score of `bound`."""
     pairs = series.pairs if tag is None else series.slices[tag]
     if all(abs(pair.change) <= TOLERANCE for pair in pairs):
         return None
     varying = [pair for pair in pairs if not _is_unchanged(pair, series)]
     least = plan.rules.min_effect - TOLERANCE
 
-    def measure(some: Sequence[Pair], reruns: int) -> Evidence:
-        z, change, worst = evidence(some, reruns)
+    def measure(some: Sequence[Pair], reruns: int) -> Shift:
+        z, change, worst = mean_shift(some, reruns)
         share = len(varying) / len(pairs)
         # A shard sees a part of the evidence, and must sample whatever the whole run may need.
-        return Evidence(z * sqrt(plan.shards), change * share, worst * share)
+        return Shift(z * sqrt(plan.shards), change * share, worst * share)
 
     first = found = measure(varying, 0)
     test = MeanTest(series, tag, None, first.change, varying)
@@ -99,12 +103,13 @@ def _test(series: Series, tag: str | None, bound: float, plan: Plan) -> MeanTest
         return replace(test, outcome="rose")
     if not series.gated:
         return None
-    if tag is not None and (first.z > _SUSPICIOUS_SLICE or sqrt(len(varying) * plan.shards) < -bound):
+    lowest_possible = -sqrt(len(varying) * plan.shards)  # the z score if every row dropped alike
+    if tag is not None and (first.z > _SUSPICIOUS_SLICE or lowest_possible > bound):
         return None
-    part = _telling_part(varying, first.z, bound) if plan.shards == 1 else []
-    if part and -first.change >= least:
-        again = measure(part, 1)
-        if (asks := _missing(series, part, 1)) or (again.z <= bound and -again.change >= least):
+    telling = _telling_rows(varying, first.z, bound) if plan.shards == 1 else []
+    if telling and -first.change >= least:
+        again = measure(telling, 1)
+        if (asks := _missing(series, telling, 1)) or (again.z <= bound and -again.change >= least):
             return replace(test, outcome="dropped", asks=asks)
     has_groups = len({pair.unit for pair in varying}) < len(varying)
     for reruns, suspicious in enumerate(SUSPICIOUS, 1):
@@ -122,11 +127,11 @@ def _test(series: Series, tag: str | None, bound: float, plan: Plan) -> MeanTest
     return replace(test, outcome="doubtful") if is_doubtful else test
 
 
-def _telling_part(pairs: Sequence[Pair], z: float, bound: float) -> list[Pair]:
-    """A random part of the rows that is enough to confirm a plain drop. Empty if that takes most of them."""
+def _telling_rows(pairs: Sequence[Pair], z: float, bound: float) -> list[Pair]:
+    """Enough random rows to confirm a plain drop, or none if that takes over half of them."""
     if z >= 0:
         return []
-    needed = max(_SMALLEST_PART, ceil(len(pairs) * (_MARGIN * bound / z) ** 2))
+    needed = max(_FEWEST_ROWS, ceil(len(pairs) * (_MARGIN * bound / z) ** 2))
     return sorted(pairs, key=lambda pair: shuffled(pair.unit))[:needed] if needed <= len(pairs) / 2 else []
 
 
@@ -140,7 +145,7 @@ def _is_unchanged(pair: Pair, series: Series) -> bool:
     return pair.is_settled or (pair.same_output and (is_steady or not pair.same_test))
 
 
-def evidence(pairs: Sequence[Pair], reruns: int) -> Evidence:
+def mean_shift(pairs: Sequence[Pair], reruns: int) -> Shift:
     """What this many re-runs say of the mean of these rows. With none, what the first samples say."""
     units = defaultdict(list)
     for pair in pairs:
@@ -157,7 +162,7 @@ def evidence(pairs: Sequence[Pair], reruns: int) -> Evidence:
     sums, variances = zip(*(_sum_and_variance(rows, clip) for rows in units.values()), strict=True)
     spread = sqrt(fsum(variances))
     z = fsum(sums) / spread if spread > stats.NO_SPREAD else 0.0
-    return Evidence(z, change, change - stats.standard_error(changes))
+    return Shift(z, change, change - stats.standard_error(changes))
 
 
 def _sum_and_variance(

@@ -82,6 +82,10 @@ class Move:
         return abs(stats.mean(self.pair.after) - stats.mean(self.before))
 
     @property
+    def past_bar(self) -> float:
+        return round(abs(self.pair.first - self.bar), 9)
+
+    @property
     def weight(self) -> float:
         """The size, but at least half the scale for a move to or from the worst score.
 
@@ -105,6 +109,7 @@ class Move:
 
     def chance_at_best(self) -> float:
         """The same after the most re-runs, if they go as well as can be hoped."""
+        # They go on at the rate so far. A move with patience is taken to have had two unlucky re-runs.
         hoped = self.most_reruns * (self.reproduced + 2 * self.patience) // max(1, self.reruns)
         return self._chance(self.most_reruns, min(self.most_reruns, hoped))
 
@@ -123,23 +128,23 @@ def far_moves(series: Series, direction: Direction, *, has_reruns: bool, far: fl
         score = min(pair.after[:2]) if is_strict else pair.first
         if not pair.before or series.name in pair.planned.new_checks:
             move = Move(series, pair, DROP, _SHOULD_PASS, _WORST)
-        elif direction == DROP and (
-            score > max(pair.before) - far + TOLERANCE or _is_as_before(series, pair)
-        ):
+        elif direction == DROP and not _may_have_dropped(series, pair, score + far):
             continue
         else:
             outliers = _outliers_allowed(series, len(pair.before)) if has_reruns else 0
             bar = _bar(pair.before, score, direction, outliers, far)
             move = Move(series, pair, direction, pair.before, bar)
-        move.patience = int(is_strict)
+        move.patience = 1 if is_strict else 0
         if move.shows_in(score) and not pair.planned.excused:
             yield move
 
 
-def _is_as_before(series: Series, pair: Pair) -> bool:
-    """Whether the row gives the baseline's own answer, and that was its usual one."""
-    is_the_same = pair.same_output and not (series.is_strict(pair) and min(pair.after[:2]) < pair.first)
-    return pair.is_settled or (is_the_same and not (series.metric.check or pair.was_a_slip))
+def _may_have_dropped(series: Series, pair: Pair, level: float) -> bool:
+    """Whether the baseline reached this level, and the row does not just repeat its usual answer there."""
+    if level > max(pair.before) + TOLERANCE or pair.is_settled:
+        return False
+    second_look_fell = series.is_strict(pair) and min(pair.after[:2]) < pair.first
+    return not pair.same_output or second_look_fell or series.metric.check or pair.was_a_slip
 
 
 def _outliers_allowed(series: Series, samples: int) -> int:
@@ -150,11 +155,14 @@ def _outliers_allowed(series: Series, samples: int) -> int:
     """
     if series.metric.check:
         return (samples - 1) // 2
-    return samples // 4 if series.seldom_flips else 0
+    return samples // SAMPLES_WANTED if series.seldom_flips else 0
 
 
 def _bar(before: Sequence[float], score: float, direction: Direction, outliers: int, far: float) -> float:
-    """The level beyond the baseline's samples, and `far` from their mean. It passes over as few as it can."""
+    """The level that a sample must reach to show a move: beyond the baseline's, and `far` from their mean.
+
+    Up to `outliers` of the baseline's samples are passed over, if they lie as far out as `score`.
+    """
     ordered = sorted((sample * direction for sample in before), reverse=True)
     passed_over = min(outliers, sum(sample >= score * direction - TOLERANCE for sample in ordered))
     # A row that was this bad before is looked at again only for a large move, or noise would keep it busy.
@@ -179,9 +187,9 @@ def confirm(moves: Sequence[Move], all_series: Sequence[Series], shards: int) ->
         lasting = [move for move in alike if move.is_open and move.reruns >= LEAST_RERUNS]
         for move in _beyond_chance({move: move.chance() for move in lasting}, tried, risk):
             move.confirmed = True
-        # A shard cannot tell whether the other shards' rows vary.
-        for move in lasting if shards == 1 else ():
-            move.confirmed = move.confirmed or _is_plainly_lasting(move, series, all_series)
+        if shards == 1:  # a shard cannot tell whether the other shards' rows vary
+            for move in lasting:
+                move.confirmed = move.confirmed or _is_plainly_lasting(move, series, all_series)
         in_reach = _beyond_chance({move: move.chance_at_best() for move in lasting}, tried, risk)
         least = FEW_RERUNS if series.noisy else 2 * FEW_RERUNS
         hopeful += [move for move in alike if move.is_open and (move.reruns < least or move in in_reach)]

@@ -35,9 +35,7 @@ def rows_down(all_series: Sequence[Series], samples: Samples) -> set[str]:
 
 
 def collapsed(series: Series, down: set[str]) -> set[str]:
-    """The rows whose drop on this metric may be an outage: those that are `down`, or all if its mean fell
-    to almost nothing.
-    """
+    """The rows whose drop may be an outage: those that are `down`, or all if the mean is almost gone."""
     pairs = series.pairs
     if not series.moved:
         return set()

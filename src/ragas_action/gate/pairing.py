@@ -60,10 +60,7 @@ def _count(series: Series, row: ScoredRow, old: ScoredRow | None) -> None:
 
 
 def _is_refused(row: ScoredRow, series: Series) -> bool:
-    """Whether the judge will not score the row.
-
-    A table gives no cause for a gap, so there any may be that.
-    """
+    """Whether the judge will not score the row. A table gives no cause, so any gap in it may be that."""
     cell = row.cells.get(series.name, _NO_CELL)
     from_table = not (series.metric.scorer or cell.fingerprint)
     return row.scores.get(series.name) is None and (cell.state == "refused" or from_table)

@@ -15,10 +15,7 @@ CLIP = 0.1
 """In the test of a small drop no row's change counts for more, so that a few wild rows do not hide it."""
 
 RISK_MEANS = 0.012
-"""Of taking chance for a drop of any mean.
-
-The real risk is lower, since a mean must first look suspicious.
-"""
+"""Of taking chance for a drop of any mean. It is lower in fact, since a mean must first look suspicious."""
 RISK_SINGLE_RUN = 0.036
 """The same where rows cannot be re-run. With less, one sample could show only the plainest drops."""
 LIKELY = -1.96

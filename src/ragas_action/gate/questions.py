@@ -88,23 +88,20 @@ class Questions:
 
 
 def _is_weighed(move: Move) -> bool:
-    """A check has no size, and a new row has nothing to have dropped from."""
+    """Whether the move adds to the losses or gains. A check has no size, and a new row no former score."""
     if move.series.metric.check or not move.pair.before:
         return False
     return move.direction == DROP or move.pair.can_gain
 
 
 def _change(series: Series, pair: Pair, amount: float) -> Change:
-    """A score that rose beside the very same answer shows better passages, and no better answer."""
+    """The change of a score. One that rose beside the very same answer shows only better passages."""
     of_answer = series.planned.role != "retrieval" and not (amount > 0 and pair.same_answer)
     return Change(pair.row, amount, of_answer)
 
 
 def _one_for_each_question(changes: Iterable[Change]) -> list[Change]:
-    """Each question's largest change.
-
-    A worse answer outranks any retrieval, and a drop outranks an equal rise.
-    """
+    """Each question's largest change. A worse answer outranks any retrieval, and a drop an equal rise."""
     by_row = defaultdict(list)
     for change in changes:
         by_row[change.row].append(change)
@@ -112,14 +109,12 @@ def _one_for_each_question(changes: Iterable[Change]) -> list[Change]:
     for own in by_row.values():
         if any(change.of_answer and change.amount < 0 for change in own):
             own = [change for change in own if change.of_answer or change.amount < 0]
-        counted.append(
-            max(own, key=lambda change: (round(abs(change.amount), 9), change.amount < 0, change.of_answer))
-        )
+        counted.append(max(own, key=lambda one: (round(abs(one.amount), 9), one.amount < 0, one.of_answer)))
     return counted
 
 
 def _loss_and_gain(changes: Sequence[Change]) -> tuple[float, float]:
-    """Better retrieval makes up only for worse retrieval, so a rank never pays for a false answer."""
+    """The summed losses and gains. Better retrieval offsets only worse retrieval, never a false answer."""
 
     def total(direction: int, *, of_answer: bool) -> float:
         return sum(max(0.0, direction * each.amount) for each in changes if each.of_answer == of_answer)

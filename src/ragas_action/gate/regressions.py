@@ -28,17 +28,21 @@ A late turn costs all the turns before it, so this is what bounds the re-runs of
 class Regressions:
     def __init__(self, all_series: Sequence[Series], plan: Plan) -> None:
         self._series, self._plan, self._questions = all_series, plan, Questions(all_series)
+        # Checks apply like limits, even with the tests turned off.
+        self._blocking = [
+            each for each in all_series if each.gated and (plan.rules.tests or each.metric.check)
+        ]
         self.drops, self.rises = self._moves(DROP), self._moves(RISE)
         tested = [series for series in all_series if plan.rules.tests and not series.metric.check]
         self._hopeful: list[Move] = []
         if plan.sampling.has_reruns:
             for side in (self.drops, self.rises):
                 self._hopeful += moves.confirm(side, all_series, plan.shards)
-            self.means = [self._beside_rows(test) for test in means.check_means(tested, plan)]
+            self.means = [self._beside_rows(test) for test in means.tests_by_rerunning(tested, plan)]
             self._of_rows = self._weigh([move for move in self.drops + self.rises if move.confirmed])
         else:
-            self.means = single_run.check_means(tested, plan.rules.min_effect)
-            self._of_rows = single_run.check_rows(self.drops, self.rises, self.means, self._questions)
+            self.means = single_run.tests_by_permuting(tested, plan.rules.min_effect)
+            self._of_rows = single_run.row_findings(self.drops, self.rises, self.means, self._questions)
 
     def findings(self) -> Iterator[Finding]:
         broke = self.broke()
@@ -86,21 +90,14 @@ class Regressions:
         return asks or (self._asks_about_drift() if self._plan.can_rejudge else [])
 
     def _moves(self, direction: Direction) -> list[Move]:
-        """The moves that count, the largest first.
-
-        Checks apply like limits, even with the tests turned off.
-        """
-        plan = self._plan
+        """The moves that count: those that block alone first, and then the largest."""
         found = [
             move
-            for series in self._series
-            if series.gated and (plan.rules.tests or series.metric.check)
-            for move in moves.far_moves(series, direction, has_reruns=plan.sampling.has_reruns)
+            for series in self._blocking
+            for move in moves.far_moves(series, direction, has_reruns=self._plan.sampling.has_reruns)
             if self._questions.counts(series, move.pair) and (direction == DROP or move.pair.can_gain)
         ]
-        return sorted(
-            found, key=lambda m: (not m.is_strict, -round(abs(m.pair.first - m.bar), 9), m.pair.row)
-        )
+        return sorted(found, key=lambda move: (not move.is_strict, -move.past_bar, move.pair.row))
 
     def _weigh(self, confirmed: Sequence[Move]) -> list[Finding]:
         rose = [test.series for test in self.means if test.outcome == "rose" and test.series.gated]
@@ -129,6 +126,7 @@ class Regressions:
         return any(found.verdict == "fail" for found in self._weigh(possible))
 
     def _asks_of_rows(self) -> list[Ask]:
+        """The re-runs that would confirm or clear the moves in doubt."""
         has_failed = self._has_failed()
         chosen = self._taken_up(self.drops, widen=not has_failed)
         # Rises are re-run only where there will be something to weigh them against.
@@ -170,15 +168,15 @@ class Regressions:
         return is_spotless and move.pair.planned.turn > 1 and self._plan.purpose is not Purpose.RECORD
 
     def _second_looks(self) -> Iterator[Ask]:
-        """A check or a critical row that fails four times in five passes one first sample in five."""
-        for series in self._series:
-            if series.gated and (self._plan.rules.tests or series.metric.check):
-                for pair in series.pairs + series.new:
-                    is_open = not (pair.reruns or pair.is_settled) and self._questions.counts(series, pair)
-                    if is_open and series.is_strict(pair) and pair.first > 0:
-                        yield Ask("repeat", pair.row, series.name)
+        """A second sample of each check and critical row. One that fails four times in five may pass once."""
+        for series in self._blocking:
+            for pair in filter(series.is_strict, series.pairs + series.new):
+                is_open = not (pair.reruns or pair.is_settled) and self._questions.counts(series, pair)
+                if is_open and pair.first > 0:
+                    yield Ask("repeat", pair.row, series.name)
 
     def _asks_about_drift(self) -> list[Ask]:
+        """The samples that would show drift, and not the change, to be the cause of what is blamed."""
         blamed = defaultdict[Series, list[Pair]](list)
         for move in self.broke():
             blamed[move.series].append(move.pair)

@@ -1,12 +1,14 @@
 """The application's latency, tokens and cost, beside the baseline's and their limits."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ragas_action.config.gate import ResourceLimits
 from ragas_action.gate import stats
 from ragas_action.gate.asks import Ask
-from ragas_action.gate.policy import COMPARED
+from ragas_action.gate.policy import COMPARED, TOLERANCE
 from ragas_action.result.findings import Finding
 from ragas_action.result.metrics import Resource, ResourceResult
 from ragas_action.result.rows import ScoredRow
@@ -21,6 +23,7 @@ _KNOWN = 0.8
 _LARGE_RISE: dict[Resource, float] = {"latency": 1.0, "tokens": 0.5, "cost": 0.5}
 """A rise by this share is told even where no limit is set."""
 _ROUNDING = 1 + 1e-9
+"""A sum of floats may pass a limit by this factor, and still equal it."""
 
 
 def _seconds(row: ScoredRow) -> float | None:
@@ -41,6 +44,15 @@ _MEASURES: dict[Resource, Callable[[ScoredRow], float | None]] = {
     "tokens": lambda row: row.usage.input_tokens + row.usage.output_tokens if row.usage else None,
     "cost": lambda row: row.cost,
 }
+
+
+class _Breach(NamedTuple):
+    """A limit that is broken."""
+
+    setting: str
+    value: float
+    held_against: float
+    allowed: float
 
 
 @dataclass(frozen=True)
@@ -85,46 +97,41 @@ class Measured:
             compared, known = len(self.pairs), self.known_before
             yield Finding(code="not_compared", verdict="fail", metric=name, value=compared, limit=known)
             return
-        for limits in self.in_force:
-            if (
-                rise
-                and limits.max_increase is not None
-                and rise[1] > self._allowed(rise[0], limits.max_increase)
-            ):
-                yield self._over("max_increase", rise[1], rise[0])
-                return
-            if limits.max is not None and self.values and self.value > limits.max * _ROUNDING:
-                yield self._over("max", self.value, limits.max)
-                return
+        if breach := next(self._breaches(), None):
+            setting, value, limit, _ = breach
+            yield Finding(
+                code="resource_over_limit",
+                verdict="fail",
+                metric=name,
+                setting=setting,
+                value=value,
+                limit=limit,
+            )
+            return
         if rise:
             # With no limit nothing was measured again, so the slowest rows may only have been the first.
             medians = (_median(side) for side in zip(*self.pairs, strict=True))
             before, after = medians if name == "latency" else rise
-            if before > 0 and after >= self._allowed(before, _LARGE_RISE[name]) * (1 - 1e-6):
+            if before > 0 and after >= self._allowed(before, _LARGE_RISE[name]) * (1 - TOLERANCE):
                 yield Finding(code="resource_rose", verdict="pass", metric=name, value=after, limit=before)
 
-    def _over(self, setting: str, value: float, limit: float) -> Finding:
-        return Finding(
-            code="resource_over_limit",
-            verdict="fail",
-            metric=self.name,
-            setting=setting,
-            value=value,
-            limit=limit,
-        )
+    def _breaches(self) -> Iterator[_Breach]:
+        rise = self.rise
+        for limits in self.in_force:
+            if rise and limits.max_increase is not None:
+                before, after = rise
+                if after > (allowed := self._allowed(before, limits.max_increase)):
+                    yield _Breach("max_increase", after, before, allowed)
+            if limits.max is not None and self.values and self.value > limits.max * _ROUNDING:
+                yield _Breach("max", self.value, limits.max, limits.max)
 
     def slow_rows(self, purpose: Purpose) -> list[str]:
         """The rows that hold latency over a limit, or that set the level which later changes are held to."""
-        level, rise = self.value, self.rise
         if purpose is Purpose.RECORD and self.own_limits and self.own_limits.max_increase is not None:
+            level = self.value
             return [row for row, seconds in self.values.items() if seconds >= level]
-        broken = [limits.max for limits in self.in_force if limits.max is not None and level > limits.max]
-        for limits in self.in_force:
-            if rise and limits.max_increase is not None:
-                allowed = self._allowed(rise[0], limits.max_increase)
-                if rise[1] > allowed:
-                    broken.append(allowed)
-        return [row for row, seconds in self.values.items() if broken and seconds > min(broken)]
+        allowed = min((breach.allowed for breach in self._breaches()), default=math.inf)
+        return [row for row, seconds in self.values.items() if seconds > allowed]
 
     def result(self, findings: Sequence[Finding]) -> ResourceResult:
         failed = any(finding.verdict == "fail" and finding.metric == self.name for finding in findings)

@@ -13,7 +13,6 @@ from ragas_action.result.findings import Finding
 Mean = tuple[Series, str | None]
 """A metric over all rows, or over those with a tag."""
 
-
 _RISK_SLICES, _RISK_SMALL_STEPS = 0.007, 0.002
 """Beside RISK_SINGLE_RUN: for all slices, and for a second look at every mean with each change clipped."""
 _RISK_DOUBT = 0.13
@@ -26,7 +25,7 @@ _EMPHASIS = 3
 """Cubing a new low makes one broken row (1) outweigh eight that slipped by half (1/8 each), as noise does."""
 
 
-def check_means(all_series: Sequence[Series], min_effect: float) -> list[MeanTest]:
+def tests_by_permuting(all_series: Sequence[Series], min_effect: float) -> list[MeanTest]:
     """A test for each mean that moved in a way that matters."""
     whole: list[Mean] = [(series, None) for series in all_series if series.moved]
     gated = [mean for mean in whole if mean[0].gated]
@@ -43,7 +42,9 @@ def check_means(all_series: Sequence[Series], min_effect: float) -> list[MeanTes
         change, changed = mean_change(pairs), [pair for pair in pairs if not pair.same_output]
         if abs(change) < max(min_effect - TOLERANCE, TOLERANCE):
             continue
-        steady = sum(pair.change for pair in pairs if not is_flaky(pair)) / len(pairs) if tag is None else 0
+        steady = 0.0  # the change without the flaky rows. A slice is too small to do without a test.
+        if tag is None:
+            steady = sum(pair.change for pair in pairs if not is_flaky(pair)) / len(pairs)
         if change > 0 and (mean in rose or steady >= needs_no_test):
             tests.append(MeanTest(series, tag, "rose", change, changed))
         elif change < 0 and series.gated and (mean in dropped or -steady >= needs_no_test):
@@ -53,7 +54,7 @@ def check_means(all_series: Sequence[Series], min_effect: float) -> list[MeanTes
     return tests
 
 
-def check_rows(
+def row_findings(
     drops: Sequence[Move], rises: Sequence[Move], tests: Sequence[MeanTest], questions: Questions
 ) -> list[Finding]:
     """The findings on single rows, whose moves it also confirms.
@@ -127,9 +128,9 @@ def _chances(
 
 
 def _either_way(changes: Iterable[tuple[str, float]]) -> stats.Alternatives:
-    return {
-        unit: [-change, change] for unit, change in stats.by_unit(changes).items() if abs(change) > TOLERANCE
-    }
+    """Each unit's change, which chance would as likely have turned the other way."""
+    sums = stats.by_unit(changes)
+    return {unit: [-change, change] for unit, change in sums.items() if abs(change) > TOLERANCE}
 
 
 def _changes(pairs: Sequence[Pair]) -> stats.Alternatives:
@@ -159,5 +160,6 @@ def _new_lows(pairs: Sequence[Pair]) -> stats.Alternatives:
             gaps = [-gap if sample == lowest else 0.0 for sample in samples]
             if any(gaps):
                 others = units.get(pair.unit, [0.0] * len(gaps))
-                units[pair.unit] = [a + b for a, b in zip(others[::-1], gaps[::-1], strict=False)][::-1]
+                runs = min(len(others), len(gaps))  # a group's rows are summed over the last runs of them all
+                units[pair.unit] = [a + b for a, b in zip(others[-runs:], gaps[-runs:], strict=True)]
     return units

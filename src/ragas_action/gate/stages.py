@@ -11,9 +11,7 @@ _FIRST_STAGE = 100
 """Rows. A set of up to twice as many is always finished, since stopping would save little."""
 _FIRST_SHARE = 0.1
 _WORTH_A_LOOK = -1.5
-"""With a z score above this on every mean, no early failure is in sight, and all other rows are run at
-once.
-"""
+"""With a z score above this on every mean, no early failure is in sight, and the rest is run at once."""
 _PLAIN = -3.5
 """Chance gives this z score one time in 4,000, which leaves room for looking several times."""
 
@@ -38,10 +36,7 @@ def may_have_failed(regressions: Regressions) -> bool:
 
 
 def has_failed(regressions: Regressions) -> bool:
-    """Whether no row that is still to come could change the verdict.
-
-    Worse answers could still be outweighed.
-    """
+    """Whether no row that is still to come could change the verdict, as it could outweigh worse answers."""
     dropped = (test.series for test in regressions.means if test.outcome == "dropped" and test.tag is None)
     strict = (move for move in regressions.drops if move.is_strict and move.confirmed)
     return any(strict) or any(_z_score(series) <= _PLAIN for series in dropped)
@@ -49,4 +44,4 @@ def has_failed(regressions: Regressions) -> bool:
 
 def _z_score(series: Series) -> float:
     pairs = [pair for pair in series.pairs if not pair.is_settled]
-    return means.evidence(pairs, 0).z if series.gated and series.moved and pairs else 0.0
+    return means.mean_shift(pairs, 0).z if series.gated and series.moved and pairs else 0.0

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from math import comb, exp, fsum, hypot, lgamma, log, log1p, sqrt
+from statistics import NormalDist
 
 from ragas_action.gate.policy import CLIP
 
@@ -11,6 +12,7 @@ NO_SPREAD = 1e-5
 _NO_SIGN = -1.1
 """A z score above this is nowhere near any bound, so the permutations, and numpy, are spared."""
 _DRAWS_BITS = 13
+"""A permutation test makes two to the power of this many draws."""
 _SEED = 20_240_611
 _T_975 = (12.706, 4.303, 3.182, 2.776, 2.571)
 
@@ -43,13 +45,11 @@ def z_score(changes: Sequence[float]) -> float:
 
 def z_for(risk: float) -> float:
     """The z score below which chance falls this often."""
-    from statistics import NormalDist
-
     return NormalDist().inv_cdf(risk)
 
 
 def standard_error(changes: Sequence[tuple[str, float]]) -> float:
-    """Of the mean change of a row."""
+    """The standard error of the rows' mean change. Each change comes with its unit."""
     centre = mean([change for _, change in changes])
     sums = by_unit((unit, change - centre) for unit, change in changes).values()
     squares = fsum(value * value for value in sums)

@@ -184,7 +184,7 @@ def _rows(gate: Gate, origin: Side, decision: Decision, *, is_whole: bool) -> li
     return [
         row.replace(
             before=_before(row, old, shared, outages) if (old := plan.rows[row.id].compared_with) else None,
-            cells=gate.with_samples(row),
+            cells=gate.next_baseline.cells_of(row),
         )
         for row in rows
     ]

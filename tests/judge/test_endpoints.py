@@ -93,13 +93,8 @@ def form_of(body):
         ),
         (refusing(form_of, "response_format is not supported", 500), 2, lambda body: not form_of(body)),
         (refusing(form_of, "Bad request", 422), 2, lambda body: not form_of(body)),
-        (
-            refusing(lambda body: "n" in body, "'n' : number must be at most 1"),
-            1,
-            lambda body: "n" not in body,
-        ),
     ],
-    ids=["reasoning", "claude", "lm studio", "json mode only", "no json mode", "unexplained", "no n"],
+    ids=["reasoning", "claude", "lm studio", "json mode only", "no json mode", "unexplained"],
 )
 def test_what_a_server_refuses_is_learnt_once(project, judge, quirk, refusals, settled):
     judge.on_chat = quirk
@@ -108,6 +103,14 @@ def test_what_a_server_refuses_is_learnt_once(project, judge, quirk, refusals, s
 
     assert sum(quirk(body) is not None for body in judge.chat_requests) == refusals
     assert settled(judge.chat_requests[-1])
+
+
+def test_a_refused_n_is_left_out_of_every_request_that_starts_afterwards(project, judge):
+    judge.on_chat = refusing(lambda body: "n" in body, "'n' : number must be at most 1")
+
+    assert_rightly_scored(project.write(judge, golden(8), judge_settings={"concurrency": 2}).run())
+
+    assert sum("n" in body for body in judge.chat_requests) in (1, 2)
 
 
 def test_samples_come_from_one_call_or_from_separate_ones_where_n_is_ignored(project, judge):
@@ -253,6 +256,21 @@ def test_embeddings_are_ordered_by_index_and_a_large_batch_is_split(project, jud
 
     assert scores(result, "answer_similarity") == scores(expected, "answer_similarity")
     assert len(set(scores(result, "answer_similarity"))) > 1
+
+
+def test_a_server_that_refuses_base64_is_asked_for_numbers(project, judge):
+    judge.on_embed = refusing(lambda body: "encoding_format" in body, "Unsupported encoding_format.")
+
+    assert project.write(judge, metrics="answer_similarity").run().metrics["answer_similarity"].scored == 4
+
+
+def test_vectors_that_cannot_be_compared_give_no_score_and_are_not_asked_for_again(project, judge):
+    judge.on_embed = lambda body: web.json_response({"data": [{"embedding": [0, 0]}] * len(body["input"])})
+
+    result = project.write(judge, metrics="answer_similarity").run()
+
+    assert "one vector for each text" in result.rows[0].cells["answer_similarity"].cause
+    assert (result.verdict, judge.requests) == ("error", 1)
 
 
 def test_one_text_past_the_embedding_models_window_costs_only_its_row(project, judge):

@@ -60,8 +60,8 @@ class ModelClients:
         for connection in self._connections:
             await connection.close()
 
-    def _connect(self, endpoint: Endpoint, shared: RateLimiter | None = None) -> Connection:
-        self._connections.append(Connection(endpoint, self._meter, self._quote, shared))
+    def _connect(self, endpoint: Endpoint, host: RateLimiter | None = None) -> Connection:
+        self._connections.append(Connection(endpoint, self._meter, self._quote, host))
         return self._connections[-1]
 
     def _quote(self, fault: Fault) -> str:

@@ -1,95 +1,102 @@
-"""Requests to one endpoint: within its rate limit and the budget, retried, and each with a deadline."""
+"""Requests to one endpoint: within its rate limit, retried, and each with a deadline."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic_core import to_json
 
 from ragas_action.errors import UserError
-from ragas_action.judge.errors import Fault, Rejected, fatal_error, read_response
+from ragas_action.judge.errors import ABOUT_THE_REQUEST, Fault, fatal_error, read_response
 from ragas_action.judge.health import STRIKES, Health
 from ragas_action.judge.providers import Endpoint
 from ragas_action.judge.rate_limit import RateLimiter
 from ragas_action.judge.sdks import open_transport
-from ragas_action.judge.sdks.transport import Body, RawResponse
+from ragas_action.judge.sdks.transport import Body
 from ragas_action.judge.usage import Meter
 from ragas_action.plumbing.retry import Backoff
 from ragas_action.usage import CHARACTERS_A_TOKEN
 
-Amend = Callable[[Fault, Body], bool]
+T = TypeVar("T")
 
 _SHORTEST_PAUSE = 0.05
 """Seconds, so that a `Retry-After` of 0 does not make a busy loop."""
 _STRIKES_A_REQUEST = 6
-_ABOUT_THE_REQUEST = ("rejected", "filtered", "too_long", "cut_off", "unusable")
 _SECONDS_TO_REFUSE, _SECONDS_TO_REFUSE_LOCALLY = 1.0, 0.1
 """A wrong key or parameter is refused without running the model, in little more than a round trip."""
 
 
 class Connection:
     def __init__(
-        self,
-        endpoint: Endpoint,
-        meter: Meter,
-        quote: Callable[[Fault], str],
-        shared: RateLimiter | None = None,
+        self, endpoint: Endpoint, meter: Meter, quote: Callable[[Fault], str], host: RateLimiter | None = None
     ) -> None:
-        """`quote` makes a server's message safe to show. `shared` is the judge's limiter, on its server."""
+        """`quote` makes a server's message safe to show.
+
+        `host` is the limiter of another model on the same server. Each request takes a place there too.
+        """
         self.endpoint = endpoint
-        self.limiter = shared or RateLimiter(endpoint.settings.deadline, endpoint.settings.concurrency)
-        self.health = Health(self.limiter, endpoint.settings.deadline, owns_limiter=not shared)
-        self._meter, self._quote, self._owns_limiter = meter, quote, not shared
+        self.limiter = RateLimiter(endpoint.settings.deadline, endpoint.settings.concurrency)
+        self.health = Health(self.limiter, endpoint.settings.deadline)
+        self._meter, self._quote, self._host = meter, quote, host
         self._transport = open_transport(endpoint)
         self._numbers = count()
-        self._pending = 0
-        self._watcher: asyncio.Task[None] | None = None
         self._early_deadlines: set[asyncio.Timeout] = set()
+        self._explaining = asyncio.create_task(self.health.explain_waits(endpoint.section))
         meter.on_stop.append(self.limiter.release_all)
 
     async def close(self) -> None:
-        if self._watcher:
-            self._watcher.cancel()
+        self._explaining.cancel()
         await self._transport.close()
 
-    async def post(
-        self, path: str, build: Callable[[], Body], expect: str, amend: Amend, *, urgent: bool = False
-    ) -> dict[str, Any]:
-        """Send a request until it succeeds, and return the reply, which holds the list `expect`.
+    async def run(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Run `attempt`, which calls `send`, when the limiter has a place. Repeat it after passing faults.
 
-        `build` makes the body just before each attempt, so that it uses what other requests have learnt.
-        A rejected request is sent again at once for as long as `amend` says that its next body will differ.
+        Raises the Fault that repeating did not cure, or the UserError that has ended the run.
         """
-        self._watcher = self._watcher or asyncio.create_task(
-            self.health.explain_waits(self.endpoint.section, lambda: self._pending > 0)
-        )
         number, strikes, failures = next(self._numbers), 0, 0
-        self._pending += 1
-        try:
+        with self.health.awaiting_reply():
             while True:
                 # Retries go first, so that a lasting fault shows before every row has met it.
-                is_retry = failures > 0 and self.health.has_succeeded
-                goes_first = (urgent or is_retry) and not self.health.in_outage
-                async with self.limiter.place(urgent=goes_first or not self._owns_limiter):
+                goes_first = failures > 0 and self.health.has_succeeded and not self.health.in_outage
+                at_host = self._host.place(urgent=True) if self._host else nullcontext()
+                async with self.limiter.place(urgent=goes_first), at_host:
                     started = time.monotonic()
-                    outcome = await self._send_amending(path, build, expect, amend)
-                    if not isinstance(outcome, Fault):
-                        return outcome
-                    failures += 1
-                    wait = Backoff().pause(failures) if outcome.wait is None else outcome.wait
-                    self._raise_unless_transient(outcome, number, started, wait)
-                if not self.health.in_outage:
-                    strikes += STRIKES[outcome.kind]
-                if strikes >= _STRIKES_A_REQUEST:
-                    raise self.give_up(outcome)
+                    try:
+                        result = await attempt()
+                        self.health.delivered()
+                        return result
+                    except Fault as fault:
+                        failures += 1
+                        pause = Backoff().pause(failures) if fault.wait is None else fault.wait
+                        self._raise_unless_passing(fault, number, started, pause)
+                        strikes += 0 if self.health.in_outage else STRIKES[fault.kind]
+                        if strikes >= _STRIKES_A_REQUEST:
+                            raise
                 self._meter.counts["retries"] += 1
                 with suppress(TimeoutError):  # the pause ends early if the run is stopped
-                    await asyncio.wait_for(self._meter.stopped.wait(), max(wait, _SHORTEST_PAUSE))
-        finally:
-            self._pending -= 1
+                    await asyncio.wait_for(self._meter.stopped.wait(), max(pause, _SHORTEST_PAUSE))
+
+    async def send(self, path: str, body: Body, *, expect: str) -> dict[str, Any]:
+        """Send the body once, and return the reply, which holds the list `expect`. Raises Fault."""
+        if self._meter.error:
+            raise self._meter.error
+        timeout, started = self.endpoint.settings.deadline, time.monotonic()
+        is_early = not self.health.has_succeeded
+        try:
+            async with asyncio.timeout(timeout) as deadline:
+                with self._before_any_reply(deadline) if is_early else nullcontext():
+                    response = await self._transport.post(path, body)
+        except TimeoutError:
+            raise Fault("timeout", f"it did not answer within {timeout:g} s") from None
+        reply = read_response(response.status_code, response.headers, response.content, expect)
+        self.limiter.succeeded(time.monotonic() - started, was_early=is_early)
+        max_tokens = body.get("max_tokens") or body.get("max_completion_tokens") or 0
+        self.limiter.obey(response.headers, len(to_json(body)) // CHARACTERS_A_TOKEN + max_tokens)
+        self.health.answered()
+        return reply
 
     def give_up(self, fault: Fault) -> Exception:
         """The error for a request that is given up. It ends the run if nothing is coming through."""
@@ -98,77 +105,40 @@ class Connection:
             return self._end_run(fault)
         return fault.unscored(self.endpoint.section)
 
-    async def allow_time_to_refuse(self) -> None:
-        seconds = _SECONDS_TO_REFUSE_LOCALLY if self.endpoint.is_loopback else _SECONDS_TO_REFUSE
-        for _ in range(10):  # in steps, so that time in which this process is busy does not count
-            await asyncio.sleep(seconds / 10)
-
     def _end_run(self, fault: Fault) -> UserError:
         return self._meter.stop(fatal_error(fault, self.endpoint, self._quote(fault)))
 
-    def _raise_unless_transient(self, fault: Fault, number: int, started: float, wait: float) -> None:
+    def _raise_unless_passing(self, fault: Fault, number: int, started: float, pause: float) -> None:
         if self._meter.error:
             raise self._meter.error
-        if fault.kind in _ABOUT_THE_REQUEST:
-            if fault.kind == "rejected" and self._owns_limiter and not self.health.has_succeeded:
-                self.limiter.suspend(0)
-            raise Rejected(fault)
-        if fault.kind not in STRIKES or self.health.is_hopeless_after(fault, number, started, wait):
+        if fault.kind == "rejected" and not self.health.has_succeeded:
+            self.limiter.suspend(0)  # the server may reject every request, so they go one by one
+        if fault.kind in ABOUT_THE_REQUEST:
+            raise fault
+        if fault.kind not in STRIKES or self.health.is_hopeless_after(fault, number, started, pause):
             raise self._end_run(fault)
 
-    async def _send_amending(
-        self, path: str, build: Callable[[], Body], expect: str, amend: Amend
-    ) -> dict[str, Any] | Fault:
-        while not self._meter.error:
-            body = build()
-            outcome = await self._send(path, body, expect)
-            if not (isinstance(outcome, Fault) and outcome.kind == "rejected" and amend(outcome, body)):
-                return outcome
-        raise self._meter.error
-
-    async def _send(self, path: str, body: Body, expect: str) -> dict[str, Any] | Fault:
-        timeout, started = self.endpoint.settings.deadline, time.monotonic()
-        is_early = self._owns_limiter and not self.health.has_succeeded
-        try:
-            with self._meter.paying() if self.endpoint.section == "judge" else nullcontext():
-                async with asyncio.timeout(timeout) as deadline:
-                    sending = self._transport.post(path, body)
-                    response = await (self._before_any_reply(sending, deadline) if is_early else sending)
-        except TimeoutError:
-            return Fault("timeout", f"it did not answer within {timeout:g} s")
-        outcome = response if isinstance(response, Fault) else read_response(*response, expect)
-        if isinstance(response, Fault) or isinstance(outcome, Fault):
-            return outcome
-        if self._owns_limiter:
-            seconds = time.monotonic() - started
-            # A slow one among the first has queued behind the others, which the window already allows for.
-            if not (is_early and self.health.has_succeeded and seconds > timeout / 4):
-                self.limiter.succeeded(seconds)
-            max_tokens = body.get("max_tokens") or body.get("max_completion_tokens") or 0
-            self.limiter.obey(response.headers, len(to_json(body)) // CHARACTERS_A_TOKEN + max_tokens)
-        self.health.answered()
-        return outcome
-
-    async def _before_any_reply(
-        self, sending: Awaitable[RawResponse | Fault], deadline: asyncio.Timeout
-    ) -> RawResponse | Fault:
-        """Await a request that is sent before any has succeeded. If it is not refused, let others start.
+    @contextmanager
+    def _before_any_reply(self, deadline: asyncio.Timeout) -> Iterator[None]:
+        """Wrap a request that is sent before any has succeeded. If it is not refused, let others start.
 
         The server may answer them one by one, so each reply renews the deadlines of the rest.
         """
         opening = asyncio.create_task(self._open_unless_refused())
         self._early_deadlines.add(deadline)
         try:
-            response = await sending
+            yield
         finally:
             opening.cancel()
             self._early_deadlines.remove(deadline)
         for other in self._early_deadlines:
             if not other.expired():
                 other.reschedule(asyncio.get_running_loop().time() + self.endpoint.settings.deadline)
-        return response
 
     async def _open_unless_refused(self) -> None:
-        await self.allow_time_to_refuse()
+        seconds = _SECONDS_TO_REFUSE_LOCALLY if self.endpoint.is_loopback else _SECONDS_TO_REFUSE
+        steps = 10  # so that time in which this process is busy does not count
+        for _ in range(steps):
+            await asyncio.sleep(seconds / steps)
         if self._meter.budget.max_cost is None:  # else the cost of a call must be known first
             self.limiter.open_early()

@@ -9,8 +9,8 @@ import numpy as np
 
 from ragas_action.cache import Store
 from ragas_action.judge.connection import Connection
-from ragas_action.judge.errors import Fault, Rejected, Unscored
-from ragas_action.judge.sdks.transport import EMBEDDINGS, Body
+from ragas_action.judge.errors import Fault
+from ragas_action.judge.sdks.transport import EMBEDDINGS
 from ragas_action.judge.usage import Meter, tokens_used
 from ragas_action.plumbing.digest import digest
 
@@ -34,126 +34,85 @@ class Embedder:
     def __init__(
         self, model: EmbeddingModel, identity: str, store: Store, more_is_coming: Callable[[], bool]
     ) -> None:
-        """While `more_is_coming`, a batch waits until it is full.
-
-        The first does not, so errors show early.
-        """
-        self._model = model
-        self._identity = identity
-        self._store = store
+        """While `more_is_coming`, a batch waits until it is full. Not the first, so errors show early."""
+        self._model, self._identity, self._store = model, identity, store
         self._more_is_coming = more_is_coming
-        self._wanted: dict[str, asyncio.Future[bytes]] = {}
-        self._batch: list[str] = []
-        self._characters = 0
         self._has_sent = False
-        self._timer: asyncio.TimerHandle | None = None
-        self._sending: set[asyncio.Task[None]] = set()
+        self._open_batch: list[str] = []
+        """The texts that a further one may join."""
+        self._batches: dict[str, asyncio.Task[dict[str, bytes | Exception]]] = {}
+        """For each text that is under way, the task that sends its batch."""
 
     async def embed(self, text: str) -> bytes:
-        if text not in self._wanted:
+        if text not in self._batches:
             if stored := self._store.get(vector_key(self._identity, text)):
                 return stored
-            self._wanted[text] = asyncio.get_running_loop().create_future()
             self._add(text)
-        return await self._wanted[text]
+        vector = (await asyncio.shield(self._batches[text]))[text]
+        if isinstance(vector, Exception):
+            raise vector
+        return vector
 
     def _add(self, text: str) -> None:
-        self._batch.append(text)
-        self._characters += len(text)
-        if len(self._batch) >= self._model.batch_size or self._characters > _BATCH_CHARACTERS:
-            self._flush()
-        elif not self._timer:
-            self._linger()
+        batch = self._open_batch
+        self._batches[text] = self._batches[batch[0]] if batch else asyncio.create_task(self._send(batch))
+        batch.append(text)
+        if len(batch) >= self._model.batch_size or sum(map(len, batch)) > _BATCH_CHARACTERS:
+            self._open_batch = []
 
-    def _linger(self) -> None:
-        self._timer = asyncio.get_running_loop().call_later(_LINGER, self._flush_unless_more_is_coming)
-
-    def _flush_unless_more_is_coming(self) -> None:
-        if self._has_sent and self._more_is_coming():
-            self._linger()
-        else:
-            self._flush()
-
-    def _flush(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        task = asyncio.create_task(self._send(self._batch))
-        self._sending.add(task)
-        task.add_done_callback(self._sending.discard)
-        self._batch, self._characters, self._timer, self._has_sent = [], 0, None, True
-
-    async def _send(self, texts: list[str]) -> None:
-        try:
-            vectors = await self._model.vectors(texts)
-            for text, vector in zip(texts, vectors, strict=True):
-                if isinstance(vector, bytes):
-                    self._store.put(vector_key(self._identity, text), vector)
-        except Exception as error:  # handed on to every cell that waits for this batch
-            vectors = [error] * len(texts)
-        for text, vector in zip(texts, vectors, strict=True):
-            waiting = self._wanted.pop(text)
-            if waiting.done():
-                continue
+    async def _send(self, batch: list[str]) -> dict[str, bytes | Exception]:
+        """Wait for the batch to fill, then embed and cache its texts."""
+        while batch is self._open_batch:
+            await asyncio.sleep(_LINGER)
+            if batch is self._open_batch and not (self._has_sent and self._more_is_coming()):
+                self._open_batch = []
+        self._has_sent = True
+        vectors = dict(zip(batch, await self._model.vectors(batch), strict=True))
+        for text, vector in vectors.items():
             if isinstance(vector, bytes):
-                waiting.set_result(vector)
-            else:
-                waiting.set_exception(vector)
+                self._store.put(vector_key(self._identity, text), vector)
+            del self._batches[text]
+        return vectors
 
 
 class RemoteEmbeddings:
     def __init__(self, connection: Connection, meter: Meter) -> None:
         self.batch_size = 1 if connection.endpoint.facts.cloud else 128  # Titan and Gemini take one text
-        self._connection = connection
-        self._meter = meter
+        self._connection, self._meter = connection, meter
         self._format = {"encoding_format": "base64"}
 
     async def vectors(self, texts: list[str]) -> list[bytes | Exception]:
         """A batch that is turned away is halved until it is taken, or the text at fault stands alone."""
-        if len(texts) > self.batch_size:
-            return await self._in_halves(texts)
-        try:
-            return [*await self._request(texts)]
-        except Rejected as rejected:
-            if len(texts) == 1:
-                return [self._connection.give_up(rejected.fault)]
-            if rejected.fault.kind == "rejected":
-                self.batch_size = min(self.batch_size, (len(texts) + 1) // 2)
-        except Unscored as unscored:
-            return [unscored] * len(texts)
-        return await self._in_halves(texts)
-
-    async def _in_halves(self, texts: list[str]) -> list[bytes | Exception]:
-        middle = (len(texts) + 1) // 2
-        if len(texts) > self.batch_size * 2 or not self._connection.health.has_succeeded:
-            return await self.vectors(texts[:middle]) + await self.vectors(texts[middle:])
-        first, second = await asyncio.gather(self.vectors(texts[:middle]), self.vectors(texts[middle:]))
-        return first + second
-
-    def _without_base64(self, fault: Fault, body: Body) -> bool:
-        if is_blamed := "encoding_format" in body and "encoding" in fault.message.lower():
-            self._format = {}
-        return is_blamed
+        half = (len(texts) + 1) // 2
+        if len(texts) <= self.batch_size:
+            try:
+                return [*await self._connection.run(lambda: self._request(texts))]
+            except Fault as fault:
+                if len(texts) == 1 or fault.kind not in ("rejected", "filtered", "too_long"):
+                    return [self._connection.give_up(fault)] * len(texts)
+                if fault.kind == "rejected":
+                    self.batch_size = min(self.batch_size, half)
+        return await self.vectors(texts[:half]) + await self.vectors(texts[half:])
 
     async def _request(self, texts: list[str]) -> list[bytes]:
-        model = self._connection.endpoint.model
-        reply = await self._connection.post(
-            EMBEDDINGS,
-            lambda: {"model": model, "input": texts, **self._format},
-            expect="data",
-            amend=self._without_base64,
-        )
-        self._meter.count(self._connection.endpoint, tokens_used(reply, sum(map(len, texts))))
+        endpoint = self._connection.endpoint
+        body = {"model": endpoint.model, "input": texts, **self._format}
         try:
-            vectors = _in_order(reply["data"], len(texts))
+            reply = await self._connection.send(EMBEDDINGS, body, expect="data")
+        except Fault as fault:
+            if fault.kind == "rejected" and "encoding_format" in body and "encoding" in fault.message.lower():
+                self._format = {}
+                return await self._request(texts)
+            raise
+        self._meter.count(endpoint, tokens_used(reply, sum(map(len, texts))))
+        try:
+            return _in_order(reply["data"], len(texts))
         except (AttributeError, KeyError, TypeError, ValueError):
-            raise self._connection.give_up(
-                Fault("transient", "it did not give one vector for each text")
-            ) from None
-        self._connection.health.delivered()
-        return vectors
+            raise Fault("malformed", "it did not give one vector for each text") from None
 
 
 def _in_order(items: list[Any], count: int) -> list[bytes]:
+    """The vectors in the order of their texts. Raises unless each text has one that can be compared."""
     # Gemini leaves out an index of zero, and some servers leave out all of them.
     by_index = dict(enumerate(items))
     if any(item.get("index") for item in items):
@@ -162,11 +121,7 @@ def _in_order(items: list[Any], count: int) -> list[bytes]:
     matrix = np.array(
         [np.frombuffer(b64decode(one), "<f4") if isinstance(one, str) else one for one in written], "<f4"
     )
-    if (
-        len(items) != count
-        or matrix.ndim != 2
-        or not np.isfinite(matrix).all()
-        or not matrix.any(axis=1).all()
-    ):
+    is_comparable = matrix.ndim == 2 and np.isfinite(matrix).all() and matrix.any(axis=1).all()
+    if len(items) != count or not is_comparable:
         raise ValueError
     return [row.tobytes() for row in matrix]

@@ -16,10 +16,11 @@ FaultKind = Literal[
     # The request is sent again.
     "throttled", "overloaded", "transient", "timeout", "unreachable",
     # The request must change, or its row goes unscored.
-    "rejected", "filtered", "too_long", "truncated", "cut_off", "unusable",
+    "rejected", "filtered", "too_long", "truncated", "cut_off", "unusable", "malformed",
     # The run ends.
     "bad_key", "no_sign_in", "no_quota", "daily_limit", "untrusted", "wrong_address",
 ]  # fmt: skip
+ABOUT_THE_REQUEST = ("rejected", "filtered", "too_long", "truncated", "cut_off", "unusable", "malformed")
 
 _FILTER = re.compile(r"content.?filter|content management policy|content.policy|ResponsibleAI|flagged", re.I)
 _LENGTH = re.compile(
@@ -36,6 +37,7 @@ _QUOTA = re.compile(
 )
 _DAILY = re.compile(r"\((RPD|TPD)\)|(requests|tokens|models)[ _-]?per[ _-]?(model[ _-]?per[ _-]?)?day", re.I)
 _BAD_KEY = re.compile(r"api.key.(not.valid|invalid|expired)|(invalid|valid).api.key", re.I)
+_UNSUPPORTED = re.compile("response_format|batch size")
 _FIXES: dict[FaultKind, str] = {
     "bad_key": "Check that {key_env} holds a valid key that may use '{model}'.",
     "no_quota": "Check the account's quota, spending limit and billing, then run again. {kept}",
@@ -59,8 +61,10 @@ class Unscored(Exception):
         self.cause = cause
 
 
-@dataclass(frozen=True)
-class Fault:
+@dataclass(eq=False)
+class Fault(Exception):
+    """Why a request has no usable reply."""
+
     kind: FaultKind
     summary: str
     """In our own words, so that it can be stored and published."""
@@ -80,18 +84,8 @@ class Fault:
         return Unscored("failed", f"The {section} failed: {self.summary}.{advice}")
 
 
-class Rejected(Exception):
-    """Sending the same request again would not help."""
-
-    def __init__(self, fault: Fault) -> None:
-        super().__init__(fault.summary)
-        self.fault = fault
-
-
-def read_response(
-    status: int, headers: Mapping[str, str], content: bytes, expect: str
-) -> dict[str, Any] | Fault:
-    """The body of a good response, which holds the list `expect`, or what is wrong with it."""
+def read_response(status: int, headers: Mapping[str, str], content: bytes, expect: str) -> dict[str, Any]:
+    """The body of a good response, which holds the list `expect`. Raises Fault for any other."""
     try:
         body = from_json(content)
     except ValueError:
@@ -104,22 +98,25 @@ def read_response(
         return body
     text = content.decode(errors="replace")
     details = {"message": error} if error and not isinstance(error, dict) else error or body
+    if details.get("code") == "json_validate_failed":
+        # Groq's 400: the model ran, and its reply is withheld because it was cut off or is not JSON.
+        is_cut_off = "max completion tokens reached" in text
+        return {"choices": [{"finish_reason": "length" if is_cut_off else "stop"}]}
     if status < 300 and re.fullmatch(r"[45]\d\d", code := str(details.get("code"))):
         status = int(code)  # OpenRouter has sent its 200 before it hears from the model's host
     message = str(details.get("message") or details.get("detail") or text)
     if isinstance(metadata := details.get("metadata"), dict) and metadata.get("raw"):
         message += f": {metadata['raw']}"
-    kind = _kind(status, text, message, details)
+    kind = _kind(status, text, message)
     summary = {
         "no_quota": f"the account's quota or spending limit is used up (HTTP {status})",
         "daily_limit": f"the account's limit per day is used up (HTTP {status})",
     }.get(kind, f"its reply held no `{expect}`" if status < 300 else f"it answered HTTP {status}")
-    return Fault(kind, summary, message, str(details.get("param") or ""), status, retry_after(headers))
+    raise Fault(kind, summary, message, str(details.get("param") or ""), status, retry_after(headers))
 
 
-def _kind(status: int, text: str, message: str, details: Mapping[str, Any]) -> FaultKind:
-    if details.get("code") == "json_validate_failed":  # Groq's 400 for a reply that is cut off or not JSON
-        return "cut_off" if "max completion tokens reached" in text else "unusable"
+def _kind(status: int, text: str, message: str) -> FaultKind:
+    """What an error means, by its status, its whole body and the message in it."""
     if status == 402 or _QUOTA.search(text):
         return "no_quota"
     if status == 401 or (status == 400 and _BAD_KEY.search(message)):
@@ -132,9 +129,7 @@ def _kind(status: int, text: str, message: str, details: Mapping[str, Any]) -> F
         return "too_long"
     if status == 429:
         return "daily_limit" if _DAILY.search(text) else "throttled"
-    if status in (400, 413, 415, 422, 501) or (
-        status == 500 and re.search("response_format|batch size", text)
-    ):
+    if status in (400, 413, 415, 422, 501) or (status == 500 and _UNSUPPORTED.search(text)):
         return "rejected"
     if status >= 500 or status < 300 or status in (408, 409, 424):
         return "transient"

@@ -116,21 +116,19 @@ class Endpoint:
     def lacks_key(self) -> bool:
         return self.needs_key and not self.key and not self.login
 
-    @property
-    def headers(self) -> dict[str, str]:
+    def headers(self, omit: object) -> dict[str, Any]:
+        """The default headers for an SDK. Those that it must not send have its value `omit`."""
+        own = {}
         if self.login:
-            return {"Authorization": f"Basic {b64encode(self.login.encode()).decode()}"}
-        if self.facts.cloud:
-            return {}
-        # Named outright, so that it wins over an ambient one.
-        bearer = {} if self.takes_ambient else {"Authorization": f"Bearer {self.key or NO_KEY}"}
-        is_azure_key = self.provider == "azure" and not _ENTRA_TOKEN.fullmatch(self.key)
-        return bearer | ({"api-key": self.key} if is_azure_key else {})
-
-    @property
-    def withheld_headers(self) -> list[str]:
-        own = {name.lower() for name in self.headers}
-        return [] if self.takes_ambient else [name for name in self.ambient if name.lower() not in own]
+            own["Authorization"] = f"Basic {b64encode(self.login.encode()).decode()}"
+        elif not self.facts.cloud:
+            if not self.takes_ambient:  # named outright, so that it wins over an ambient one
+                own["Authorization"] = f"Bearer {self.key or NO_KEY}"
+            if self.provider == "azure" and not _ENTRA_TOKEN.fullmatch(self.key):
+                own["api-key"] = self.key
+        if self.takes_ambient:
+            return own
+        return {name: omit for name in self.ambient if name.lower() not in map(str.lower, own)} | own
 
     @property
     def secrets(self) -> list[str]:

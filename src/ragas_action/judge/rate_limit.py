@@ -4,6 +4,7 @@ import asyncio
 import math
 import re
 import resource
+import sys
 from collections import deque
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -12,8 +13,11 @@ MOST_AT_ONCE = 512
 _OPENING = 32
 _PROBE_AFTER = 32
 """Clean replies between tries at a wider window, so that at most 1 request in 33 is turned away."""
+_ROUNDS_LEFT_TO_PROBE = 4
+"""Nearer to the end of the queue, a request that is turned away would be the last to finish."""
 _QUEUEING = 4
 """Replies this many times slower than at their best show that the server is queueing them."""
+_REPLIES_AVERAGED = 10
 _LONGEST_PAUSE = 60.0
 _UNITS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "": 1.0}
 
@@ -27,18 +31,20 @@ class RateLimiter:
 
     def __init__(self, timeout: float, concurrency: int | None) -> None:
         self.active = 0
-        self._timeout = timeout
+        self._slow, self._quick = timeout / 2, timeout / 4
+        """Seconds. A slow reply narrows the window. Only a quick one widens it, since it may double."""
         self._most = min(concurrency or MOST_AT_ONCE, _sockets_allowed())
         self._opening = concurrency or _OPENING
         self._window = 1
-        self._open = self._suspended = False
-        self._doubling = True
-        self._on_edge = True
+        self._has_reply = self._has_refusal = self._is_suspended = self._is_released = False
+        self._is_doubling = True
+        self._is_on_edge = True
         """The window has grown, or a request was turned away, since the last reply."""
-        self._clean = 0
+        self._clean_replies = 0
         self._step = 1
-        self._typical = self._best = math.inf
+        self._typical_seconds = self._best_seconds = math.inf
         self._allowance = math.inf
+        """How many more requests may start before `_refill` fires."""
         self._refill: asyncio.TimerHandle | None = None
         self._waiting: deque[asyncio.Future[None]] = deque()
 
@@ -52,14 +58,11 @@ class RateLimiter:
 
     @asynccontextmanager
     async def place(self, *, urgent: bool = False) -> AsyncIterator[None]:
-        """Hold a place in the window. An urgent request goes first, and need not wait for it to open."""
-        if urgent and not self._open and self.active < min(2, self._most) and not self.is_paused:
-            self.active += 1
-        else:
-            turn = asyncio.get_running_loop().create_future()
-            (self._waiting.appendleft if urgent else self._waiting.append)(turn)
-            self._admit()
-            await turn
+        """Hold a place in the window. An urgent request goes to the front of the queue."""
+        turn = asyncio.get_running_loop().create_future()
+        self._waiting.insert(0 if urgent else len(self._waiting), turn)
+        self._admit()
+        await turn
         try:
             yield
         finally:
@@ -68,49 +71,39 @@ class RateLimiter:
 
     def open_early(self) -> None:
         """Widen the window before the first reply, since the first request has not been refused."""
-        if not self._open and self._doubling and self._refill is None:
+        if not (self._has_reply or self._has_refusal):
             self._window = min(_OPENING, self._most)
             self._admit()
 
-    def succeeded(self, seconds: float) -> None:
-        """Resize the window after a reply that took so many seconds."""
-        if self._suspended:
-            self._suspended, self._allowance = False, math.inf
-        if not self._open:
-            # No more than would finish in time even if the server took them one by one.
-            in_time = int(self._timeout / 2 / max(seconds, 1e-3))
-            self._open, self._typical = True, seconds
-            wanted = max(self._opening, self._window + 1) if self._doubling else self._window
-            self._window = max(1, min(wanted, self._most, in_time))
-            return
-        self._on_edge = self._doubling
-        self._typical += (seconds - self._typical) / 10
-        self._best = min(self._best, self._typical)
-        if seconds > self._timeout / 2:
-            self._narrow(self._window - 1)
-        elif self._waiting and seconds < self._timeout / 4 and self._typical < self._best * _QUEUEING:
-            self._widen()
+    def succeeded(self, seconds: float, *, was_early: bool = False) -> None:
+        """Resize the window after a reply. A request `was_early` if it was sent before the first reply."""
+        if self._is_suspended:
+            self._is_suspended, self._allowance = False, math.inf
+        if not self._has_reply:
+            self._open(seconds)
+        elif seconds < self._quick or not was_early:  # else it queued, which `_open` has allowed for
+            self._resize(seconds)
 
     def throttled(self, wait: float) -> None:
         """After a 429, narrow the window to the other requests in flight. With none, pause them all."""
         self.overloaded()
         if self.active == 1:
-            self._doubling = True
+            self._is_doubling = True
             self._allow(0, wait)
 
     def overloaded(self) -> None:
         """Narrow the window if it has just grown or this refusal follows another. One may be chance."""
-        if self._on_edge:
+        if self._is_on_edge:
             self._narrow(self.active - 1)
-        self._on_edge = True
+        self._is_on_edge = self._has_refusal = True
 
     def timed_out(self) -> None:
-        if self._open:
+        if self._has_reply:
             self._narrow(self.active // 2)
 
     def suspend(self, wait: float) -> None:
         """Send one request at a time until one succeeds. Reorder the queue, in case a row is at fault."""
-        self._suspended = True
+        self._is_suspended = self._has_refusal = True
         self._allow(0, wait)
         self._waiting.rotate(len(self._waiting) // 3)
 
@@ -130,24 +123,40 @@ class RateLimiter:
 
     def release_all(self) -> None:
         """Let every waiting request through, to learn that the run has stopped."""
-        self._window = self._most = 1 << 30
-        self._suspended = False
-        self._refilled()
+        self._is_released = True
+        self._admit()
+
+    def _open(self, seconds: float) -> None:
+        """Set the window from the first reply: to no more than would be in time if taken one by one."""
+        self._has_reply, self._typical_seconds = True, seconds
+        wanted = max(self._opening, self._window + 1) if self._is_doubling else self._window
+        in_time = int(self._slow / seconds) if seconds else wanted
+        self._window = max(1, min(wanted, self._most, in_time))
+
+    def _resize(self, seconds: float) -> None:
+        self._is_on_edge = self._is_doubling
+        self._typical_seconds += (seconds - self._typical_seconds) / _REPLIES_AVERAGED
+        self._best_seconds = min(self._best_seconds, self._typical_seconds)
+        is_queueing = self._typical_seconds >= self._best_seconds * _QUEUEING
+        if seconds > self._slow:
+            self._narrow(self._window - 1)
+        elif self._waiting and seconds < self._quick and not is_queueing:
+            self._widen()
 
     def _widen(self) -> None:
-        self._clean += 1
-        if self._doubling:
+        self._clean_replies += 1
+        has_settled = self._clean_replies >= max(self._window, _PROBE_AFTER)
+        if self._is_doubling:
             self._window += 1
-        elif self._clean >= max(self._window, _PROBE_AFTER) and len(self._waiting) > 4 * self._window:
-            # Not near the end, where a request that is turned away would be the last to finish.
+        elif has_settled and len(self._waiting) > _ROUNDS_LEFT_TO_PROBE * self._window:
             self._window += self._step
-            self._on_edge = True
-            self._clean, self._step = 0, min(self._step * 2, self._most)
+            self._is_on_edge = True
+            self._clean_replies, self._step = 0, min(self._step * 2, self._most)
         self._window = min(self._window, self._most)
 
     def _narrow(self, window: int) -> None:
         self._window = max(1, min(self._window, window))
-        self._doubling, self._clean, self._step = False, 0, 1
+        self._is_doubling, self._clean_replies, self._step = False, 0, 1
 
     def _allow(self, requests: int, seconds: float) -> None:
         if self._refill:
@@ -160,8 +169,8 @@ class RateLimiter:
         self._admit()
 
     def _admit(self) -> None:
-        window = 1 if self._suspended else self._window
-        while self._waiting and self.active < window and self._allowance >= 1:
+        window = 1 if self._is_suspended else self._window
+        while self._waiting and (self._is_released or (self.active < window and not self.is_paused)):
             turn = self._waiting.popleft()
             if not turn.cancelled():
                 turn.set_result(None)
@@ -178,5 +187,6 @@ def parse_duration(text: str) -> float:
 
 
 def _sockets_allowed() -> int:
+    """Half of the files that this process may open."""
     files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    return 1 << 20 if files == resource.RLIM_INFINITY else max(1, files // 2)
+    return sys.maxsize if files == resource.RLIM_INFINITY else max(1, files // 2)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from ragas_action.judge.errors import Fault, Rejected
+from ragas_action.judge.errors import Fault
 from ragas_action.judge.request import JudgeRequest
 from ragas_action.plumbing.embedded_json import objects_in
 
@@ -20,26 +20,26 @@ _FILTERED = (
 """How a `finish_reason` begins. Gemini adds its cause, as in `content_filter: PROHIBITED_CONTENT`."""
 
 
-class BadReply(Exception):
-    """The reply cannot be scored. The message never quotes it."""
+class BadReply(Fault):
+    """The reply cannot be scored. The judge is told the `problem`, which never quotes the reply."""
 
-
-class CutOff(BadReply):
-    pass
+    def __init__(self, problem: str) -> None:
+        super().__init__("unusable", f"its reply was unusable each time, as {problem}")
+        self.problem = problem
 
 
 def read_choices(choices: list[Any], request: JudgeRequest) -> list[dict[str, Any]]:
-    """The data of each usable choice. With none, the last one's problem is raised."""
-    good, problem = [], BadReply("it held no message")
+    """The data of each usable choice. With none, the last one's fault is raised."""
+    good, faults = [], []
     for choice in choices:
         try:
             data = read_reply(_content(choice), request.schema)
             request.check(data)
             good.append(data)
-        except BadReply as error:
-            problem = error
+        except Fault as fault:
+            faults.append(fault)
     if not good:
-        raise problem
+        raise faults[-1]
     return good
 
 
@@ -49,9 +49,9 @@ def _content(choice: Any) -> str:
         raise BadReply("it held no message")
     reason = str(choice.get("finish_reason")).lower()
     if reason.startswith(_FILTERED) or message.get("refusal"):
-        raise Rejected(Fault("filtered", "its content filter refused the prompt"))
+        raise Fault("filtered", "its content filter refused the prompt")
     if reason in ("length", "max_tokens", "model_length", "model_context_window_exceeded"):
-        raise CutOff("it was cut off")
+        raise Fault("cut_off", "its reply was cut off, whatever `max_tokens` was")
     content = message.get("content") or ""
     if isinstance(content, list):
         content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))

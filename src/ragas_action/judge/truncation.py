@@ -6,15 +6,21 @@ The only sign is the number of prompt tokens that it reports.
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
+from ragas_action.judge.errors import Fault
+from ragas_action.judge.request import JudgeRequest
 from ragas_action.usage import Tokens, read_tokens
+
+Reply = Mapping[str, Any]
 
 _SHORTEST_CUT, _SHORTEST_CUT_BY_OLLAMA = 1024, 500
 _BYTES_A_TOKEN = 5.5
 """Usual text has fewer bytes for each token. A prompt that seems to have more may have been cut."""
 _PIECE = re.compile(r"[A-Za-z]+|\d{1,3}|[^\sA-Za-z\d]{1,4}")
 """A word, a short number or a few marks. Any tokenizer spends about one token or more on each."""
+_FEWEST_TOKENS_A_PIECE = 0.8
 _PADDING = "\n" + " ok" * 8
 
 
@@ -27,26 +33,30 @@ class TruncationCheck:
         """False for a server that leaves cached tokens out, whose low counts mean nothing."""
         self._testing = asyncio.Lock()
 
-    async def tokens_kept(
-        self, prompt: str, reply: Mapping[str, Any], ask: Callable[[str], Awaitable[Mapping[str, Any]]]
-    ) -> int | None:
-        """The number of tokens that the prompt was cut to; None where it was read whole."""
+    async def check(
+        self, request: JudgeRequest, reply: Reply, probe: Callable[[JudgeRequest], Awaitable[Reply]]
+    ) -> None:
+        """Raise Fault if the reply is to a part of the prompt. `probe` sends a further request."""
         stated, is_ollama = _tokens_read(reply), reply.get("system_fingerprint") == "fp_ollama"
         if stated < (_SHORTEST_CUT_BY_OLLAMA if is_ollama else _SHORTEST_CUT):
-            return None
+            return
+        prompt = request.prompt
         is_low = stated < len(prompt.encode(errors="replace")) / _BYTES_A_TOKEN
-        is_too_low = is_low and self._counts_all and stated < 0.8 * len(_PIECE.findall(prompt))
+        is_too_low = (
+            is_low and self._counts_all and stated < _FEWEST_TOKENS_A_PIECE * len(_PIECE.findall(prompt))
+        )
         if is_too_low or ((is_ollama or is_low) and _is_a_context_size(stated)):
             async with self._testing:
                 if stated not in self._cuts:
-                    if _tokens_read(await ask(prompt + _PADDING)) == stated:
+                    if _tokens_read(await probe(replace(request, prompt=prompt + _PADDING))) == stated:
                         self._cuts.add(stated)
                     elif is_too_low:
                         self._counts_all = False
-        return stated if stated in self._cuts else None
+        if stated in self._cuts:
+            raise Fault("truncated", f"the server truncated the prompt to {stated:,} tokens")
 
 
-def _tokens_read(reply: Mapping[str, Any]) -> int:
+def _tokens_read(reply: Reply) -> int:
     return (read_tokens(reply) or Tokens()).input
 
 

@@ -1,20 +1,17 @@
 """Claude through the Messages API."""
 
-from typing import Any
+from typing import Any, cast
 
 import anthropic
-import httpx2
 
-from ragas_action.judge.errors import Fault
 from ragas_action.judge.providers import NO_KEY, Endpoint
 from ragas_action.judge.sdks.transport import (
     NETWORK_ERRORS,
     Body,
-    RawResponse,
+    Response,
     choice,
     connection_fault,
     http_client,
-    raw,
     text_of,
     translated,
 )
@@ -30,22 +27,18 @@ class AnthropicTransport:
             api_key=endpoint.key or NO_KEY,
             default_query=endpoint.query,
             http_client=http_client(endpoint.section),
-            **sdk_options(endpoint),
+            default_headers=endpoint.headers(anthropic.omit),
+            max_retries=0,
         )
 
-    async def post(self, path: str, body: Body) -> RawResponse | Fault:
+    async def post(self, path: str, body: Body) -> Response:
         return await ask_claude(self._sdk, body)
 
     async def close(self) -> None:
         await self._sdk.close()
 
 
-def sdk_options(endpoint: Endpoint) -> dict[str, Any]:
-    headers = dict.fromkeys(endpoint.withheld_headers, anthropic.omit) | endpoint.headers
-    return {"default_headers": headers, "max_retries": 0}
-
-
-async def ask_claude(sdk: Any, body: Body) -> RawResponse | Fault:
+async def ask_claude(sdk: Any, body: Body) -> Response:
     """Ask through one of the SDK's clients: Anthropic's own, or the one for Vertex AI."""
     messages = [{"role": "user", "content": text_of("user", body)}]
     request = {"max_tokens": _MAX_TOKENS, **body, "messages": messages}
@@ -53,14 +46,14 @@ async def ask_claude(sdk: Any, body: Body) -> RawResponse | Fault:
         request["system"] = system
     try:
         # Not `messages.create`, which has no `temperature`, though most models take it.
-        response = await sdk.post("/v1/messages", cast_to=httpx2.Response, body=request)
+        response: Response = await sdk.post("/v1/messages", cast_to=Response, body=request)
     except anthropic.APIStatusError as error:
-        return raw(error.response)
+        return cast(Response, error.response)
     except (anthropic.APIConnectionError, *NETWORK_ERRORS) as error:
-        return connection_fault(error)
+        raise connection_fault(error) from None
     try:
         reply = response.json()
         text = "".join(block["text"] for block in reply["content"] if block["type"] == "text")
     except (ValueError, KeyError, TypeError):
-        return raw(response)  # a gateway's own page or error, which the connection reports
+        return response  # a gateway's own page or error, which the connection reports
     return translated(reply | {"choices": [choice(text, reply.get("stop_reason"))]})

@@ -8,7 +8,6 @@ from typing import Any
 import boto3
 import botocore.config
 import botocore.exceptions
-from pydantic_core import to_json
 
 from ragas_action.judge.errors import Fault
 from ragas_action.judge.providers import Endpoint
@@ -17,7 +16,7 @@ from ragas_action.judge.sdks.transport import (
     CHAT,
     SECONDS_TO_CONNECT,
     Body,
-    RawResponse,
+    Response,
     choice,
     connection_fault,
     text_of,
@@ -31,7 +30,7 @@ class BedrockTransport:
         self._threads = ThreadPoolExecutor(MOST_AT_ONCE)  # boto3 blocks, so each request takes a thread
         self._client: asyncio.Future[Any] | None = None
 
-    async def post(self, path: str, body: Body) -> RawResponse | Fault:
+    async def post(self, path: str, body: Body) -> Response:
         in_thread = asyncio.get_running_loop().run_in_executor
         self._client = self._client or in_thread(self._threads, self._sign_in)
         try:
@@ -40,16 +39,15 @@ class BedrockTransport:
             return translated(await in_thread(self._threads, call, client, body))
         except botocore.exceptions.ClientError as error:
             if error.operation_name not in ("Converse", "InvokeModel"):  # such as assuming a role
-                return Fault("no_sign_in", "signing in failed", str(error))
-            about = error.response["ResponseMetadata"]
-            content = to_json({"message": error.response["Error"].get("Message", "")})
-            return RawResponse(about["HTTPStatusCode"], about["HTTPHeaders"], content)
+                raise Fault("no_sign_in", "signing in failed", str(error)) from None
+            message, about = error.response["Error"].get("Message", ""), error.response["ResponseMetadata"]
+            return translated({"message": message}, about["HTTPStatusCode"], about["HTTPHeaders"])
         except (botocore.exceptions.ConnectionError, botocore.exceptions.HTTPClientError) as error:
-            return connection_fault(error)
+            raise connection_fault(error) from None
         except botocore.exceptions.BotoCoreError as error:
-            return Fault("no_sign_in", "signing in failed", str(error))
+            raise Fault("no_sign_in", "signing in failed", str(error)) from None
         except (KeyError, IndexError, TypeError, ValueError):
-            return Fault("transient", "its reply was not of Bedrock's form")
+            raise Fault("transient", "its reply was not of Bedrock's form") from None
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -2,7 +2,7 @@
 
 import ssl
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import aiohttp
 import httpx2
@@ -14,6 +14,7 @@ from ragas_action.errors import JudgeError
 from ragas_action.judge.errors import Fault
 
 Body = Mapping[str, Any]
+Response = httpx2.Response
 
 CHAT, EMBEDDINGS = "/chat/completions", "/embeddings"
 SECONDS_TO_CONNECT = 10
@@ -25,15 +26,12 @@ _NO_CONNECTION = (
 )
 
 
-class RawResponse(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    content: bytes
-
-
 class Transport(Protocol):
-    async def post(self, path: str, body: Body) -> RawResponse | Fault:
-        """Send one request, with no retry. The body and a good reply have the form of OpenAI's at `path`."""
+    async def post(self, path: str, body: Body) -> Response:
+        """Send one request, with no retry. The body and a good reply have the form of OpenAI's at `path`.
+
+        Raises Fault if no response comes.
+        """
 
     async def close(self) -> None: ...
 
@@ -55,12 +53,11 @@ def http_client(section: str) -> httpx2.AsyncClient:
     raise JudgeError(what, where=section, fix=fix)
 
 
-def raw(response: httpx2.Response) -> RawResponse:
-    return RawResponse(response.status_code, response.headers, response.content)
-
-
-def translated(reply: Body) -> RawResponse:
-    return RawResponse(200, {}, to_json(reply))
+def translated(reply: Body, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """A response of our making, for an SDK that has already read the server's."""
+    response = Response(status, content=to_json(reply))
+    response.headers.update(headers)
+    return response
 
 
 def choice(text: str, finish_reason: str | None) -> Body:

@@ -8,17 +8,16 @@ import anthropic
 import google.auth
 import google.auth.exceptions
 from google import genai
-from pydantic_core import to_json
 
 from ragas_action.config.judge import is_claude_on_vertex
 from ragas_action.judge.errors import Fault
 from ragas_action.judge.providers import Endpoint
-from ragas_action.judge.sdks.anthropic import ask_claude, sdk_options
+from ragas_action.judge.sdks.anthropic import ask_claude
 from ragas_action.judge.sdks.transport import (
     CHAT,
     NETWORK_ERRORS,
     Body,
-    RawResponse,
+    Response,
     choice,
     connection_fault,
     http_client,
@@ -36,7 +35,7 @@ class VertexTransport:
         self._http = http_client(endpoint.section)
         self._sdk: asyncio.Future[Any] | None = None
 
-    async def post(self, path: str, body: Body) -> RawResponse | Fault:
+    async def post(self, path: str, body: Body) -> Response:
         self._sdk = self._sdk or asyncio.create_task(asyncio.to_thread(self._sign_in))
         try:
             sdk = await asyncio.shield(self._sdk)
@@ -45,13 +44,13 @@ class VertexTransport:
             call = _generate if path == CHAT else _embed
             return translated(await call(sdk.aio.models, body))
         except genai.errors.APIError as error:
-            return RawResponse(error.response.status_code, error.response.headers, to_json(error.details))
+            return translated(error.details, error.response.status_code, error.response.headers)
         except (google.auth.exceptions.TransportError, *NETWORK_ERRORS) as error:
-            return connection_fault(error)
+            raise connection_fault(error) from None
         except google.auth.exceptions.GoogleAuthError as error:
-            return Fault("no_sign_in", "signing in failed", str(error))
+            raise Fault("no_sign_in", "signing in failed", str(error)) from None
         except (json.JSONDecodeError, genai.errors.UnknownApiResponseError):
-            return Fault("transient", "its reply was not JSON")
+            raise Fault("transient", "its reply was not JSON") from None
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -69,7 +68,8 @@ class VertexTransport:
                 region=endpoint.region,
                 base_url=f"{endpoint.url}/v1" if endpoint.url else None,
                 http_client=self._http,
-                **sdk_options(endpoint),
+                default_headers=endpoint.headers(anthropic.omit),
+                max_retries=0,
             )
         options = genai.types.HttpOptions(
             base_url=endpoint.url or None,

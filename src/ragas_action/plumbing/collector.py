@@ -4,7 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_ALLOCATIONS = 200_000
+_ALLOCATIONS, _COLLECTIONS = 200_000, 100
+"""New objects are looked at after so many allocations, and those that last after so many collections."""
 
 
 @contextmanager
@@ -15,7 +16,7 @@ def seldom_collecting() -> Iterator[None]:
     This saves about four seconds of a run that scores 1,000 rows.
     """
     before = gc.get_threshold()
-    gc.set_threshold(_ALLOCATIONS, *before[1:])
+    gc.set_threshold(_ALLOCATIONS, _COLLECTIONS)
     try:
         yield
     finally:

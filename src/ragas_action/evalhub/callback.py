@@ -55,8 +55,9 @@ class Callback:
             "provider_id": job.provider_id,
             "id": job.benchmark_id,
             "benchmark_index": job.benchmark_index,
+            "started_at": self._started,
+            **fields,
         }
-        event |= {"started_at": self._started, **fields}
         may_have_arrived = False
 
         def refused(problem: str) -> PublishError:

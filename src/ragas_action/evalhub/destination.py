@@ -21,7 +21,7 @@ class Destination:
     """`repository:tag`."""
     via: str
     """The origin that is spoken to: the registry's, or that of the pod's proxy, which logs in for it."""
-    annotations: Mapping[str, str]
+    annotations: dict[str, str]
     login: tuple[str, str] | None = field(default=None, repr=False)
     docker_config: str | None = None
 
@@ -31,9 +31,12 @@ def find_destination(spec: JobSpec, env: Mapping[str, str], callback: str) -> De
     wanted = spec.exports.oci and spec.exports.oci.coordinates
     if not wanted and not own_host:
         return None
-    scheme, host, _ = _split(wanted.oci_host) if wanted else (own_scheme, own_host, "")
-    repository = wanted.oci_repository if wanted else own_repository or DEFAULT_REPOSITORY
-    name = f"{repository}:{(wanted and wanted.oci_tag) or _default_tag(spec)}"
+    if wanted:
+        scheme, host, _ = _split(wanted.oci_host)
+        name = f"{wanted.oci_repository}:{wanted.oci_tag or _default_tag(spec)}"
+    else:
+        scheme, host = own_scheme, own_host
+        name = f"{own_repository or DEFAULT_REPOSITORY}:{_default_tag(spec)}"
     _check(f"{host}/{name}", "exports.oci.coordinates" if wanted else "REGISTRY_URL")
     annotations = {
         "io.github.eval-hub.job_id": spec.id,
@@ -46,7 +49,9 @@ def find_destination(spec: JobSpec, env: Mapping[str, str], callback: str) -> De
     if mode(env) == "k8s" and callback and not user and host != own_host:
         return Destination(host, name, "://".join(urlsplit(callback)[:2]), annotations)
     plain = is_on(env, "REGISTRY_INSECURE") or is_on(env, "OCI_INSECURE")
-    scheme = scheme or (own_scheme if host == own_host else "") or ("http" if plain else "https")
+    if host == own_host:
+        scheme = scheme or own_scheme
+    scheme = scheme or ("http" if plain else "https")
     login = (user, env.get("REGISTRY_PASSWORD", "")) if user else None
     return Destination(host, name, f"{scheme}://{host}", annotations, login, env.get("OCI_AUTH_CONFIG_PATH"))
 

@@ -47,9 +47,9 @@ def summary(result: Result) -> str:
     return "\n".join(["Mean scores:", *lines, *notes, footer(result)]).rstrip()
 
 
-def write_results(result: Result, path: Path) -> None:
-    """results.jsonl: each row's fields, and a key for each metric."""
-    with path.open("wb") as file:
+def write_results(result: Result, folder: Path) -> None:
+    """Write results.jsonl: each row's fields, and a key for each metric."""
+    with (folder / "results.jsonl").open("wb") as file:
         for row in result.rows:
             fields = row.model_dump(include=_ROW_FIELDS, exclude_defaults=True)
             file.write(to_json(row.extra | fields | row.scores) + b"\n")

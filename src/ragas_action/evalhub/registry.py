@@ -1,4 +1,4 @@
-"""Pushes a folder as an OCI artifact, with the libraries and in the layout of EvalHub's SDK.
+"""Pushes results.jsonl as an OCI artifact, with the libraries and in the layout of EvalHub's SDK.
 
 The SDK's own push knows token authentication only.
 """
@@ -18,20 +18,24 @@ from oras.provider import Registry
 from ragas_action import text
 from ragas_action.errors import PublishError
 from ragas_action.evalhub.destination import Destination
+from ragas_action.evalhub.outcome import write_results
+from ragas_action.result.models import Result
 
 ARTIFACT_TYPE = "application/vnd.eval-hub.github.io"
 _SECONDS = 60
 _REFUSED = "the registry wants a login that it accepts"
 
 
-def push(folder: Path, destination: Destination) -> dict[str, str]:
-    """The `artifacts` of the completed event."""
+def push(result: Result, destination: Destination, scratch: Path) -> dict[str, str]:
+    """The `artifacts` of the completed event. Jobs that run at once may share the folder `scratch`."""
     reference = f"{destination.host}/{destination.name}"
     try:
         registry = _connect(destination)
-        with TemporaryDirectory(dir=folder.parent) as layout:
-            annotations = dict(destination.annotations)
-            create_simple_oci_artifact(folder, Path(layout), ARTIFACT_TYPE, annotations=annotations)
+        with TemporaryDirectory(dir=scratch) as files, TemporaryDirectory(dir=scratch) as layout:
+            write_results(result, Path(files))
+            create_simple_oci_artifact(
+                Path(files), Path(layout), ARTIFACT_TYPE, annotations=destination.annotations
+            )
             target = f"{registry.hostname}/{destination.name}"
             reply = Layout(layout).push_to_registry(provider=registry, target=target, tag="latest")
         reply.raise_for_status()

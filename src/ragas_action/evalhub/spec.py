@@ -8,10 +8,11 @@ from typing import Annotated, Any, TypeVar
 from pydantic import ConfigDict, Field, SecretStr, StringConstraints, ValidationError, model_validator
 
 from ragas_action.config.errors import explain
+from ragas_action.config.judge import JudgeSettings
 from ragas_action.errors import ConfigError
 from ragas_action.plumbing.model import Record
+from ragas_action.project import MAX_BYTES
 
-MAX_BYTES = 1 << 20
 _MOUNTED = Path("/meta/job.json")
 _NAME_IT = "Name the JobSpec: `ragas-action job SPEC`, or EVALHUB_JOB_SPEC_PATH."
 
@@ -45,7 +46,7 @@ class ModelSpec(_Part):
 class Parameters(_Part):
     metrics: Any = None
     max_tokens: int | None = Field(None, ge=1)
-    temperature: float | None = Field(None, ge=0, le=2)
+    temperature: float = Field(JudgeSettings.model_fields["temperature"].default, ge=0, le=2)
     judge_model: Text | None = None
     judge_url: Text | None = None
     judge_api_key: SecretStr | None = None

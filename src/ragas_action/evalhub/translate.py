@@ -1,15 +1,14 @@
-"""A JobSpec as an ordinary config, and the environment that goes with it."""
+"""A JobSpec as an ordinary config, and the keys that go with it."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from ragas_action.errors import ConfigError, DataError, suggest
 from ragas_action.evalhub.access import embeddings_access, judge_access, mounted_secrets
 from ragas_action.evalhub.spec import JobSpec
 from ragas_action.metrics.catalog import SUITES
 from ragas_action.metrics.resolve import plan_metrics
-from ragas_action.project import Location, project_from
+from ragas_action.project import Location, Project, project_from
 
 DATA_FOLDERS = (Path("/test_data"), Path("/data"))
 MOST_WORKERS = 10
@@ -17,7 +16,10 @@ _JUDGE_KEY, _EMBEDDINGS_KEY = "JOB_JUDGE_API_KEY", "JOB_EMBEDDINGS_API_KEY"
 _NO_KEY = "none"  # without a key of its own, an endpoint on the judge's host would be sent the judge's
 
 
-def translate(spec: JobSpec, dataset: Path, env: Mapping[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
+def translate(
+    spec: JobSpec, dataset: Path, location: Location, env: Mapping[str, str]
+) -> tuple[Project, dict[str, str]]:
+    """The job as a project, and the variables in which its config looks for the keys."""
     given = spec.parameters
     mounted = mounted_secrets(spec, env)
     judge = judge_access(spec, mounted, env)
@@ -31,9 +33,9 @@ def translate(spec: JobSpec, dataset: Path, env: Mapping[str, str]) -> tuple[dic
             "url": judge.url,
             "api_key_env": _JUDGE_KEY,
             "max_tokens": given.max_tokens,
+            "temperature": given.temperature,
             "concurrency": workers,
-        }
-        | given.model_dump(include={"temperature"}, exclude_none=True),
+        },
         "embeddings": {
             "model": given.embedding_model or (spec.model.name if spec.model.url else None),
             "url": embeddings.url,
@@ -41,21 +43,19 @@ def translate(spec: JobSpec, dataset: Path, env: Mapping[str, str]) -> tuple[dic
             "concurrency": workers,
         },
     }
-    if not judge.url:
-        _refuse_metrics_that_need_a_url(config, has_embeddings=bool(embeddings.url))
-    return config, {**env, _JUDGE_KEY: judge.key or _NO_KEY, _EMBEDDINGS_KEY: embeddings.key or _NO_KEY}
+    project = project_from(config, location)
+    for metric in plan_metrics(project.config):  # With no URL, the rows would go to OpenAI's.
+        if metric.kind.judge and not judge.url:
+            raise _no_url(metric.name, "judge")
+        if metric.embeddings and not embeddings.url:
+            raise _no_url(metric.name, "embedding")
+    return project, {_JUDGE_KEY: judge.key or _NO_KEY, _EMBEDDINGS_KEY: embeddings.key or _NO_KEY}
 
 
-def _refuse_metrics_that_need_a_url(config: Mapping[str, Any], *, has_embeddings: bool) -> None:
-    """Raise if a metric needs a model, so that the rows do not go to OpenAI's address by default."""
-    for metric in plan_metrics(project_from(config, Location(Path.cwd() / "job.json")).config):
-        if metric.kind.judge or (metric.embeddings and not has_embeddings):
-            key = "judge" if metric.kind.judge else "embedding"
-            raise ConfigError(
-                f"`model.url` is missing, and '{metric.name}' needs a model to score it.",
-                where="model.url",
-                fix=f"Set it, or set parameters.{key}_url and parameters.{key}_model.",
-            )
+def _no_url(metric: str, role: str) -> ConfigError:
+    what = f"`model.url` is missing, and '{metric}' needs a model to score it."
+    fix = f"Set it, or set parameters.{role}_url and parameters.{role}_model."
+    return ConfigError(what, where="model.url", fix=fix)
 
 
 def find_dataset(data_path: str | None, spec_path: Path, folders: Sequence[Path] = DATA_FOLDERS) -> Path:

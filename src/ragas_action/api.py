@@ -30,11 +30,9 @@ def run(
     With `all_rows=False`, a large set stops once a failure is certain, as the command does.
     """
     location = locate("ragas.yml" if isinstance(config, Mapping) else config)
-    path = Path(dataset).absolute() if isinstance(dataset, str | Path) else None
-    data = None if path else dataset
+    path, data = (Path(dataset), None) if isinstance(dataset, str | Path) else (None, dataset)
     reports = pipeline.Reports(location, Path(out) if out else None)
-    baseline = reports.spare(baseline)
-    given = True if baseline is None else baseline if isinstance(baseline, Result) else Path(baseline)
+    given = reports.spare(Path(baseline)) if isinstance(baseline, str | Path) else baseline
 
     def load() -> Project:
         if not isinstance(config, Mapping):
@@ -42,7 +40,7 @@ def run(
         placeholder = {} if data is None else {"dataset": "the given rows"}
         return project_from(with_dataset({**placeholder, **config}, path), location)
 
-    options = pipeline.RunOptions(baseline=given, data=data, finish=all_rows)
+    options = pipeline.RunOptions(baseline=True if given is None else given, data=data, finish=all_rows)
     return _unless_cancelled(pipeline.run_and_report(load, os.environ, options, reports))
 
 
@@ -61,12 +59,7 @@ def compare(
     Reports are written only where `out` is given. Scores that cannot be compared give `error`.
     """
     reports = pipeline.Reports(locate("ragas.yml"), Path(out) if out else None)
-    options = ScoreOptions(
-        *(
-            [names] if isinstance(names, str) else names
-            for names in (columns, lower_is_better, higher_is_better)
-        )
-    )
+    options = ScoreOptions(_names(columns), _names(lower_is_better), _names(higher_is_better))
     if out:
         base, head = reports.spare(base), reports.spare(head)
 
@@ -77,6 +70,10 @@ def compare(
     if out:
         reports.deliver(result)
     return _unless_cancelled(result)
+
+
+def _names(given: Sequence[str]) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given
 
 
 def _unless_cancelled(result: Result) -> Result:

@@ -92,8 +92,13 @@ def _as_utf8(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def load_project(location: Location, dataset: Path | None = None) -> Project:
-    """The config at `location`. `dataset`, relative to the working folder, replaces the config's path."""
+def load_project(
+    location: Location, dataset: Path | None = None, defaults: Mapping[str, Any] | None = None
+) -> Project:
+    """The config at `location`, with `defaults` for the sections that it lacks.
+
+    `dataset`, relative to the working folder, replaces the config's path.
+    """
     source = location.relative(location.path)
     document = load_yaml(read_config(location.path, source), source, ConfigError)
     if not isinstance(document.data, dict):
@@ -103,7 +108,7 @@ def load_project(location: Location, dataset: Path | None = None) -> Project:
             fix="Write at least `dataset: PATH`, or run `ragas-action init`.",
         )
     try:
-        return project_from(with_dataset(document.data, dataset and dataset.absolute()), location)
+        return project_from(with_dataset({**(defaults or {}), **document.data}, dataset), location)
     except SettingError as error:
         where = f"{source}, line {document.line(error.keys)}"
         raise ConfigError(error.what, where=where, fix=error.fix) from None
@@ -119,11 +124,12 @@ def project_from(data: Mapping[str, Any], location: Location) -> Project:
     return Project(location, config)
 
 
-def with_dataset(data: Mapping[str, Any], path: Path | str | None) -> Mapping[str, Any]:
+def with_dataset(data: Mapping[str, Any], path: Path | None) -> Mapping[str, Any]:
+    """The settings with another path, if one is given, in their `dataset` section."""
     if path is None:
         return data
-    section = data.get("dataset")
-    return {**data, "dataset": {**(section if isinstance(section, dict) else {}), "path": str(path)}}
+    section = data["dataset"] if isinstance(data.get("dataset"), dict) else {}
+    return {**data, "dataset": {**section, "path": str(path.absolute())}}
 
 
 def read_config(path: Path, source: str) -> bytes:

@@ -135,6 +135,7 @@ def test_a_config_gives_the_judge_and_the_path_of_a_set_to_come(cli, judge, docs
     ("config", "args", "exit_code", "said"),
     [
         ("judge: m", ["--dry-run"], 0, "Expected: about"),
+        ("judge: {provider: anthropic, model: m}", ["--dry-run"], 0, "Expected: about"),
         ("judge: m\nbudget: {max_calls: 5}", [], 2, "budget.max_calls"),
         ("judge: m\nbudget: {max_cost: 1}", [], 2, "judge.price"),
         ("judge: {model: m, api_key_env: ABSENT}", [], 2, "ABSENT is not set"),

@@ -4,24 +4,15 @@ from collections import Counter
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
 from ragas_action import console, text
 from ragas_action.cli import options, output
 from ragas_action.dataset import write_dataset
 from ragas_action.documents.folders import find_documents, none_found, read_documents
-from ragas_action.generate.chunking import spread_passages
-from ragas_action.generate.defaults import (
-    check_new,
-    choose_model,
-    choose_output,
-    known_questions,
-    project_or_default,
-)
-from ragas_action.generate.draft import MODEL_WRITTEN
-from ragas_action.generate.generator import Generated, Generator
+from ragas_action.generate import defaults
+from ragas_action.generate.draft import MODEL_WRITTEN, Json
+from ragas_action.generate.generator import Generator
 from ragas_action.judge.providers import judge_endpoint
-from ragas_action.project import Project, locate
 from ragas_action.result.run import Usage
 
 
@@ -47,30 +38,29 @@ def command(
 
     DOCS are files or folders. A model writes the rows, so review them before you rely on them.
     """
-    is_named = click.get_current_context().get_parameter_source("config") is not ParameterSource.DEFAULT
-    project = project_or_default(locate(config), must_exist=is_named)
-    out = choose_output(project, out)
-    judge = judge_endpoint(choose_model(project, model, os.environ), os.environ)
+    project = defaults.project_or_default(config)
+    out = defaults.choose_output(project, out)
+    judge = judge_endpoint(defaults.choose_model(project, model, os.environ), os.environ)
     documents = read_documents(find_documents(docs, _warn), _warn)
     if not documents:
         raise none_found(", ".join(map(str, docs[:3])))
-    generator = Generator(project, os.environ, judge, spread_passages(documents), known_questions(project))
+    generator = Generator(project, os.environ, judge, documents)
 
     needed = asyncio.run(generator.forecast(count))
     console.say(
         f"Read {text.count(len(documents), 'document')}. The model is {judge.model} at {judge.place}."
     )
     console.say(f"Expected: about {_spending(needed)}.")
-    generator.meter().refuse_if_over(needed)
+    generator.meter.refuse_if_over(needed)
     if dry_run:
         return
     if needed.calls and judge.lacks_key:
         raise judge.missing_key()
     with output.progress() as progress:
-        generated = asyncio.run(generator.generate(count, lambda done: progress("Drafting", done, count)))
-    check_new(out)
-    write_dataset(out, generated.rows)
-    _summarize(generated, count, out, project)
+        rows = asyncio.run(generator.generate(count, lambda done: progress("Drafting", done, count)))
+    defaults.check_new(out)
+    write_dataset(out, rows)
+    _summarize(generator, rows, count, out)
 
 
 def _warn(warning: str) -> None:
@@ -82,14 +72,14 @@ def _spending(usage: Usage) -> str:
     return f"{text.count(usage.calls, 'call')}, {usage.input_tokens + usage.output_tokens:,} tokens, {cost}"
 
 
-def _summarize(generated: Generated, count: int, out: Path, project: Project) -> None:
-    rows, shown = generated.rows, os.path.relpath(out)
-    for cause, times in Counter(generated.failures).most_common(3):
+def _summarize(generator: Generator, rows: list[Json], count: int, out: Path) -> None:
+    project, shown = generator.project, os.path.relpath(out)
+    for cause, times in Counter(generator.failures).most_common(3):
         _warn(f"{text.count(times, 'call')} gave no row. {cause}")
     if len(rows) < count:
         _warn(f"The documents gave only {len(rows):,} different rows of the {count:,} asked for.")
     sources, refusals = len({row["tags"][0] for row in rows}), sum("expect" in row for row in rows)
-    console.say(f"Spent: {_spending(generated.usage)}.")
+    console.say(f"Spent: {_spending(generator.meter.usage())}.")
     console.say(
         f"Wrote {text.count(len(rows), 'row')} from {text.count(sources, 'document')} to {shown}, "
         f"with {text.count(refusals, 'question')} that the documents do not answer."

@@ -52,15 +52,20 @@ def spread_passages(documents: Sequence[Document]) -> list[Passage]:
 def _cut(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
-        end = start + _LONGEST
-        if end < len(text):
-            breaks = (
-                [found.end() for found in kind.finditer(text, start + _LONGEST // 3, end)] for kind in _BREAKS
-            )
-            end = next(filter(None, breaks), [end])[-1]
+        end = _end_of_passage(text, start)
         piece, start = text[start:end].strip(), end
         if len(re.sub(r"\W", "", piece[:200]).encode()) >= _SHORTEST_QUOTE:
             yield piece
+
+
+def _end_of_passage(text: str, start: int) -> int:
+    """The last break of the best kind that leaves the passage at least a third of the greatest length."""
+    end = start + _LONGEST
+    if end < len(text):
+        for kind in _BREAKS:
+            if breaks := list(kind.finditer(text, start + _LONGEST // 3, end)):
+                return breaks[-1].end()
+    return end
 
 
 def find_quote(quote: str, text: str) -> str | None:

@@ -8,47 +8,41 @@ from pathlib import Path
 from ragas_action.config.judge import PROVIDERS, JudgeSettings
 from ragas_action.dataset import check_writable, load_dataset
 from ragas_action.errors import ConfigError, DataError
-from ragas_action.project import Location, Project, load_project, project_from
+from ragas_action.project import USUAL_DATASET, Project, load_project, locate, project_from
 
-DEFAULT_DATASET = "evals/golden.jsonl"
 DRAFT = "drafted.jsonl"
-_DEFAULT_MODELS = {"openai": "gpt-4o-mini", "anthropic": "claude-haiku-4-5"}
 
 
-def project_or_default(location: Location, *, must_exist: bool) -> Project:
-    if not (must_exist or location.path.exists() or location.path.with_suffix(".yaml").exists()):
-        return project_from({"dataset": DEFAULT_DATASET, "metrics": "exact_match"}, location)
-    try:
-        return load_project(location)
-    except ConfigError:  # it may lack only `dataset`; any other mistake is raised again
-        return load_project(location, location.root / DEFAULT_DATASET)
+def project_or_default(config: Path) -> Project:
+    """The config, which needs no dataset, and no judge for its metrics. With no ragas.yml, the defaults."""
+    location, defaults = locate(config), {"dataset": USUAL_DATASET, "metrics": "exact_match"}
+    if config != Path("ragas.yml") or config.exists() or config.with_suffix(".yaml").exists():
+        return load_project(location, defaults=defaults)
+    return project_from(defaults, location)
 
 
 def choose_model(project: Project, model: str | None, env: Mapping[str, str]) -> JudgeSettings:
     """The config's judge, or else a small model of the provider whose key is set."""
     judge = project.config.judge
     if judge and not judge.is_local:
-        return (
-            judge.model_copy(update={"model": model, "price": None})
-            if model not in (None, judge.model)
-            else judge
-        )
+        is_another = model and model != judge.model
+        return judge.model_copy(update={"model": model, "price": None}) if is_another else judge
     if judge and not model:
         fix = "Name a language model with --model, such as gpt-4o-mini. The documents are sent to it."
         raise ConfigError("The local judge cannot write questions.", where="judge.provider", fix=fix)
-    is_set = (
-        name
-        for name in _DEFAULT_MODELS
-        if env.get(PROVIDERS[name].key_env) or env.get(PROVIDERS[name].url_env)
-    )
-    provider = next(is_set, "openai")
-    return JudgeSettings.model_validate({"provider": provider, "model": model or _DEFAULT_MODELS[provider]})
+    if _is_set_up("anthropic", env) and not _is_set_up("openai", env):
+        return JudgeSettings(provider="anthropic", model=model or "claude-haiku-4-5")
+    return JudgeSettings(model=model or "gpt-4o-mini")
+
+
+def _is_set_up(provider: str, env: Mapping[str, str]) -> bool:
+    return bool(env.get(PROVIDERS[provider].key_env) or env.get(PROVIDERS[provider].url_env))
 
 
 def choose_output(project: Project, given: Path | None) -> Path:
     """The golden set's own path while nothing is there, and otherwise a draft beside it."""
-    named, root = project.config.dataset.path, project.location.root
-    golden = root / (DRAFT if "://" in named else named)
+    dataset = project.config.dataset
+    golden = project.location.root / (DRAFT if dataset.is_remote else dataset.path)
     out = given or (golden.with_name(DRAFT) if os.path.lexists(golden) else golden)
     check_new(out)
     check_writable(out)

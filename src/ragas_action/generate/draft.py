@@ -1,5 +1,6 @@
 """Asks for one row a passage, in rounds, until there are enough rows that differ."""
 
+import math
 import re
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -38,21 +39,18 @@ class Draft:
 
     async def write(self, count: int) -> list[Json]:
         """At most `count` rows, by document."""
-        await self._fill(count - _unanswerable_among(count), self._passages, self._answerable)
-        wanted = min(_unanswerable_among(count), -(-len(self.rows) // 2))  # they never outnumber the others
-        await self._fill(wanted, self._passages, self._unanswerable)
+        unanswerable = (count + _ROWS_FOR_ONE_UNANSWERABLE // 2) // _ROWS_FOR_ONE_UNANSWERABLE
+        await self._fill(count - unanswerable, self._answerable)
+        at_most = math.ceil(len(self.rows) / 2)  # They never outnumber the others.
+        await self._fill(min(unanswerable, at_most), self._unanswerable)
         return sorted(self.rows, key=lambda row: row["tags"][0])
 
-    async def _fill(
-        self,
-        count: int,
-        passages: Sequence[Passage],
-        write: Callable[[list[Passage]], Awaitable[list[Json | None]]],
-    ) -> None:
-        """A passage that gives a row goes to the back of the queue, and one that gives none leaves it."""
-        queue, total, tries = deque(passages), len(self.rows) + count, count * _TRIES_A_ROW
+    async def _fill(self, count: int, write: Callable[[list[Passage]], Awaitable[list[Json | None]]]) -> None:
+        """Add up to `count` rows. A passage that gives one goes to the back of the queue; others leave it."""
+        queue, total, tries = deque(self._passages), len(self.rows) + count, count * _TRIES_A_ROW
         while size := min(total - len(self.rows), len(queue), tries):
-            batch, tries = [queue.popleft() for _ in range(size)], tries - size
+            batch = [queue.popleft() for _ in range(size)]
+            tries -= size
             for passage, row in zip(batch, await write(batch), strict=True):
                 if row and self._is_new(row, passage):
                     self.rows.append(row)
@@ -105,10 +103,6 @@ class Draft:
         self._facts[answer].append(asked)
         self._quotes[passage] += quotes
         return True
-
-
-def _unanswerable_among(count: int) -> int:
-    return (count + _ROWS_FOR_ONE_UNANSWERABLE // 2) // _ROWS_FOR_ONE_UNANSWERABLE
 
 
 def _row(question: str, passage: Passage, **fields: object) -> Json:

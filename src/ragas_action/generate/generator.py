@@ -1,14 +1,14 @@
 """A draft's forecast and its paid run, on the judge, cache and budget of a project."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 
-from ragas_action.cache import Cache, Store
+from ragas_action.cache import Cache
 from ragas_action.ci.context import CiContext
+from ragas_action.documents.formats import Document
 from ragas_action.errors import JudgeError
-from ragas_action.generate import prompts
-from ragas_action.generate.chunking import Passage
+from ragas_action.generate.chunking import spread_passages
+from ragas_action.generate.defaults import known_questions
 from ragas_action.generate.draft import Draft, Json
 from ragas_action.judge.errors import Unscored
 from ragas_action.judge.providers import Endpoint
@@ -24,82 +24,66 @@ from ragas_action.usage import CHARACTERS_A_TOKEN, Tokens
 _LIKELY_REPLY_TOKENS = 100
 
 
-@dataclass(frozen=True)
-class Generated:
-    rows: list[Json]
-    usage: Usage
-    failures: list[str]
-    """Why, for each call that gave no usable reply."""
-
-
-@dataclass(frozen=True)
 class Generator:
-    project: Project
-    env: Mapping[str, str]
-    judge: Endpoint
-    passages: Sequence[Passage]
-    known: Sequence[str]
-    """Questions that are not to be asked again."""
-
-    def meter(self) -> Meter:
-        return Meter(self.project.config.budget, self.judge, None)
+    def __init__(
+        self, project: Project, env: Mapping[str, str], judge: Endpoint, documents: Sequence[Document]
+    ) -> None:
+        self.project = project
+        self.meter = Meter(project.config.budget, judge, None)
+        self.failures: list[str] = []
+        """Why, for each call that gave no usable reply."""
+        self._judge, self._redact = judge, Redactor(env, judge.secrets)
+        self._passages, self._known = spread_passages(documents), known_questions(project)
+        is_public = CiContext.from_env(env).may_be_public
+        self._keep_text = may_keep_text(project.config.report.text, public=is_public)
+        project.location.prepare_state()
+        self._cache = Cache(project.location.state / "cache", keep_text=self._keep_text)
 
     async def forecast(self, count: int) -> Usage:
         """Drafts from the cache, and counts each call that the cache lacks as if it gave a good row."""
-        meter = self.meter()
-        with self._store() as store:
+        meter = Meter(self.project.config.budget, self._judge, None)
 
-            async def ask(request: JudgeRequest) -> Json:
-                if cached := cached_replies(store, request.keys(self.judge.identity)):
-                    return next(iter(cached.values())).data
-                tokens = len(request.prompt) // CHARACTERS_A_TOKEN
-                meter.count(self.judge, Tokens(tokens, _LIKELY_REPLY_TOKENS))
-                unique = digest(request.prompt)
-                if request.schema is prompts.AnswerSearch:
-                    return {"answerable": False}
-                return {"question": unique, "answer": unique, "quote": ""}
+        async def ask(request: JudgeRequest) -> Json:
+            if cached := cached_replies(self._cache.texts, request.keys(self._judge.identity)):
+                return next(iter(cached.values())).data
+            meter.count(self._judge, Tokens(len(request.prompt) // CHARACTERS_A_TOKEN, _LIKELY_REPLY_TOKENS))
+            unique = digest(request.prompt)
+            return {"question": unique, "answer": unique, "quote": "", "answerable": False}
 
-            await Draft(self.passages, ask, self.known).write(count)
+        with closing(self._cache):
+            await Draft(self._passages, ask, self._known).write(count)
         return meter.usage()
 
-    async def generate(self, count: int, progress: Callable[[int], None]) -> Generated:
-        from ragas_action.judge.clients import ModelClients
+    async def generate(self, count: int, progress: Callable[[int], None]) -> list[Json]:
+        """At least one row, and at most `count`."""
+        from ragas_action.judge.clients import ModelClients  # The SDK takes a second to import.
 
-        meter, failures = self.meter(), []
-        redact = Redactor(self.env, self.judge.secrets)
-        with self._store() as store:
-            root = self.project.location.root
-            clients = ModelClients(
-                self.judge, None, store, meter, root=root, redact=redact, keep_text=self._keep_text
-            )
-
-            async def ask(request: JudgeRequest) -> Json | None:
-                assert clients.chat
-                try:
-                    return (await clients.chat.ask(request))[0].data
-                except Unscored as unscored:
-                    failures.append(unscored.cause)
-                    return None
-                finally:
-                    progress(min(meter.counts["calls"] + meter.counts["calls_saved"], count))
-
-            try:
-                rows = await Draft(self.passages, ask, self.known).write(count)
-            finally:
-                await clients.close()
-        if not rows:
-            what = f"No new question could be drafted. {failures[0] if failures else ''}".strip()
-            raise JudgeError(what, fix="Check that the documents state facts, or try a stronger model.")
-        return Generated(rows, meter.usage(), failures)
-
-    @property
-    def _keep_text(self) -> bool:
-        return may_keep_text(
-            self.project.config.report.text, public=CiContext.from_env(self.env).may_be_public
+        clients = ModelClients(
+            self._judge,
+            None,
+            self._cache.texts,
+            self.meter,
+            root=self.project.location.root,
+            redact=self._redact,
+            keep_text=self._keep_text,
         )
 
-    @contextmanager
-    def _store(self) -> Iterator[Store]:
-        self.project.location.prepare_state()
-        with closing(Cache(self.project.location.state / "cache", keep_text=self._keep_text)) as cache:
-            yield cache.texts
+        async def ask(request: JudgeRequest) -> Json | None:
+            assert clients.chat
+            try:
+                return (await clients.chat.ask(request))[0].data
+            except Unscored as unscored:
+                self.failures.append(unscored.cause)
+                return None
+            finally:
+                progress(min(self.meter.counts["calls"] + self.meter.counts["calls_saved"], count))
+
+        try:
+            rows = await Draft(self._passages, ask, self._known).write(count)
+        finally:
+            await clients.close()
+            self._cache.close()
+        if not rows:
+            what = " ".join(["No new question could be drafted.", *self.failures[:1]])
+            raise JudgeError(what, fix="Check that the documents state facts, or try a stronger model.")
+        return rows

@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections import Counter, defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from importlib import import_module
 from pathlib import Path
@@ -19,17 +19,18 @@ from ragas_action.result.models import Result
 from ragas_action.result.run import ReplayInfo
 from ragas_action.rows import Row
 from ragas_action.target.base import Payload, Target
-from ragas_action.target.caller import Caller, Deliver
-from ragas_action.target.control import Control, key_of
-from ragas_action.target.conversation import Conversation, conversations_in
+from ragas_action.target.caller import Caller
+from ragas_action.target.conversation import Conversation, conversations_in, key_of
 from ragas_action.target.environment import without_tokens
 from ragas_action.target.reply import Reply
+from ragas_action.target.reruns import Reruns
 
 if TYPE_CHECKING:
     from ragas_action.target.model_calls import ModelCalls
 
 T = TypeVar("T")
 
+_FEWEST_REWORDED, _REWORDED_SHARE = 2, 0.2
 _RESTARTED = (
     "The application repeats its answers inside a process but not from one process to the next, "
     "as with a cache or a seed drawn at start-up, so it was started again for each sample."
@@ -72,16 +73,13 @@ class _LoopThread:
 
 
 class Application:
-    """Asks the target. One process gives the first samples, and a second all re-runs: see `control.py`."""
+    """Asks the target, on an event loop of its own."""
 
     def __init__(self, target: Target, thread: _LoopThread, model_calls: "ModelCalls | None") -> None:
         self._target, self._thread, self._model_calls = target, thread, model_calls
         self._caller = Caller(target, self._call)
-        self._control = Control()
+        self._reruns = Reruns(target, self._caller)
         self._busy = asyncio.Lock()
-        self._has_rerun = False
-        self._asked: set[str] = set()
-        """The conversations that the running process has answered, once re-runs have begun."""
 
     async def ask(self, rows: Sequence[Row], *, rerun: bool = False) -> AsyncGenerator[Reply, None]:
         """One reply for each entry of `rows`, as they arrive. Closing or cancelling it stops the work.
@@ -96,7 +94,7 @@ class Application:
         def emit(reply: Reply) -> None:
             loop.call_soon_threadsafe(arrived.put_nowait, reply)
 
-        work = self._thread.run(self._sample(rows, rerun, emit))
+        work = self._when_idle(lambda: self._sample(rows, rerun, emit))
         work.add_done_callback(lambda _: arrived.put_nowait(None))
         owed = len(rows)
         try:
@@ -118,12 +116,7 @@ class Application:
         the model's reply as it stood, and the application still calls that address.
         """
         calls = self._model_calls
-
-        async def when_idle() -> dict[str, str]:
-            async with self._busy:
-                return await calls.baseline_answers_today(rows) if calls else {}
-
-        return await self._thread.run(when_idle())
+        return await self._when_idle(lambda: calls.baseline_answers_today(rows)) if calls else {}
 
     def replay_info(self) -> ReplayInfo | None:
         return self._model_calls.info() if self._model_calls else None
@@ -132,19 +125,23 @@ class Application:
         """One-line notes for the report."""
         notes = [
             self._target.history_note if self._caller.has_sent_history else "",
-            _RESTARTED if self._control.must_restart else "",
+            _RESTARTED if self._reruns.must_restart else "",
             *(self._model_calls.notes() if self._model_calls else ()),
         ]
         return list(filter(None, notes))
 
     async def stop(self, *, kill: bool) -> None:
         """End the application's process. With `kill`, at once."""
+        await asyncio.shield(self._when_idle(lambda: self._target.stop(kill=kill)))
 
-        async def when_idle() -> None:
+    def _when_idle(self, work: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
+        """Do the work on the target's loop, after all that was begun before it."""
+
+        async def in_turn() -> T:
             async with self._busy:
-                await self._target.stop(kill=kill)
+                return await work()
 
-        await asyncio.shield(self._thread.run(when_idle()))
+        return self._thread.run(in_turn())
 
     async def _sample(self, rows: Sequence[Row], rerun: bool, emit: Callable[[Reply], None]) -> None:
         conversations = conversations_in(rows)
@@ -152,8 +149,6 @@ class Application:
         samples: defaultdict[str, list[list[Reply]]] = defaultdict(list)
 
         def deliver(conversation: Conversation, replies: list[Reply]) -> None:
-            if self._target.stays_alive:
-                (self._note_later if rerun else self._control.note_first)(conversation, replies)
             key = key_of(conversation[0])
             samples[key].append(replies)
             if self._model_calls and len(samples[key]) < owed[key]:
@@ -162,52 +157,18 @@ class Application:
                 for reply in sample:
                     emit(reply)
 
-        async with self._busy:
-            self._target.expect(rows)
-            if self._model_calls:
-                self._model_calls.begin_sample(rows, rerun=rerun)
-            if rerun and self._target.stays_alive:
-                await self._rerun(conversations, deliver)
-            else:
-                await self._caller.ask(conversations, deliver)
-
-    async def _rerun(self, conversations: list[Conversation], deliver: Deliver) -> None:
-        if not self._has_rerun:
-            self._has_rerun = True
-            await self._target.stop()
-        while True:
-            # One sample of each conversation that this process has not seen is independent in any case.
-            fresh: dict[str, Conversation] = {}
-            repeated = []
-            for conversation in conversations:
-                key = key_of(conversation[0])
-                if key in self._asked or key in fresh:
-                    repeated.append(conversation)
-                else:
-                    fresh[key] = conversation
-            await self._caller.ask(list(fresh.values()), deliver)
-            if not repeated:
-                return None
-            await self._control.decide(self._probe)
-            if not self._control.must_restart:
-                return await self._caller.ask(repeated, deliver)
-            await self._target.stop()
-            self._asked.clear()
-            conversations = repeated
-
-    async def _probe(self, conversations: Sequence[Conversation]) -> list[tuple[Conversation, list[Reply]]]:
-        answered: list[tuple[Conversation, list[Reply]]] = []
-        await self._caller.ask(conversations, lambda *pair: answered.append(pair))
-        for conversation, replies in answered:
-            self._note_later(conversation, replies)
-        return answered
-
-    def _note_later(self, conversation: Conversation, replies: list[Reply]) -> None:
-        self._asked.add(key_of(conversation[0]))
-        self._control.note_later(conversation, replies)
+        self._target.expect(rows)
+        if self._model_calls:
+            self._model_calls.begin_sample(rows, rerun=rerun)
+        if not self._target.stays_alive:
+            await self._caller.ask(conversations, deliver)
+        elif rerun:
+            await self._reruns.ask_again(conversations, deliver)
+        else:
+            await self._reruns.ask(conversations, deliver)
 
     async def _call(self, row: Row, payload: Payload) -> Reply:
-        call = self._target.call(payload)
+        call = self._target.call(row, payload)
         return await (self._model_calls.observe(row, call) if self._model_calls else call)
 
 
@@ -265,7 +226,7 @@ async def open_application(
 def replay_hint(settings: TargetSettings, *, changed: int, total: int) -> str | None:
     """Advice to turn replay on, if many rows have `changed` their response but not their passages."""
     could_replay = settings.replay is False and settings.kind in ("python", "command")
-    if not could_replay or changed < max(2, total / 5):
+    if not could_replay or changed < max(_FEWEST_REWORDED, _REWORDED_SHARE * total):
         return None
     return (
         f"{changed:,} of {total:,} answers were worded differently from the same passages. "

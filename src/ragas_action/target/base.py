@@ -30,7 +30,7 @@ class Target(ABC):
         """Wait for the end of its start-up, if it tells when that is. Raises CallFailed."""
 
     @abstractmethod
-    async def call(self, payload: Payload) -> Reply:
+    async def call(self, row: Row, payload: Payload) -> Reply:
         """One attempt at one row. Raises CallFailed."""
 
     async def stop(self, *, kill: bool = False) -> None:  # noqa: B027

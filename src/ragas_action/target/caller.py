@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
+from uuid import uuid4
 
 from ragas_action.plumbing.retry import Backoff
 from ragas_action.rows import Row
 from ragas_action.target.base import Payload, Target
-from ragas_action.target.conversation import Conversation, Transcript
+from ragas_action.target.conversation import Conversation, chat_messages, last_turn, payload_of, turns_of
 from ragas_action.target.reply import CallFailed, Interrupted, Reply
 
 Call = Callable[[Row, Payload], Awaitable[Reply]]
@@ -16,6 +17,7 @@ Deliver = Callable[[Conversation, list[Reply]], None]
 _BACKOFF = Backoff(first=0.25, jitter=0)  # rows that failed together then share one start of a command
 _MOST_LOST = 3
 """Once so many conversations have failed for good, the application is broken, and none is tried twice."""
+_SKIPPED = "an earlier turn of its conversation got no answer"
 
 
 class Caller:
@@ -61,24 +63,29 @@ class Caller:
         if failed.ended_process:
             self._fatal = failed
         row, *later = conversation[len(replies) :]
-        skipped = CallFailed("an earlier turn of its conversation got no answer")
-        return [*replies, failed.reply(row.id), *(skipped.reply(turn.id) for turn in later)]
+        replies.append(Reply(row.id, None, failure=failed.failure, output=failed.output))
+        return replies + [Reply(turn.id, None, failure=_SKIPPED) for turn in later]
 
     async def _attempt(self, conversation: Conversation, replies: list[Reply]) -> CallFailed | None:
-        transcript = Transcript(conversation)
+        """Add each turn's reply to `replies`, until one fails. Returns that failure."""
+        # A later row's own history repeats the turns before it, with answers that are not the application's.
+        history, conversation_id = conversation[0].history or [], str(uuid4())
         for row in conversation:
+            payload = payload_of(row)
+            if history or row.conversation_id:
+                payload |= {"history": chat_messages(history), "conversation_id": conversation_id}
             try:
                 await self._target.start()
-                reply = await self._call(row, transcript.payload(row))
+                reply = await self._call(row, payload)
             except CallFailed as failed:
                 return failed.with_traceback(None)
             answer = reply.answer
             assert answer
-            if transcript.history:
+            if history:
                 self.has_sent_history = True
-                answer = answer.model_copy(update={"sent_history": transcript.history})
+                answer = answer.replace(sent_history=history)
             replies.append(replace(reply, answer=answer))
-            transcript.add(row, answer)
+            history = [*history, *turns_of(row.user_input), *last_turn(answer)]
         return None
 
     def _deserves_another(self, failed: CallFailed, failures: int) -> bool:

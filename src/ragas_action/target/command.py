@@ -148,8 +148,8 @@ class CommandTarget(Target):
                 "If it remembers them itself, set `target.line_by_line: true`."
             )
 
-    async def call(self, payload: Payload) -> Reply:
-        async with self._one_at_a_time[payload["id"]]:
+    async def call(self, row: Row, payload: Payload) -> Reply:
+        async with self._one_at_a_time[row.id]:
             return await (await self._process.get()).call(payload)
 
     async def stop(self, *, kill: bool = False) -> None:

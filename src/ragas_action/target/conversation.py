@@ -2,14 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from uuid import uuid4
 
 from ragas_action.dataset import sendable_columns
+from ragas_action.plumbing.digest import digest
 from ragas_action.rows import Answer, Message, Row
 from ragas_action.target.base import Payload
 
 Conversation = list[Row]
 _ROLES = {"human": "user", "ai": "assistant", "tool": "tool"}
+
+
+def key_of(row: Row) -> str:
+    """Identifies a row. The id is not enough, since a row that a change removed may share it."""
+    return digest(row.id, row.user_input)
 
 
 def conversations_in(rows: Sequence[Row]) -> list[Conversation]:
@@ -23,31 +28,21 @@ def conversations_in(rows: Sequence[Row]) -> list[Conversation]:
     return list(found.values())
 
 
-class Transcript:
-    """One sample of a conversation, as far as it has come."""
+def payload_of(row: Row) -> Payload:
+    """The row with nothing that gives the answer away."""
+    own = row.model_dump(include={"id", "user_input", "tags", "group"}, exclude_none=True)
+    return dict(sendable_columns(row)) | own
 
-    def __init__(self, conversation: Conversation) -> None:
-        first = conversation[0]
-        # A later row's own history repeats the turns before it, with answers that are not the application's.
-        self.history = list(first.history or ())
-        self._id = str(uuid4()) if first.conversation_id or first.history else None
 
-    def payload(self, row: Row) -> Payload:
-        """The row with nothing that gives the answer away."""
-        payload = dict(sendable_columns(row))
-        payload |= row.model_dump(include={"id", "user_input", "tags", "group"}, exclude_none=True)
-        if self._id:
-            payload |= {"history": chat_messages(self.history), "conversation_id": self._id}
-        return payload
+def turns_of(question: str | list[Message] | None) -> list[Message]:
+    return [Message(type="human", content=question)] if isinstance(question, str) else list(question or ())
 
-    def add(self, row: Row, answer: Answer) -> None:
-        question = row.user_input or []
-        turns = [Message(type="human", content=question)] if isinstance(question, str) else list(question)
-        if answer.response is not None:
-            turns.append(Message(type="ai", content=answer.response))
-        else:
-            turns += [turn for turn in answer.messages or () if turn.type == "ai"][-1:]
-        self.history = [*self.history, *turns]
+
+def last_turn(answer: Answer) -> list[Message]:
+    """What the answer adds to the history: its response, or else an agent's last message, if any."""
+    if answer.response is not None:
+        return [Message(type="ai", content=answer.response)]
+    return [turn for turn in answer.messages or () if turn.type == "ai"][-1:]
 
 
 def chat_messages(turns: Sequence[Message]) -> list[dict[str, str]]:

@@ -9,6 +9,7 @@ from ragas_action.dataset import AnswerRecord, load_answers
 from ragas_action.errors import TargetError
 from ragas_action.rows import Answer, Message, Row
 from ragas_action.target.base import Payload, Target
+from ragas_action.target.conversation import turns_of
 from ragas_action.target.reply import CallFailed, Reply
 
 
@@ -38,16 +39,15 @@ class FileTarget(Target):
             elif record.user_input:
                 by_question[_key(record.user_input)].append(record.answer)
         for row in known.values():
-            if row.id not in self._answers and (answers := by_question.get(_key(row.user_input or ""))):
+            if row.id not in self._answers and (answers := by_question.get(_key(row.user_input))):
                 self._answers[row.id] = answers.popleft()
 
-    async def call(self, payload: Payload) -> Reply:
-        answer = self._answers.get(payload["id"])
+    async def call(self, row: Row, payload: Payload) -> Reply:
+        answer = self._answers.get(row.id)
         if not (answer and answer.has_output):
             raise CallFailed("the file holds no answer with this row's id or question", attempts=1)
-        return Reply(payload["id"], answer)
+        return Reply(row.id, answer)
 
 
-def _key(question: str | list[Message]) -> str:
-    text = question if isinstance(question, str) else " ".join(turn.content for turn in question)
-    return " ".join(text.split())
+def _key(question: str | list[Message] | None) -> str:
+    return " ".join(word for turn in turns_of(question) for word in turn.content.split())

@@ -21,7 +21,7 @@ from ragas_action.replay.upstream import bypassing_proxies
 from ragas_action.result.models import Result
 from ragas_action.result.run import ReplayInfo, RequestChange
 from ragas_action.rows import Row, TokenUsage, last_question
-from ragas_action.target.control import key_of
+from ragas_action.target.conversation import key_of
 from ragas_action.target.own_files import own_files, source_of
 from ragas_action.target.reply import Reply
 from ragas_action.text import count, listing

@@ -1,10 +1,8 @@
 """The files of the repository that a target consists of, found by reading them. Nothing is run."""
 
-import ast
 import json
 import os
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +17,10 @@ _MODULE_OPTION = re.compile(r"\s-m\s*([\w.]+)")
 _CHANGE_OF_FOLDER = re.compile(r"\bcd\s+([^\s;&|]+)")
 _PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun)\b")
 _SCRIPT_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]*)["']""")
-_PYTHON_IMPORT = re.compile(r"^[ \t]*(from [\w.]+ import \([^)]*\)|(?:from|import) .*)", re.MULTILINE)
+_PYTHON_IMPORT = re.compile(
+    r"(?:^|[:;])[ \t]*(?:from\b *(\.*) *([\w.]*) +)?import\b *(\([^()]*\)|[^;\n]*)", re.MULTILINE
+)
+"""An import statement: the dots and the package after `from`, and the names after `import`."""
 _SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _INSTALLED = {"node_modules", "site-packages", ".venv"}
 
@@ -105,27 +106,13 @@ def _named_in_scripts(folder: Path, words: Sequence[str]) -> Iterator[Path]:
 
 
 def _python_imports(source: str, path: Path, folders: Sequence[Path]) -> Iterator[Path]:
-    """Where the modules that a Python file imports may lie."""
-    nodes = _syntax_nodes(source)
-    if not nodes:  # The user's Python may be newer than ours, but its import statements are the same.
-        nodes = [node for statement in _PYTHON_IMPORT.findall(source) for node in _syntax_nodes(statement)]
-    search_path = [path.parent, *folders]
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                yield from _module_files(alias.name, search_path)
-        elif isinstance(node, ast.ImportFrom):
-            # `level` counts the dots of a relative import. The slice is empty if they lead past the root.
-            starts = path.parents[node.level - 1 : node.level] if node.level else search_path
-            for alias in node.names:
-                yield from _module_files(f"{node.module or ''}.{alias.name}", starts)
-
-
-def _syntax_nodes(source: str) -> list[ast.AST]:
-    """Every node of the source, or none if it cannot be parsed."""
-    with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
-        return list(ast.walk(ast.parse(source)))
-    return []
+    """Where the modules that a Python file imports may lie. It is not parsed, as its Python may be newer."""
+    code = re.sub(r"#.*", "", source).replace("\\\n", " ")
+    for dots, package, names in _PYTHON_IMPORT.findall(code):
+        # The slice is empty if the dots of a relative import lead past the root.
+        starts = path.parents[len(dots) - 1 : len(dots)] if dots else [path.parent, *folders]
+        for name in re.findall(r"(?:^|[,(])\s*([\w.*]+)", names):
+            yield from _module_files(f"{package}.{name}", starts)
 
 
 def _module_files(module: str, folders: Sequence[Path]) -> Iterator[Path]:

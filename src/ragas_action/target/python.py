@@ -10,7 +10,7 @@ from typing import Any
 
 from ragas_action.config.target import TargetSettings
 from ragas_action.errors import TargetError
-from ragas_action.rows import Answer
+from ragas_action.rows import Answer, Row
 from ragas_action.target.base import Payload, Target
 from ragas_action.target.process import KeptAlive, Process
 from ragas_action.target.reply import CallFailed, Reply, read_answer
@@ -117,9 +117,9 @@ class PythonTarget(Target):
                 "add a `history` parameter to it."
             )
 
-    async def call(self, payload: Payload) -> Reply:
+    async def call(self, row: Row, payload: Payload) -> Reply:
         value, seconds = await (await self._process.get()).call(payload)
-        return Reply(payload["id"], _answer_in(value, payload), seconds)
+        return Reply(row.id, _answer_in(value, payload), seconds)
 
     async def stop(self, *, kill: bool = False) -> None:
         await self._process.stop(kill=kill)
@@ -141,4 +141,4 @@ def _answer_in(record: dict[str, Any], payload: Payload) -> Answer:
             case ([{"type": _}, *_] as blocks) | {"content": list(blocks)}:
                 record[key] = text_of(blocks)
     answer = read_answer(record, payload)
-    return answer.model_copy(update={"response": last_reply(record)}) if answer.response is None else answer
+    return answer.replace(response=last_reply(record)) if answer.response is None else answer

@@ -45,9 +45,6 @@ class CallFailed(Exception):
         self.failure, self.output = failure, last(output)
         self.attempts, self.timed_out, self.ended_process = attempts, timed_out, ended_process
 
-    def reply(self, row_id: str) -> Reply:
-        return Reply(row_id, None, failure=self.failure, output=self.output)
-
 
 class Interrupted(CallFailed):
     """The process ended while the call waited its turn, so the row is not to blame."""
@@ -71,7 +68,7 @@ def read_answer(record: Mapping[str, Any], request: Mapping[str, Any]) -> Answer
         failure = "the application's reply holds no response and no retrieved_contexts"
         raise CallFailed(failure, json.dumps(record, ensure_ascii=False))
     if reported:
-        return answer.model_copy(update={"answer_extra": (answer.answer_extra or {}) | {"error": reported}})
+        return answer.replace(answer_extra=(answer.answer_extra or {}) | {"error": reported})
     return answer
 
 

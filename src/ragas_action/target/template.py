@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -44,8 +45,7 @@ def fill(template: Any, fields: Mapping[str, Any]) -> Any:
 
 
 def fields_in(template: Any) -> set[str]:
-    if isinstance(template, dict):
-        return fields_in(list(template.values()))
-    if isinstance(template, list):
-        return {name for value in template for name in fields_in(value)}
-    return set(FIELD.findall(template)) if isinstance(template, str) else set()
+    """The names of the fields that filling the template asks for."""
+    asked: defaultdict[str, str] = defaultdict(str)
+    fill(template, asked)
+    return set(asked)

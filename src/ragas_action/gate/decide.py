@@ -144,9 +144,8 @@ class Gate:
         def belongs(finding: Finding) -> bool:
             if finding.metric:
                 return finding.metric == series.name
-            return (
-                broke_here and bool(finding.rows) and finding.code not in ("retrieval_slipped", "out_of_date")
-            )
+            is_on_answers = finding.code not in ("retrieval_slipped", "out_of_date")
+            return broke_here and is_on_answers and bool(finding.rows)
 
         verdict: Verdict = next((finding.verdict for finding in found if belongs(finding)), "pass")
         return figures.metric_result(series, self.plan, verdict, found, is_whole=not self.not_run)

@@ -21,7 +21,7 @@ def dump_result(result: Result) -> bytes:
 
 
 def _pieces(result: Result) -> Iterator[bytes]:
-    """JSON with one row a line, so that a committed baseline has a readable diff."""
+    """The result as JSON with one row a line, so that a committed baseline has a readable diff."""
     if result.against:
         result = result.replace(against=result.against.replace(rows=_shortened(result.against.rows)))
     yield result.model_dump_json(exclude={"rows"}, indent=1).removesuffix("\n}").encode()
@@ -91,7 +91,7 @@ def read_result(path: Path) -> Result:
 
 
 def write_result(result: Result, path: Path) -> None:
-    """Write whole or not at all."""
+    """Write the result whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     with partial.open("wb") as file:

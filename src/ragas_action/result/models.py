@@ -46,7 +46,7 @@ class Result(Record):
     @property
     def exit_code(self) -> int:
         if self.verdict == "inconclusive":
-            return int(self.gate.inconclusive == "fail" and not self.run.shard)
+            return 1 if self.gate.inconclusive == "fail" and not self.run.shard else 0
         return {"pass": 0, "fail": 1, "error": 2}[self.verdict]
 
     def with_run(self, **facts: object) -> "Result":

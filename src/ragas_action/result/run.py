@@ -77,10 +77,7 @@ class RunInfo(Record):
     baseline_failed: bool = False
     """There was nothing to compare with, because recording the baseline had failed."""
     not_run: int = 0
-    """How many rows were left out, because the failure was certain without them.
-
-    Such a result is no baseline.
-    """
+    """How many rows were left out, as the failure was certain without them. Such a result is no baseline."""
 
     @property
     def has_answers(self) -> bool:

@@ -30,7 +30,7 @@ class Faults:
         await self._cells.close()
 
     async def find(self, row: Row, metric: Metric) -> list[Evidence]:
-        """Returns one finding, or none if the judge cannot be asked. A right answer has no `fault`."""
+        """What is wrong with the answer: one note, or none if the judge cannot be asked."""
         inputs = read_inputs(_PROBE, row)
         if metric.kind.name not in _WITHOUT_REASONS or settled(_PROBE, row, inputs, has_failed=False):
             return []

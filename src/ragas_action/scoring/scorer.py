@@ -98,15 +98,19 @@ class Scorer:
     async def score(
         self, row: Row, draws: Mapping[str, int], *, has_failed: bool = False
     ) -> dict[str, Outcome]:
-        """The metrics in `draws`. Once `meter.error` is set, what is not yet known comes back as failed."""
+        """Score the row on the metrics in `draws`. Once `meter.error` is set, what is not yet known fails.
+
+        Where the row expects a refusal, the metrics to which that matters score whether the answer declines.
+        If only the judge can tell what the row expects, it is asked after the ordinary scores hint at one.
+        """
         if not has_failed and (stored := self._as_in_baseline(row, draws)):
             return stored
         metrics = [self.setup.metrics[name] for name in draws]
         outcomes = {metric.name: _left_out(metric) for metric in metrics if not metric.applies_to(row.tags)}
         metrics = [metric for metric in metrics if metric.name not in outcomes]
-        sensitive = [metric for metric in metrics if metric.name in self._changed_by_refusal]
-        expected = self._refusals.expected(row) if sensitive else False
-        by_declining = list(sensitive) if expected else []
+        affected = [metric for metric in metrics if metric.name in self._changed_by_refusal]
+        expected = self._refusals.expected(row) if affected else False
+        by_declining = list(affected) if expected else []
         if row.expect:
             by_declining += [metric for metric in metrics if metric.kind.name == "expect"]
 
@@ -114,11 +118,11 @@ class Scorer:
         outcomes |= await self._ordinary(row, ordinary, draws, has_failed)
         try:
             if expected is None and await self._refusals.expected_by_judge(row, outcomes):
-                by_declining = sensitive
+                by_declining = affected
             for metric in by_declining:
                 outcomes[metric.name] = await self._by_declining(row, metric, draws[metric.name], has_failed)
         except Unscored as unscored:
-            outcomes |= {metric.name: Outcome.unscored(unscored) for metric in by_declining or sensitive}
+            outcomes |= {metric.name: Outcome.unscored(unscored) for metric in by_declining or affected}
         if verdicts := self._refusals.verdicts_on(row):
             for name, (value, cell) in outcomes.items():
                 outcomes[name] = Outcome(value, cell.replace(declines=verdicts))

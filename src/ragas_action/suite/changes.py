@@ -8,10 +8,8 @@ from ragas_action.result.findings import Changes, Finding
 from ragas_action.result.metrics import Scale
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow, has_other_expectations, is_edited
-from ragas_action.suite.plan import Plan, Samples
+from ragas_action.suite.plan import Plan, PlannedRow, Samples
 
-_EASIER = {"min": -1, "max": 1, "max_drop": 1, "max_increase": 1}
-"""The way in which each limit must move to be easier to meet."""
 _loosened = partial(Finding, code="rule_loosened", verdict="pass")
 
 
@@ -19,23 +17,18 @@ def edits(plan: Plan, samples: Samples) -> Changes:
     """The rows and metrics that the change adds, edits or removes."""
     if not plan.baseline:
         return Changes()
-    old_metrics, own = plan.baseline.metrics, plan.scored_by("head")
-    own_rows = plan.rows_from("head")
+    old_metrics, own_metrics, own_rows = plan.baseline.metrics, plan.scored_by("head"), plan.rows_from("head")
     compared = [name for name, metric in plan.metrics.items() if metric.compared_with]
-    copies = {
-        name: each.definition.redefined_as
-        for name, each in plan.metrics.items()
-        if each.definition.redefined_as
-    }
-    held = {*compared, *(copies.get(name) for name in compared)}
-    edited = [
-        key
-        for key, row in own_rows.items()
-        if row.compared_with
-        and key in samples
-        and is_edited(row.row, row.compared_with)
-        and any(has_other_expectations(samples[key], row.compared_with, name) for name in compared)
-    ]
+    # A redefined metric is also held to its baseline through the base's definition of it.
+    held = {*compared, *(plan.metrics[name].definition.redefined_as for name in compared)}
+    old_definitions = [name for name, metric in plan.metrics.items() if metric.definition.redefined_as]
+
+    def was_edited(planned: PlannedRow) -> bool:
+        old, row = planned.compared_with, samples.get(planned.id)
+        if not (old and row and is_edited(planned.row, old)):
+            return False
+        return any(has_other_expectations(row, old, name) for name in compared)
+
     added = sorted(key for key, row in own_rows.items() if row.is_added)
     is_right = {key: _is_right(samples[key], plan) for key in added if key in samples}
     return Changes(
@@ -43,11 +36,13 @@ def edits(plan: Plan, samples: Samples) -> Changes:
         added_right=[key for key in is_right if is_right[key]],
         added_wrong=[key for key in is_right if is_right[key] is False],
         removed=sorted(old.id for old in plan.baseline.rows if old.id not in own_rows),
-        edited=sorted(edited),
-        dropped_metrics=[name for name in old_metrics if name not in own and name not in copies],
+        edited=sorted(key for key, row in own_rows.items() if was_edited(row)),
+        dropped_metrics=[name for name in old_metrics if name not in (*own_metrics, *old_definitions)],
         incomparable=[name for name in plan.metrics if name in old_metrics and name not in held],
         redefined=[
-            name for name in own if name in held and (name not in compared or old_metrics[name].redefined)
+            name
+            for name in own_metrics
+            if name in held and (name not in compared or old_metrics[name].redefined)
         ],
     )
 
@@ -98,7 +93,8 @@ def _loosened_limits(plan: Plan, baseline: Result) -> Iterator[Finding]:
 
 
 def _easier(name: str, was: dict[str, float | None], now: dict[str, float | None]) -> Iterator[Finding]:
+    """A finding for each limit that is gone, or that is easier to meet than it was."""
     for key, limit in was.items():
         value = now.get(key)
-        if limit is not None and (value is None or (value - limit) * _EASIER[key] > 0):
+        if limit is not None and (value is None or (value < limit if key == "min" else value > limit)):
             yield _loosened(setting=key, metric=name, value=value, limit=limit)

@@ -19,7 +19,7 @@ import numpy as np
 
 from ragas_action.calibrate.statistics import auroc, interval, spearman
 from ragas_action.judge.errors import Unscored
-from ragas_action.local_judge.download import ENTAILMENT_MODEL
+from ragas_action.local_judge.models import ENTAILMENT_MODEL
 from ragas_action.local_judge.support import mean_score
 from ragas_action.scoring.local import LocalBackend
 

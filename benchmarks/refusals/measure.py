@@ -15,7 +15,8 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from ragas_action.local_judge.download import REFUSAL_MODEL, download
+from ragas_action.local_judge.download import download
+from ragas_action.local_judge.models import REFUSAL_MODEL
 from ragas_action.local_judge.refusal import RefusalModel
 from ragas_action.metrics.reading import reader_text
 from ragas_action.metrics.refusal import only_declines

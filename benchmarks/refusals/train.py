@@ -17,7 +17,8 @@ from safetensors.numpy import save_file
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from ragas_action.local_judge.download import REFUSAL_MODEL, download
+from ragas_action.local_judge.download import download
+from ragas_action.local_judge.models import REFUSAL_MODEL
 from ragas_action.local_judge.refusal import CLASSIFIERS, Encoder, clauses
 from ragas_action.metrics.refusal import opens_by_declining
 from ragas_action.metrics.words import normalized

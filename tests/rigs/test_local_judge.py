@@ -30,7 +30,7 @@ def test_the_real_model_is_downloaded_and_finds_what_is_wrong(tmp_path):
     command = [sys.executable, "-m", "ragas_action", "run"]
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Downloaded 738 of 738 MB." in done.stderr
+    assert "Downloading cross-encoder/nli-deberta-v3-base from Hugging Face." in done.stderr
 
     right, *wrong = read_result(tmp_path / ".ragas/out/result.json").rows
     found = {row.id: row.cells["local_faithfulness"].evidence[0] for row in (right, *wrong)}

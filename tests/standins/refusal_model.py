@@ -8,7 +8,7 @@ import json
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from ragas_action.local_judge.download import REFUSAL_MODEL, REVISIONS
+from ragas_action.local_judge.models import REFUSAL_MODEL, REVISIONS
 from ragas_action.local_judge.refusal import CLASSIFIERS
 from tests.local_judge.tiny import write_tokenizer
 

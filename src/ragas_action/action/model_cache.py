@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ragas_action.action.inputs import ActionInputs
 from ragas_action.errors import UserError
-from ragas_action.local_judge.download import FILES, REVISIONS
+from ragas_action.local_judge.models import FILES, REVISIONS
 from ragas_action.metrics.resolve import plan_metrics
 from ragas_action.plumbing.digest import digest
 from ragas_action.project import load_project

@@ -48,7 +48,7 @@ class ModelClients:
     def _embedding_model(self, endpoint: Endpoint, chat: Connection | None, root: Path) -> EmbeddingModel:
         if endpoint.provider == "local":
             packages.require("embeddings")
-            from ragas_action.judge.onnx import LocalEmbeddings
+            from ragas_action.local_judge.embeddings import LocalEmbeddings
 
             return LocalEmbeddings(endpoint.model, root)
         # On one server, embeddings and chat compete for the same places. A cloud limits each model.

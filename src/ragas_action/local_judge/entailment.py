@@ -5,9 +5,10 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from ragas_action.errors import JudgeError, UserError
+from ragas_action.errors import JudgeError
 from ragas_action.local_judge.deberta import Deberta
-from ragas_action.local_judge.download import FILES, download, own_folder
+from ragas_action.local_judge.download import model_folder
+from ragas_action.local_judge.models import FILES
 from ragas_action.local_judge.support import Relation
 from ragas_action.text import line, listing
 
@@ -16,7 +17,7 @@ class EntailmentModel:
     def __init__(self, model: str, root: Path) -> None:
         """`model` is a folder, relative to `root`, or a name on Hugging Face."""
         try:
-            folder = own_folder(model, root) or download(model)
+            folder = model_folder(model, root)
             config_file, tokenizer_file, weights = (folder / name for name in FILES)
             config = json.loads(config_file.read_bytes())
             self._labels = {name.lower(): int(place) for place, name in config["id2label"].items()}
@@ -24,8 +25,6 @@ class EntailmentModel:
                 raise ValueError("none of its labels is 'entailment'")
             self._tokenizer = Tokenizer.from_file(str(tokenizer_file)).compile()
             self._network = Deberta(weights, config)
-        except UserError:
-            raise
         except Exception as error:  # the libraries share no narrower class
             raise JudgeError(
                 f"The local judge cannot load '{model}': {line(str(error), 200)}",
@@ -36,6 +35,7 @@ class EntailmentModel:
         self._most_tokens: int = config["max_position_embeddings"]
 
     def relate(self, premise: str, claim: str) -> Relation | None:
+        """How the premise bears on the claim. None if the two are longer than the model reads."""
         pair = (premise, claim)
         tokens = self._tokenizer.encode(pair, encode_special_tokens=True, padding=None, truncation=None).ids
         if len(tokens) > self._most_tokens:

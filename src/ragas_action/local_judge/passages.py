@@ -49,7 +49,8 @@ class Passages:
         while left and len(chosen) < _MOST_SENTENCES:
             chosen.append(self._closest(left))
             left = left - set(content_words(chosen[-1].text))
-        return Match(chosen, (2 * len(known) - len(left)) / (2 * len(words)))
+        in_chosen = len(known) - len(left)
+        return Match(chosen, (in_chosen + len(known)) / (2 * len(words)))
 
     def premise(self, chosen: Sequence[Sentence]) -> str:
         """The sentences in their own order, under the title that says what the closest one is about."""

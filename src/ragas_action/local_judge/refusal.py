@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer, Truncation
 
-from ragas_action.local_judge.download import FILES
+from ragas_action.local_judge.models import FILES
 from ragas_action.local_judge.sentences import sentences
 from ragas_action.metrics.reading import reader_text
 from ragas_action.metrics.refusal import split_at_turns

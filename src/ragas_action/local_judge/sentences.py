@@ -11,6 +11,10 @@ from ragas_action.metrics.refusal import declines
 
 _LONGEST = 500
 """Characters. A longer sentence, such as a table on one line, is read in pieces."""
+_SLACK = 30
+"""Characters by which a piece may pass an even share, so that it can end with a whole word."""
+_STEM, _SHORTEST_STEM = 6, 3
+"""Letters."""
 
 _BREAK = regex.compile(r"""(?<=[.!?])["'”’)]{0,3} (?=["'“‘(¿¡]{0,3} ?[\p{Lu}\p{Lo}\d])|[。！？।؟]""")
 _ABBREVIATION = re.compile(
@@ -80,7 +84,7 @@ def _pieces(sentence: str) -> list[str]:
     if len(sentence) <= _LONGEST:
         return [sentence]
     parts = len(sentence) // _LONGEST + 1
-    return textwrap.wrap(sentence, min(len(sentence) // parts + 30, _LONGEST))
+    return textwrap.wrap(sentence, min(len(sentence) // parts + _SLACK, _LONGEST))
 
 
 def claims(answer: str) -> list[str]:
@@ -122,6 +126,6 @@ def _stem(word: str) -> str:
     if word[0].isdigit():
         return word.replace(",", "")
     for ending in ("ing", "ies", "ied", "ed", "es", "ly", "s", "e", "y"):
-        if word.endswith(ending) and len(word) - len(ending) >= 3:
-            return word.removesuffix(ending)[:6]
-    return word[:6]
+        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
+            return word.removesuffix(ending)[:_STEM]
+    return word[:_STEM]

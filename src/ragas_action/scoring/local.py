@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ragas_action.judge.errors import Unscored
-from ragas_action.local_judge.download import ENTAILMENT_MODEL, weights_identity
 from ragas_action.local_judge.language import are_foreign, is_foreign
+from ragas_action.local_judge.models import ENTAILMENT_MODEL, weights_identity
 from ragas_action.local_judge.passages import Passages
 from ragas_action.local_judge.sentences import claims
 from ragas_action.local_judge.support import Model, Support, TooLongError, mean_score, support_for

@@ -4,7 +4,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from ragas_action.errors import JudgeError
-from ragas_action.local_judge.download import REFUSAL_MODEL, download
+from ragas_action.local_judge.models import REFUSAL_MODEL
 from ragas_action.metrics.kind import RESPONSE
 from ragas_action.metrics.resolve import Metric
 from ragas_action.plumbing import packages
@@ -40,6 +40,7 @@ class RefusalBackend(Backend):
 
 def _load() -> "RefusalModel":
     packages.require("local-judge")
+    from ragas_action.local_judge.download import download
     from ragas_action.local_judge.refusal import RefusalModel
 
     try:

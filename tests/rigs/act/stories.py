@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from ragas_action.local_judge.download import ENTAILMENT_MODEL, FILES, REVISIONS
+from ragas_action.local_judge.models import ENTAILMENT_MODEL, FILES, REVISIONS
 from tests.rigs.act.forge import KEY, Forge
 from tests.standins.git import GitServer, Repo
 from tests.standins.github import READ_ONLY, GitHub

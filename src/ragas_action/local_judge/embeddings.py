@@ -9,14 +9,14 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
-from ragas_action import console
 from ragas_action.errors import JudgeError
-from ragas_action.plumbing import packages
+from ragas_action.local_judge.download import model_folder
 
 _MOST_TOKENS = 256
 """Where sentence-transformers cuts text for all-MiniLM-L6-v2, unless the model's own files say otherwise."""
+_TEXTS_A_PASS = 16
 _GRAPH, _TOKENIZER, _POOLING = "onnx/model.onnx", "tokenizer.json", "1_Pooling/config.json"
-_FILES = [_GRAPH, _TOKENIZER, _POOLING, "sentence_bert_config.json", "tokenizer_config.json"]
+_SETTINGS = (_POOLING, "sentence_bert_config.json", "tokenizer_config.json")
 
 
 class LocalEmbeddings:
@@ -25,7 +25,7 @@ class LocalEmbeddings:
     def __init__(self, model: str, root: Path) -> None:
         """`model` is a folder, relative to `root`, or a `name` or `name@revision` on Hugging Face."""
         try:
-            folder = root / model if (root / model).is_dir() else _download(model)
+            folder = model_folder(model, root, (_GRAPH, _TOKENIZER), optional=_SETTINGS)
             self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER)).compile()
             graph = next(path for path in (folder / _GRAPH, folder / "model.onnx") if path.exists())
             self._first_token = _pools_first_token(_settings(folder / _POOLING))
@@ -55,8 +55,8 @@ class LocalEmbeddings:
             by_length.setdefault(len(ids), []).append(index)
         vectors: dict[int, bytes] = {}
         for equals in by_length.values():
-            for start in range(0, len(equals), 16):
-                batch = equals[start : start + 16]
+            for start in range(0, len(equals), _TEXTS_A_PASS):
+                batch = equals[start : start + _TEXTS_A_PASS]
                 grid = np.array([tokens[index] for index in batch], dtype=np.int64)
                 feed = {
                     "input_ids": grid,
@@ -67,20 +67,6 @@ class LocalEmbeddings:
                 pooled = states[:, 0] if self._first_token else states.mean(axis=1)
                 vectors.update(zip(batch, (row.astype("<f4").tobytes() for row in pooled), strict=True))
         return [vectors[index] for index in range(len(texts))]
-
-
-def _download(model: str) -> Path:
-    packages.require("embeddings")
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-
-    name, _, revision = model.partition("@")
-    at_hand = [try_to_load_from_cache(name, file, revision=revision or None) for file in (_GRAPH, _TOKENIZER)]
-    if all(isinstance(path, str) for path in at_hand):
-        return Path(str(at_hand[1])).parent
-    console.note(f"Downloading {model} from Hugging Face.")
-    with disable_progress_bars():
-        return Path(snapshot_download(name, revision=revision or None, allow_patterns=_FILES))
 
 
 def _pools_first_token(settings: dict[str, Any]) -> bool:

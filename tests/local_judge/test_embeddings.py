@@ -6,7 +6,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper, save
 
 from ragas_action.errors import JudgeError
-from ragas_action.judge.onnx import LocalEmbeddings
+from ragas_action.local_judge.embeddings import LocalEmbeddings
 from tests.local_judge.tiny import write_tokenizer
 
 

@@ -97,13 +97,6 @@ def test_nor_does_a_redirect(github, publish):
     assert "redirect was not followed" in step.warnings
 
 
-def test_a_repository_that_was_renamed_during_the_run_is_followed(github, publish):
-    moved = f"{github.url}/repos/acme/handbook/statuses/{A}"
-    github.fail("POST", "/acme/old/statuses", 307, headers={"Location": moved})
-    publish(github.push(A), FAIL, GITHUB_REPOSITORY="acme/old")
-    assert github.statuses[0]["state"] == "failure"
-
-
 def test_the_machines_netrc_does_not_replace_the_token(github, publish, tmp_path):
     (tmp_path / "netrc").write_text("machine 127.0.0.1 login someone password something\n")
     assert publish(github.push(A), FAIL, NETRC=str(tmp_path / "netrc")).warnings == ""

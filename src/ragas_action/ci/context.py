@@ -1,6 +1,7 @@
 """What the CI system says about the job. No other module reads its variables to learn that."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import Any, Literal
 from ragas_action.errors import ConfigError
 
 DEPENDABOT = "dependabot[bot]"
+QUEUE_BRANCH = re.compile(r"gh-readonly-queue/.+/pr-(?P<number>\d+)-(?P<base>[0-9a-f]+)$")
+"""The branch of an entry in GitHub's merge queue: its pull request, and the commit that it builds on."""
 _USUAL_DEFAULTS = ("main", "master")
 _SIGNS_OF_CI = ("CI", "TF_BUILD", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
 # Jenkins and two of its plugins, Azure Pipelines, Bitbucket, Buildkite.

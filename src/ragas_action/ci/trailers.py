@@ -3,14 +3,13 @@
 import re
 from collections.abc import Collection, Iterator
 
-from ragas_action.ci.context import CiContext
+from ragas_action.ci.context import QUEUE_BRANCH, CiContext
 from ragas_action.git.remote import Repository
 from ragas_action.result.documents import Accepted, Trailers
 from ragas_action.text import line
 
 # Anywhere in the message, and indented too: a squash puts the messages of its commits one after another.
 _TRAILER = re.compile(r"^[ \t]*Ragas-Accept[ \t]*:[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE)
-_QUEUED = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-([0-9a-f]+)$")
 _LONGEST_REASON = 300
 
 
@@ -68,10 +67,10 @@ def _queued_pulls(repository: Repository, ci: CiContext) -> Iterator[tuple[str, 
     """
     listed = repository.scratch("refs").online.words("ls-remote", "--heads", "origin")
     branches = list(zip(listed[::2], listed[1::2], strict=True))
-    queue = {commit: name for commit, name in branches if _QUEUED.search(name)}
-    own = {commit for commit, name in branches if not _QUEUED.search(name)}
+    queue = {commit: name for commit, name in branches if QUEUE_BRANCH.search(name)}
+    own = {commit for commit, name in branches if not QUEUE_BRANCH.search(name)}
     ref = ci.get("merge_group", "head_ref") or ""
-    while queued := _QUEUED.search(ref):
-        if tip := repository.history.fetch_ref(f"refs/pull/{queued[1]}/head"):
+    while queued := QUEUE_BRANCH.search(ref):
+        if tip := repository.history.fetch_ref(f"refs/pull/{queued['number']}/head"):
             yield tip, tip not in own
-        ref = queue.pop(queued[2], "")  # The name ends in the commit that the entry builds on.
+        ref = queue.pop(queued["base"], "")

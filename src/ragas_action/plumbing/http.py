@@ -1,11 +1,11 @@
-"""HTTP sessions: an asynchronous one for the application and its models, and a blocking one for GitHub."""
+"""The HTTP session in which the application and its models are called."""
 
 import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 import certifi
 import requests
@@ -69,23 +69,6 @@ def _certificates(env: Mapping[str, str]) -> ssl.SSLContext:
             else:
                 context.load_verify_locations(cafile=path)
     return context
-
-
-class SameOriginSession(requests.Session):
-    """Follows a redirect only to the same scheme, host and port, and only if the method is kept.
-
-    Any other redirect is returned as the response. A circle raises `requests.TooManyRedirects`.
-    """
-
-    def get_redirect_target(self, resp: requests.Response) -> str | None:
-        target = super().get_redirect_target(resp)
-        keeps_method = resp.status_code in (307, 308) or resp.request.method == "GET"
-        if target and keeps_method and origin_of(urljoin(resp.url, target)) == origin_of(resp.url):
-            return target
-        return None
-
-    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
-        """Keep the request's own Authorization, which requests would replace with an entry of ~/.netrc."""
 
 
 def origin_of(url: str) -> tuple[str, str | None, int]:

@@ -34,33 +34,27 @@ class WorkflowStep:
         """Of two values for one name, the runner keeps the later."""
         end = secrets.token_hex(16)
         text = "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in outputs.items())
-        self._append("GITHUB_OUTPUT", self.redact.in_answer(text))
+        self._append("GITHUB_OUTPUT", text)
 
     def set_summary(self, markdown: str) -> None:
         """Write the summary, in place of the one that this object wrote before."""
-        text = f"{self.redact.in_report(markdown)}\n"
-        self._summary_start = self._append("GITHUB_STEP_SUMMARY", text, at=self._summary_start)
-
-    def say(self, text: str) -> None:
-        console.say(self.redact.in_report(text))
+        self._summary_start = self._append("GITHUB_STEP_SUMMARY", f"{markdown}\n", at=self._summary_start)
 
     def warn(self, text: str) -> None:
         self.annotate("warning", text)
 
     def annotate(self, level: Level, text: str, **place: str | int) -> None:
         """`place` may hold a file, a line and a title."""
+        text = console.plain(self.redact.in_report(text))
         if not self._ci.event:
-            console.note(self.redact.in_report(f"{level}: {text}"))
+            console.note(f"{level}: {text}")
             return
         properties = ",".join(
-            f"{key}={self._clean(str(value)).translate(_PROPERTY)}"
+            f"{key}={console.plain(str(value)).translate(_PROPERTY)}"
             for key, value in ({"title": "ragas-action"} | place).items()
         )
         # The one line that is meant as a command, so console.say would undo it.
-        print(f"::{level} {properties}::{self._clean(text).translate(_MESSAGE)}", flush=True)
-
-    def _clean(self, text: str) -> str:
-        return console.plain(self.redact.in_report(text))
+        print(f"::{level} {properties}::{text.translate(_MESSAGE)}", flush=True)
 
     def _append(self, variable: str, text: str, at: int | None = None) -> int | None:
         """Add to the file that a variable names, and return where the text starts."""
@@ -73,10 +67,8 @@ class WorkflowStep:
                 start = os.fstat(file.fileno()).st_size
                 file.write(text.encode(errors="surrogateescape"))
         except OSError as error:
-            what = f"{path} cannot be written: {error.strerror}."
-            raise PublishError(
-                what, where=variable, fix="Point it at a writable file, or unset it."
-            ) from None
+            what, fix = f"{path} cannot be written: {error.strerror}.", "Name a writable file, or unset it."
+            raise PublishError(what, where=variable, fix=fix) from None
         return start
 
 

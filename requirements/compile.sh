@@ -18,7 +18,7 @@ group() {
 }
 
 pin ../pyproject.toml --all-extras --output-file all.txt "$@"
-group core click jinja2 markdown-it-py numpy pathspec pydantic pyyaml regex requests tenacity
+group core click jinja2 markdown-it-py numpy pathspec pydantic pyyaml regex requests
 group scoring ragas 'openai[aiohttp]' langchain-community genai-prices rich
 group anthropic anthropic
 group bedrock boto3

@@ -1,5 +1,6 @@
 """Tries again after a failure that may pass, and reads how long a server asks us to wait."""
 
+import asyncio
 import math
 import random
 import time
@@ -8,9 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from typing import Any, NoReturn, TypeVar
-
-from tenacity import AsyncRetrying, RetryCallState, Retrying, retry_if_exception_type
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -42,19 +41,35 @@ class Backoff:
         doubled: float = min(self.first * 2 ** min(failures - 1, 64), self.longest)
         return doubled * random.uniform(1 - self.jitter, 1 + self.jitter)
 
+    def next_pause(self, failure: Transient, failures: int, started: float) -> float:
+        """The seconds to wait before another attempt. Raises the failure's error if there is to be none."""
+        pause = self.pause(failures) if failure.wait is None else failure.wait
+        is_late = time.monotonic() - started + pause > self.deadline
+        if is_late or failures >= (failure.attempts or self.attempts):
+            raise failure.error from None
+        return pause
 
-def retry(attempt: Callable[[], T], backoff: Backoff, sleep: Callable[[float], Any] = time.sleep) -> T:
+
+def retry(attempt: Callable[[], T], backoff: Backoff, sleep: Callable[[float], object] = time.sleep) -> T:
     """Call `attempt` until it does not raise Transient. Pass a `sleep` to announce or interrupt a pause."""
-    return Retrying(sleep=sleep, **_policy(backoff))(attempt)
+    started, failures = time.monotonic(), 0
+    while True:
+        try:
+            return attempt()
+        except Transient as failure:
+            failures += 1
+            sleep(backoff.next_pause(failure, failures, started))
 
 
 async def retry_async(attempt: Callable[[], Awaitable[T]], backoff: Backoff) -> T:
     """The same as `retry`, for a coroutine."""
-
-    async def once() -> T:  # tenacity awaits only a coroutine function, and not a lambda's result
-        return await attempt()
-
-    return await AsyncRetrying(**_policy(backoff))(once)
+    started, failures = time.monotonic(), 0
+    while True:
+        try:
+            return await attempt()
+        except Transient as failure:
+            failures += 1
+            await asyncio.sleep(backoff.next_pause(failure, failures, started))
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -68,29 +83,3 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         date = parsedate_to_datetime(named["retry-after"])
         return max(0.0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())
     return None
-
-
-def _policy(backoff: Backoff) -> dict[str, Any]:
-    def wait(state: RetryCallState) -> float:
-        asked = _failure(state).wait
-        return backoff.pause(state.attempt_number) if asked is None else asked
-
-    def stop(state: RetryCallState) -> bool:
-        is_late = (state.seconds_since_start or 0) + state.upcoming_sleep > backoff.deadline
-        return is_late or state.attempt_number >= (_failure(state).attempts or backoff.attempts)
-
-    def give_up(state: RetryCallState) -> NoReturn:
-        raise _failure(state).error from None
-
-    return {
-        "retry": retry_if_exception_type(Transient),
-        "wait": wait,
-        "stop": stop,
-        "retry_error_callback": give_up,
-    }
-
-
-def _failure(state: RetryCallState) -> Transient:
-    failure = state.outcome and state.outcome.exception()
-    assert isinstance(failure, Transient)
-    return failure

@@ -84,6 +84,8 @@ def read_sample(settings: DatasetSettings, given: FileOptions) -> LabelledRows:
         table.rows = every_row  # A follow-up's earlier turns may have no label.
         turns = _rows(table, layout, settings)
         rows = [turns[place] for place in places]
+        if given.where:
+            table.notes.append("A follow-up has only those of its earlier turns that meet --where.")
     else:
         rows = _rows(table, layout, settings)
     is_harm = fold(column) in map(fold, given.lower_is_better)

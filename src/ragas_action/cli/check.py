@@ -1,4 +1,3 @@
-import math
 import os
 from collections.abc import Iterator
 from itertools import chain
@@ -8,6 +7,7 @@ import click
 
 from ragas_action import console
 from ragas_action.cli import options
+from ragas_action.config.judge import BudgetSettings
 from ragas_action.documents.changed import Collection
 from ragas_action.documents.folders import none_found
 from ragas_action.documents.review import coverage
@@ -27,8 +27,6 @@ from ragas_action.text import count, line, listing, money
 
 _LISTED = 10
 _QUOTE = 600
-_STOPS = "it could stop with no verdict"
-_FEWER_SAMPLES = "it would be recorded with fewer samples"
 
 
 @click.command("check")
@@ -66,22 +64,23 @@ def _lines(run: PreparedRun, expected: Forecast) -> Iterator[str]:
     else:
         yield f"Cost:        about {money(usage.cost)}"
     if expected.pull_request and expected.first_baseline:
+        budget = setup.project.config.budget
+        pull_request = _bill(expected.pull_request, budget, "it could stop with no verdict")
+        first_baseline = _bill(expected.first_baseline, budget, "it would be recorded with fewer samples")
         yield "That is for scoring each row once. With re-runs and further samples:"
-        yield _bill(
-            "A pull request that changes every answer, or its merge", expected.pull_request, run, _STOPS
-        )
-        yield _bill("The first baseline", expected.first_baseline, run, _FEWER_SAMPLES)
+        yield f"  A pull request that changes every answer, or its merge: {pull_request}"
+        yield f"  The first baseline: {first_baseline}"
     yield from filter(None, [expected.assumption, *run.notes])
     yield from (endpoint.missing_key().what for endpoint in endpoints if endpoint.lacks_key)
 
 
-def _bill(what: str, bill: Bill, run: PreparedRun, if_over: str) -> str:
-    budget = run.setup.project.config.budget
+def _bill(bill: Bill, budget: BudgetSettings, if_over: str) -> str:
     cost = f" ({money(bill.cost)})" if bill.cost else ""
-    of_judge = f"about {bill.judge_calls:,} judge calls{cost}"
-    said = f"  {what}: {of_judge}, and {bill.application_calls:,} of the application."
-    is_over = bill.judge_calls > budget.max_calls or (bill.cost or 0) > (budget.max_cost or math.inf)
-    return f"{said} That is over the budget, so {if_over}." if is_over else said
+    said = f"about {bill.judge_calls:,} judge calls{cost}, and {bill.application_calls:,} of the application."
+    costs_too_much = budget.max_cost is not None and (bill.cost or 0) > budget.max_cost
+    if costs_too_much or bill.judge_calls > budget.max_calls:
+        return f"{said} That is over the budget, so {if_over}."
+    return said
 
 
 def _document_lines(run: PreparedRun) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -59,13 +60,7 @@ class Callback:
             **fields,
         }
         may_have_arrived = False
-
-        def refused(problem: str) -> PublishError:
-            return PublishError(
-                f"EvalHub did not take the {fields['status']} event: {problem}.",
-                where="callback_url",
-                fix="Check the address, and that the job is still running there.",
-            )
+        refused = partial(_refusal, fields["status"])
 
         def attempt() -> None:
             nonlocal may_have_arrived
@@ -88,15 +83,26 @@ class Callback:
         headers = {"X-Tenant": _NAMESPACE.read_text().strip()} if _NAMESPACE.is_file() else {}
         if token := self._env.get("EVALHUB_AUTH_TOKEN_PATH"):
             headers["Authorization"] = f"Bearer {Path(token).read_text().strip()}"
-        authority = self._env.get("EVALHUB_CA_BUNDLE_PATH") or (_SERVICE_CA.is_file() and str(_SERVICE_CA))
         return requests.post(
             f"{self.base}/api/v1/evaluations/jobs/{quote(self._job.id, safe='')}/events",
             json={"benchmark_status_event": event},
             headers=headers,
-            verify=not is_on(self._env, "EVALHUB_INSECURE") and (authority or True),
+            verify=_authority(self._env),
             timeout=_SECONDS,
             allow_redirects=False,
         )
+
+
+def _authority(env: Mapping[str, str]) -> str | bool:
+    """The file of certificates to trust, True for the usual ones, or False to check none."""
+    if is_on(env, "EVALHUB_INSECURE"):
+        return False
+    return env.get("EVALHUB_CA_BUNDLE_PATH") or (str(_SERVICE_CA) if _SERVICE_CA.is_file() else True)
+
+
+def _refusal(status: str, problem: str) -> PublishError:
+    fix = "Check the address, and that the job is still running there."
+    return PublishError(f"EvalHub did not take the {status} event: {problem}.", where="callback_url", fix=fix)
 
 
 def _message(message: str, code: str) -> dict[str, str]:

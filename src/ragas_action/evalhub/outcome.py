@@ -21,13 +21,10 @@ def scores(result: Result, primary: str) -> dict[str, Any]:
         name: round(metric.mean, 6) for name, metric in result.metrics.items() if metric.mean is not None
     }
     kind = lookup(primary)
-    overall = (
-        [mean for name, mean in means.items() if name == primary]
-        or [mean for name, mean in means.items() if kind and lookup(name) is kind]
-        or [mean for name, mean in means.items() if not result.metrics[name].lower_is_better]
-        or list(means.values())
-    )
-    return {"metrics": means, "overall_score": round(fmean(overall), 6)}
+    its_other_names = [name for name in means if kind and lookup(name) is kind]
+    higher_is_better = [name for name in means if not result.metrics[name].lower_is_better]
+    overall = [primary] if primary in means else its_other_names or higher_is_better or list(means)
+    return {"metrics": means, "overall_score": round(fmean(means[name] for name in overall), 6)}
 
 
 def gaps(result: Result) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +25,6 @@ from ragas_action.scaffold.existing import kept_of
 from ragas_action.scaffold.metric_choice import fitting_metrics, has_answers, scored_fields
 
 _FILES = Path(__file__).with_name("files")
-_USUAL_JUDGE = JudgeSettings(model="gpt-4o-mini")
 
 
 @dataclass
@@ -60,7 +58,7 @@ def plan_scaffold(
     own_judge = kept.config.judge
     metrics = fitting_metrics(dataset, local_judge=own_judge.is_local if own_judge else judge == "local")
     needs_llm = any(NAMES[name].judge for name in metrics)
-    key_env, sign_in = _access_to(own_judge or _USUAL_JUDGE) if needs_llm else ("", "")
+    key_env, sign_in = _access_to(own_judge) if needs_llm else ("", "")
     manifest = find_manifest(root, top)
     folder = manifest.parent if manifest else root
     stub = "ragas-target.mjs" if manifest and manifest.name == "package.json" else "ragas_target.py"
@@ -70,7 +68,6 @@ def plan_scaffold(
         "kept": kept,
         "dataset": _dataset_section(dataset, settings),
         "documents": find_documents(root, dataset.rows),
-        "model": _USUAL_JUDGE.model,
         "metrics": metrics,
         "needs_llm": needs_llm,
         "needs_local_judge": any(NAMES[name].backend == "local" for name in metrics),
@@ -139,20 +136,20 @@ def _portable(settings: DatasetSettings, location: Location) -> str:
     return os.path.relpath(whole, location.root)
 
 
-def _access_to(judge: JudgeSettings) -> tuple[str, str]:
+def _access_to(judge: JudgeSettings | None) -> tuple[str, str]:
     """The variable in which the workflow passes the judge's key, if it takes one, and the step to advise.
 
     A server of the user's own gets none unless the config names it, since a run refuses an empty variable.
     """
-    provider = PROVIDERS[judge.provider]
+    provider = PROVIDERS[judge.provider if judge else "openai"]
     if provider.cloud:
         return "", provider.sign_in
-    if judge.url and not judge_endpoint(judge, env={}).lacks_key:
+    if judge and judge.url and not judge_endpoint(judge, env={}).lacks_key:
         return "", (
             "See that a runner can reach `judge.url`. If that server takes a key, "
-            "name its variable in `judge.api_key_env`, and run `ragas-action init --force`."
+            "name its variable in `judge.api_key_env`, and pass that secret to the action under `env`."
         )
-    key_env = judge.api_key_env or provider.key_env
+    key_env = (judge and judge.api_key_env) or provider.key_env
     return key_env, (
         f"Set {key_env} here and as a secret of the repository. "
         "With no key, `ragas-action init --force --judge local` scores English text on the CPU."
@@ -169,11 +166,6 @@ def _dataset_section(dataset: Dataset, settings: DatasetSettings) -> str:
     return yaml.safe_dump({"dataset": section}, sort_keys=False, allow_unicode=True, width=1000).rstrip()
 
 
-def _scalar(text: str) -> str:
-    is_plain = re.fullmatch(r"[\w./-]+", text) and yaml.safe_load(text) == text
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
-
-
 def _render(name: str, facts: dict[str, Any]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FILES),
@@ -183,5 +175,5 @@ def _render(name: str, facts: dict[str, Any]) -> str:
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters["scalar"] = _scalar
+    templates.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)  # JSON is YAML
     return templates.get_template(f"{name}.j2").render(facts)

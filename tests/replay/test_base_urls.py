@@ -9,7 +9,7 @@ DEFAULTS = dict.fromkeys(["OPENAI_BASE_URL", "OPENAI_API_BASE"], "https://api.op
 
 
 def urls(env, own_config="", more=()):
-    return {base.variable: base.url for base in base_urls(env, more, lambda: own_config)}
+    return {variable: base.url for variable, base in base_urls(env, more, own_config).items()}
 
 
 def test_a_providers_own_key_brings_its_default_address():
@@ -43,8 +43,8 @@ def test_a_variable_that_is_set_brings_no_other_with_it(variable):
 
 def test_only_the_origin_of_a_listed_variable_changes():
     env = {"LLM_URL": "https://me:secret@own.invalid:8443/a/v1/?x=1", "HOST": "own.invalid:11434"}
-    (base,) = base_urls(env, ["LLM_URL", "HOST", "UNSET"], str)
-    assert base.upstream.origin == "https://own.invalid:8443"
+    (base,) = base_urls(env, ["LLM_URL", "HOST", "UNSET"], "").values()
+    assert base.origin == "https://own.invalid:8443"
     assert base.through("127.0.0.1:5") == "http://me:secret@127.0.0.1:5/a/v1/?x=1"
 
 
@@ -55,7 +55,8 @@ def test_gemini_has_a_default_address_and_ollama_needs_no_scheme():
 
 
 def test_anthropics_bare_host_gets_the_version_that_an_sdk_adds_only_for_that_host():
-    (official,) = base_urls({"ANTHROPIC_BASE_URL": "https://api.anthropic.com"}, [], str)
-    (gateway,) = base_urls({"ANTHROPIC_BASE_URL": "https://own.invalid"}, [], str)
-    assert official.upstream.target("/messages") == official.upstream.target("/v1/messages") == "/v1/messages"
-    assert gateway.upstream.target("/messages") == "/messages"
+    (official,) = base_urls({"ANTHROPIC_BASE_URL": "https://api.anthropic.com"}, [], "").values()
+    (gateway,) = base_urls({"ANTHROPIC_BASE_URL": "https://own.invalid"}, [], "").values()
+    for path in ("/messages", "/v1/messages"):
+        assert official.destination(path) == "https://api.anthropic.com/v1/messages"
+    assert gateway.destination("/messages") == "https://own.invalid/messages"

@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from ragas_action.cache import Store
-from ragas_action.replay.base_urls import PROVIDERS, Upstream
+from ragas_action.replay.base_urls import PROVIDERS, BaseUrl
 from ragas_action.replay.proxy import Proxy
 from ragas_action.replay.recordings import Mode, Recordings
 from ragas_action.replay.store import ReplayStore
@@ -23,8 +23,8 @@ CHAT = "/v1/chat/completions"
 @asynccontextmanager
 async def proxied(upstream, store=None, env=None):
     proxy = Proxy(env or {}, Recordings(ReplayStore(store or Store(None), ""), Mode.CHANGE, {}), waits=False)
-    address = await proxy.listen(upstream if isinstance(upstream, Upstream) else Upstream(upstream))
-    async with aiohttp.ClientSession(f"http://{address}", connector=aiohttp.TCPConnector(limit=0)) as client:
+    url = await proxy.listen(upstream if isinstance(upstream, BaseUrl) else BaseUrl(upstream))
+    async with aiohttp.ClientSession(url, connector=aiohttp.TCPConnector(limit=0)) as client:
         yield client
     await proxy.close()
 
@@ -224,7 +224,7 @@ def test_a_dead_upstream_is_reported():
 
 def test_a_default_address_gets_only_its_providers_keys():
     with model() as llm:
-        default = Upstream(llm.url, default_of=PROVIDERS[0])
+        default = BaseUrl(llm.url, default_of=PROVIDERS[0])
         for headers in (
             {},
             {"Authorization": "Bearer sk-or-v1-x"},

@@ -14,6 +14,8 @@ from ragas_action.rows import Answer
 _WINDOW = 256
 """A command is sent all its rows at once. Only so many can be at work, and only those are searched for."""
 _SECONDS_TO_END = 1
+_QUERY_TIMES, _QUERY_EXTRA = 4, 500
+"""A query for embeddings may hold a few rewordings of its question, and so many characters of instruction."""
 _FEWEST_WORDS = 8
 """A shorter answer may be the application's own wording of a label or a number that its model gave."""
 _FEWEST_QUOTED = 3
@@ -62,8 +64,10 @@ class Attribution:
         rivals = len(self._waiting) + len(self._at_work)
         self._waiting.pop(row, None)
         self._at_work.pop(row, None)
+        # The last row takes all that is left. Any other takes the latest of the calls that have ended.
         ended = [call for call in self._unmatched if rivals == 1 or call.ended.is_set()]
-        share = ended[-math.ceil(len(ended) / min(rivals, self._most_at_once)) :]
+        sharers = min(rivals, self._most_at_once)
+        share = ended[-math.ceil(len(ended) / sharers) :]
         taken = set(share)
         self._unmatched = [call for call in self._unmatched if call not in taken]
         calls = row.calls + share
@@ -76,7 +80,7 @@ class Attribution:
         text = _folded(request.text)
         rows = [*islice(reversed(self._at_work), _WINDOW), *islice(self._waiting, _WINDOW)]
         if request.is_embedding:  # a batch of documents may hold a question too
-            rows = [row for row in rows if len(text) < 4 * len(row.question) + 500]
+            rows = [row for row in rows if len(text) < _QUERY_TIMES * len(row.question) + _QUERY_EXTRA]
 
         def likelihood(row: OpenRow) -> tuple[bool, int, int, int]:
             """Prefer the question that comes last, since history and passages may hold other rows'."""

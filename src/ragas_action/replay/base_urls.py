@@ -1,10 +1,9 @@
 """Which of the application's variables are pointed at the proxy, and where their requests then go."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from urllib.parse import urlsplit
 
 KNOWN_VARIABLES = (
@@ -32,6 +31,9 @@ class Provider:
     """Names that show that the application may choose another address, which our variables would overrule."""
     prefix: str = ""
     """How every path begins. SDKs differ on whether their base URL holds it."""
+
+    def issued(self, key: str) -> bool:
+        return bool(re.match(self.key_form, key))
 
 
 PROVIDERS = (
@@ -62,85 +64,74 @@ PROVIDERS = (
 
 
 @dataclass(frozen=True)
-class Upstream:
-    origin: str
-    """The scheme, host and port."""
-    default_of: Provider | None = None
-    """Set if no variable named this address."""
-    tokens: tuple[str, ...] = ()
-    """The parts of the base URL's path that may be secret. The application gets placeholders for them,
-    or it could print them in an error, in a URL that no longer matches the variable's hidden value."""
-
-    def target(self, asked: str) -> str:
-        """The path and query to send upstream, for those that the application asked the proxy for."""
-        for number, token in enumerate(self.tokens):
-            asked = asked.replace(f"/hidden-{number}-", f"/{token}", 1)
-        provider = self.default_of or next((p for p in PROVIDERS if _origin(p.url) == self.origin), None)
-        if provider and not asked.startswith(f"{provider.prefix}/"):
-            return provider.prefix + asked
-        return asked
-
-    def accepts(self, credentials: Sequence[str]) -> bool:
-        """A default address gets nothing but its provider's own keys."""
-        if not self.default_of:
-            return True
-        return bool(credentials) and all(re.match(self.default_of.key_form, key) for key in credentials)
-
-
-@dataclass(frozen=True)
 class BaseUrl:
-    variable: str
     url: str
     default_of: Provider | None = None
+    """Set if no variable named this address."""
 
     @property
-    def upstream(self) -> Upstream:
-        tokens = _TOKEN_IN_PATH.findall(urlsplit(self.url).path)
-        return Upstream(_origin(self.url), self.default_of, tuple(tokens))
+    def origin(self) -> str:
+        """The scheme, host and port."""
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
-    def is_signed(self, env: Mapping[str, str]) -> bool:
-        """Whether its requests are for AWS's own APIs, which a proxy would break.
+    @property
+    def tokens(self) -> list[str]:
+        """The parts of the path that may be secret.
 
-        Their signature covers the host. An API key needs none, but boto3 sends one only over HTTPS.
+        The application gets placeholders for them, or it could print them in an error, in a URL that no
+        longer matches the variable's hidden value.
         """
-        if self.variable == "ANTHROPIC_BEDROCK_BASE_URL":
-            return not env.get("AWS_BEARER_TOKEN_BEDROCK")
-        return self.variable.startswith("AWS_ENDPOINT_URL") or bool(_AWS_RUNTIME.search(self.url))
+        return _TOKEN_IN_PATH.findall(urlsplit(self.url).path)
 
     def through(self, proxy: str) -> str:
         """The URL for the application, which still sends its own path, query and password."""
         parts = urlsplit(self.url)
         user, at, _ = parts.netloc.rpartition("@")
         path = parts.path
-        for number, token in enumerate(self.upstream.tokens):
+        for number, token in enumerate(self.tokens):
             path = path.replace(f"/{token}", f"/hidden-{number}-", 1)
         return parts._replace(scheme="http", netloc=f"{user}{at}{proxy}", path=path).geturl()
 
+    def destination(self, asked: str) -> str:
+        """The URL to send a request on to, for the path and query that the application asked the proxy."""
+        for number, token in enumerate(self.tokens):
+            asked = asked.replace(f"/hidden-{number}-", f"/{token}", 1)
+        official = (provider for provider in PROVIDERS if BaseUrl(provider.url).origin == self.origin)
+        provider = self.default_of or next(official, None)
+        if provider and not asked.startswith(f"{provider.prefix}/"):
+            asked = provider.prefix + asked
+        return self.origin + asked
 
-def base_urls(
-    env: Mapping[str, str], more: Sequence[str], read_own_config: Callable[[], str]
-) -> list[BaseUrl]:
-    """`read_own_config` gives the text of the application's code and of its .env files."""
-    urls = {name: _url_in(name, env) for name in [*KNOWN_VARIABLES, *more]}
-    found = [BaseUrl(name, url) for name, url in urls.items() if url]
-    own_config = cache(lambda: re.sub(r"(?m)^[ \t]*(?:#|//).*", "", read_own_config()))
+
+def base_urls(env: Mapping[str, str], more: Sequence[str], own_config: str) -> dict[str, BaseUrl]:
+    """By variable. `own_config` is the text of the application's code and of its .env files."""
+    found = {name: BaseUrl(url) for name in [*KNOWN_VARIABLES, *more] if (url := _url_in(name, env))}
+    uncommented = re.sub(r"(?m)^[ \t]*(?:#|//).*", "", own_config)
     for provider in PROVIDERS:
-        if _uses_default(provider, env, own_config):
-            found += [BaseUrl(name, provider.url, provider) for name in provider.variables]
+        if _uses_default(provider, env, uncommented):
+            found |= dict.fromkeys(provider.variables, BaseUrl(provider.url, provider))
     return found
 
 
-def _uses_default(provider: Provider, env: Mapping[str, str], own_config: Callable[[], str]) -> bool:
+def is_signed(variable: str, env: Mapping[str, str]) -> bool:
+    """Whether the requests to its URL are for AWS's own APIs, which a proxy would break.
+
+    Their signature covers the host. An API key needs none, but boto3 sends one only over HTTPS.
+    """
+    if variable == "ANTHROPIC_BEDROCK_BASE_URL":
+        return not env.get("AWS_BEARER_TOKEN_BEDROCK")
+    return variable.startswith("AWS_ENDPOINT_URL") or bool(_AWS_RUNTIME.search(env.get(variable, "").strip()))
+
+
+def _uses_default(provider: Provider, env: Mapping[str, str], own_config: str) -> bool:
     """Whether setting the provider's variables leaves every request's destination as it was."""
-    another = re.compile(provider.signs_of_another, re.IGNORECASE)
-    if any(map(another.search, env)):
-        return False
     if keys := [env[name].strip() for name in provider.key_variables if name in env]:
-        has_key = re.match(provider.key_form, keys[0])
+        has_key = provider.issued(keys[0])
     else:
         names = "|".join(provider.key_variables)
-        has_key = re.search(rf"""(?:{names})\s*=\s*["']?{provider.key_form}""", own_config())
-    return bool(has_key) and not another.search(own_config())
+        has_key = bool(re.search(rf"""(?:{names})\s*=\s*["']?{provider.key_form}""", own_config))
+    return has_key and not re.search(provider.signs_of_another, "\n".join([*env, own_config]), re.IGNORECASE)
 
 
 def _url_in(variable: str, env: Mapping[str, str]) -> str | None:
@@ -152,8 +143,3 @@ def _url_in(variable: str, env: Mapping[str, str]) -> str | None:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return url
     return None
-
-
-def _origin(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -39,11 +39,9 @@ def changes_between(rows: Sequence[RowRequests]) -> list[RequestChange]:
     """One change for each part of the requests that differs, such as the model or the system prompt."""
     edits: defaultdict[str, list[_Edit]] = defaultdict(list)
     for before, after, passages in rows:
-        for is_chat in (True, False):
-            sides = [[one for one in side if ("prompt" in one) == is_chat] for side in (before, after)]
-            for old, new in zip_longest(*sides):
-                for what, (was, now) in _differences(old, new).items():
-                    edits[what].append(_Edit(_lines_only_in(was, now), _lines_only_in(now, was), passages))
+        for old, new in _pairs(before, after):
+            for what, (was, now) in _differences(old, new).items():
+                edits[what].append(_Edit(_lines_only_in(was, now), _lines_only_in(now, was), passages))
     for what in _PROMPTS:
         edits[what], moved = _apart_from_retrieval(edits[what], len(rows))
         edits["retrieved passages"] += moved
@@ -57,7 +55,14 @@ def looks_volatile(change: RequestChange) -> bool:
     return change.what in _PROMPTS and len(words) > 1 and all(map(_VOLATILE.search, words))
 
 
-def _differences(old: Outline | None, new: Outline | None) -> dict[str, tuple[str, str]]:
+def _pairs(before: Sequence[Outline], after: Sequence[Outline]) -> Iterator[tuple[Outline, Outline]]:
+    """Pair the chats in their order, and then the embeddings. A request with no partner gets an empty one."""
+    for part in ("prompt", "embedding input"):
+        old, new = [one for one in before if part in one], [one for one in after if part in one]
+        yield from zip_longest(old, new, fillvalue={})
+
+
+def _differences(old: Outline, new: Outline) -> dict[str, tuple[str, str]]:
     if not (old and new):
         return {"added call" if new else "removed call": ("", "")}
     return {
@@ -73,16 +78,14 @@ def _apart_from_retrieval(edits: Sequence[_Edit], rows: int) -> tuple[list[_Edit
     Where a row's passages changed, a line is the prompt's own if it changed for most rows and is no passage.
     """
     counts = Counter(line for edit in edits for line in edit.removed + edit.added)
+    common = {line for line, times in counts.items() if times > max(rows / 2, 1)}
     own, moved = [], []
     for edit in edits:
+        removed = [line for line in edit.removed if line in common and _is_own_text(line, edit.passages)]
+        added = [line for line in edit.added if line in common and _is_own_text(line, edit.passages)]
         if not edit.passages:
             own.append(edit)
-            continue
-        removed, added = (
-            [line for line in lines if counts[line] > max(rows / 2, 1) and _is_own_text(line, edit.passages)]
-            for lines in (edit.removed, edit.added)
-        )
-        if removed or added:
+        elif removed or added:
             own.append(_Edit(removed, added, ()))
         else:
             moved.append(_Edit([], [], ()))

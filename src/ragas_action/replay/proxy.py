@@ -1,4 +1,4 @@
-"""The HTTP server between the application and its models. It has a loopback port for each upstream."""
+"""The HTTP server between the application and its models. It has a loopback port for each base URL."""
 
 import asyncio
 import json
@@ -14,7 +14,7 @@ from yarl import URL
 
 from ragas_action.redact import Redactor
 from ragas_action.replay.attribution import Attribution
-from ragas_action.replay.base_urls import Upstream
+from ragas_action.replay.base_urls import BaseUrl
 from ragas_action.replay.recordings import ModelCall, Recordings
 from ragas_action.replay.request import ModelRequest, credentials_in
 from ragas_action.replay.response import ModelResponse
@@ -50,10 +50,10 @@ class Proxy:
         self._routes: dict[tuple[str, str], tuple[URL, Mapping[str, str]]] = {}
         """The URL at the proxy and the headers behind each pair of a request's digests."""
 
-    async def listen(self, upstream: Upstream) -> str:
-        """Open a port whose requests go to `upstream`, and return its host and number."""
+    async def listen(self, base: BaseUrl) -> str:
+        """Open a port for the requests to a base URL, and return the URL that leads to it."""
         server = web.Server(
-            partial(self._handle, upstream),
+            partial(self._handle, base),
             handler_cancellation=True,
             access_log=None,
             max_field_size=1 << 16,
@@ -62,7 +62,7 @@ class Proxy:
         self._runners.append(runner)
         await runner.setup()
         await web.TCPSite(runner, _LOOPBACK, 0, backlog=1024).start()
-        return f"{_LOOPBACK}:{runner.addresses[0][1]}"
+        return base.through(f"{_LOOPBACK}:{runner.addresses[0][1]}")
 
     async def close(self) -> None:
         for runner in self._runners:
@@ -88,58 +88,57 @@ class Proxy:
         response = ModelResponse.parse(request, "", received)
         return response if received.status == 200 and response.is_whole else None
 
-    async def _handle(self, upstream: Upstream, request: web.BaseRequest) -> web.StreamResponse:
+    async def _handle(self, base: BaseUrl, request: web.BaseRequest) -> web.StreamResponse:
         credentials = credentials_in([*request.headers.items(), *request.query.items()])
-        if refusal := self._refusal(upstream, request, credentials):
+        if refusal := self._refusal(base, request, credentials):
             return refusal
         if request.headers.get("Expect", "").lower() == "100-continue":
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        content, url = await request.content.read(), upstream.origin + upstream.target(request.raw_path)
+        content, url = await request.content.read(), base.destination(request.raw_path)
         received = Received()
-        parsed = None
-        if request.method == "POST":
-            public_url, sources = self._redact.in_answer(url), self._sources_of(credentials)
-            parsed = ModelRequest.parse(public_url, request.headers.items(), content, sources)
-        if not parsed:
+        public_url, sources = self._redact.in_answer(url), self._sources_of(credentials)
+        parsed = ModelRequest.parse(public_url, request.headers.items(), content, sources)
+        if not parsed or request.method != "POST":
             return await self._forward(request, url, content, received)
 
         here = URL(f"http://{request.host}{request.raw_path}", encoded=True)
         self._routes[parsed.address, parsed.headers] = here, end_to_end(request.headers)
         secrets = [key for key in credentials if len(key) >= _SHORTEST_KEY]
-        secrets += [token for token in upstream.tokens if any(map(str.isdigit, token))]
+        secrets += [token for token in base.tokens if any(map(str.isdigit, token))]
         call = ModelCall(parsed)
         for_a_row = self.attribution.assign(call)
         if parsed.is_replayable and not self._holds_a_secret(content, secrets):
             self._recordings.look_up(call, for_a_row=for_a_row)
             if not (for_a_row or self._recordings.is_rerun):
                 self.start_up.append(call)
+        else:
+            self.counts["unreplayable"] += 1
         self.counts["replayed" if call.recorded else "live"] += 1
-        self.counts["unreplayable"] += not call.series
         try:
             if call.recorded:
                 return await self._replay(request, call, for_a_row=for_a_row)
             return await self._forward(request, url, content, received)
         finally:
             if received.status == 200:
-                call.response = ModelResponse.parse(parsed, upstream.origin, received)
+                call.response = ModelResponse.parse(parsed, base.origin, received)
             self._settle(call, secrets)
             call.ended.set()
 
     def _refusal(
-        self, upstream: Upstream, request: web.BaseRequest, credentials: list[str]
+        self, base: BaseUrl, request: web.BaseRequest, credentials: list[str]
     ) -> web.Response | None:
-        host = request.host.rpartition(":")[0]
+        host, provider = request.host.rpartition(":")[0], base.default_of
         if not request.raw_path.startswith("/") or host not in (_LOOPBACK, "localhost"):
             return _error(400, "The replay proxy serves only the base URL that the application was given.")
         if "websocket" in request.headers.get("Upgrade", "").lower():
             return self._problem(501, "Replay cannot carry a WebSocket: turn `target.replay` off.")
         if request.headers.get("Authorization", "").startswith("AWS4-"):
             return self._problem(403, _SIGNED)
-        if upstream.default_of and not upstream.accepts(credentials):
+        if provider and not (credentials and all(map(provider.issued, credentials))):
             return self._problem(
                 403,
-                f"Replay sent nothing to {upstream.origin}, since the request's key is not of that provider: "
-                f"set {upstream.default_of.variables[0]} to the address that the application should use.",
+                f"Replay sent nothing to {base.origin}, since the request's key is not of that provider: "
+                f"set {provider.variables[0]} to the address that the application should use.",
             )
         return None
 

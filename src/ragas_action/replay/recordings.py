@@ -6,13 +6,13 @@ the baseline's. So a run that failed, or that was never stored, cannot change wh
 """
 
 import asyncio
-import heapq
 import math
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import count
 
 from ragas_action.replay.request import ModelRequest
 from ragas_action.replay.response import ModelResponse
@@ -25,9 +25,10 @@ _MAX_AGE = 28 * _DAY
 _RENEWED_SHARE, _FEWEST_RENEWED = 0.03, 3
 """The rows that a merge asks live though they are unchanged, so that a drifting model shows."""
 _OWN = "0"
-"""The run in the ids of the replies that a change keeps for its later pushes. A merge finds them too old."""
-_UNLISTED = "1"
-"""The run in the ids of embeddings that no baseline lists, which are kept for the run's second process."""
+"""The run in the ids of the replies that no baseline lists. A merge finds them too old.
+
+They are a change's own, for its later pushes, and any run's embeddings, for its second process.
+"""
 _LONGEST_KEPT_INPUT = 10_000
 """Characters. A longer request for embeddings is a batch of documents, which no report compares."""
 
@@ -80,14 +81,14 @@ class Recordings:
         self._store, self._checks_keys = store, checks_keys
         self._run = time.time_ns() // 1000
         self._rows = {row: ids.split() for row, ids in baseline.items()}
+        self._listed = " ".join(baseline.values()).split()
         self._replayable: defaultdict[str, list[str]] = defaultdict(list)
         """The baseline's replies for each slot. Shards may each have recorded one."""
-        for ids in self._rows.values():
-            for reply_id in ids:
-                if mode is Mode.CHANGE or (mode is Mode.MERGE and self._age(reply_id) < _MAX_AGE):
-                    self._replayable[_slot(reply_id)].append(reply_id)
-        self._numbers: Counter[str] = Counter()
-        self._released: defaultdict[str, list[int]] = defaultdict(list)
+        for reply_id in self._listed:
+            if mode is Mode.CHANGE or (mode is Mode.MERGE and self._age(reply_id) < _MAX_AGE):
+                self._replayable[_slot(reply_id)].append(reply_id)
+        self._taken: defaultdict[str, set[int]] = defaultdict(set)
+        """The numbers that the calls of each series hold."""
         self._index: dict[str, str] = {}
         """The embeddings that this run has paid for, by slot. Its next process builds the same index."""
         self._repeated: set[str] = set()
@@ -104,7 +105,13 @@ class Recordings:
 
     def look_up(self, call: ModelCall, *, for_a_row: bool) -> None:
         """Give the call its place among equal ones, and the recorded reply for that place if there is one."""
-        self._number(call)
+        call.series = call.request.key
+        if not call.request.is_embedding:  # which is not sampled
+            if self.is_rerun:
+                call.series += ".again"
+            taken = self._taken[call.series]
+            call.number = next(number for number in count() if number not in taken)
+            taken.add(call.number)
         of_baseline = self._replayable.get(call.slot, [])
         candidates = list(of_baseline)
         if self.mode is Mode.CHANGE:
@@ -121,14 +128,12 @@ class Recordings:
     def keep(self, call: ModelCall, response: ModelResponse) -> None:
         """Store the whole, successful reply to a live call, if this run or a later one may need it."""
         request = call.request
-        if self.mode is Mode.CHANGE:
-            run = _OWN
-        elif self.mode is not Mode.LIVE and not self.is_rerun:
+        if self.mode in (Mode.MERGE, Mode.RECORD) and not self.is_rerun:
             run = str(self._run)
             if not (request.is_embedding and len(request.text) > _LONGEST_KEPT_INPUT):
                 self._store.put_request(request)
-        elif request.is_embedding:
-            run = _UNLISTED
+        elif self.mode is Mode.CHANGE or request.is_embedding:
+            run = _OWN
         else:
             return
         call.reply_id = f"{run}/{call.slot}"
@@ -138,15 +143,14 @@ class Recordings:
 
     def release(self, call: ModelCall) -> None:
         """Give back the number of a call that failed, so that the SDK's next attempt takes it."""
-        if not call.request.is_embedding:
-            heapq.heappush(self._released[call.series], call.number)
+        self._taken[call.series].discard(call.number)
 
     def drop_old_indexes(self, index: Sequence[str]) -> None:
         """Free the room of start-up calls that no baseline needs: each live run embeds all documents anew.
 
         `index` has this run's. Those of the last day stay, since another job may yet store their result.
         """
-        needed = {*index, *(reply_id for ids in self._rows.values() for reply_id in ids)}
+        needed = {*index, *self._listed}
         known = {*self._store.get("indexes").decode().split(), *index}
         old = {reply_id for reply_id in known - needed if self._age(reply_id) > _DAY}
         for reply_id in old:
@@ -167,18 +171,6 @@ class Recordings:
 
     def _request(self, reply_id: str) -> ModelRequest | None:
         return self._store.request(_slot(reply_id).partition(".")[0])
-
-    def _number(self, call: ModelCall) -> None:
-        call.series = call.request.key
-        if call.request.is_embedding:  # which is not sampled
-            return
-        if self.is_rerun:
-            call.series += ".again"
-        if released := self._released.get(call.series):
-            call.number = heapq.heappop(released)
-        else:
-            call.number = self._numbers[call.series]
-            self._numbers[call.series] += 1
 
     def _age(self, reply_id: str) -> int:
         run = reply_id.partition("/")[0]

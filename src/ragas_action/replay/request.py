@@ -126,20 +126,19 @@ class ModelRequest:
     @cached_property
     def text(self) -> str:
         """All that the model is given to read."""
-        return "\n".join(
-            _strings([self.body[name] for name in self.body if name in _TEXT_FIELDS | _SYSTEM_FIELDS])
-        )
+        return _text_in([value for name, value in self.body.items() if name in _TEXT_FIELDS | _SYSTEM_FIELDS])
 
     @cached_property
     def is_replayable(self) -> bool:
         """False if the reply rests on something that the request only names, and that may have changed."""
         tools = self.body.get("tools")
+        inputs = [value for name, value in self.body.items() if name in _TEXT_FIELDS]
         return not (
             any(self.body.get(name) not in (None, False, []) for name in _REMOTE_STATE)
             or isinstance(self.body.get("prompt"), dict)
             or _SEARCHING_MODEL.search(self.model)
             or any(map(_is_hosted, tools if isinstance(tools, list) else ()))
-            or _names_a_file([self.body[name] for name in self.body if name in _TEXT_FIELDS])
+            or any(_names_a_file(value) for _, value in _nested(inputs))
         )
 
     def outline(self) -> dict[str, str]:
@@ -153,13 +152,15 @@ class ModelRequest:
                 system.append(value)
             elif name in _TEXT_FIELDS:
                 for item in value if isinstance(value, list) else [value]:
-                    is_system = isinstance(item, dict) and item.get("role") in ("system", "developer")
-                    (system if is_system else prompt).append(item)
+                    if isinstance(item, dict) and item.get("role") in ("system", "developer"):
+                        system.append(item)
+                    else:
+                        prompt.append(item)
             elif _PARAMETER.fullmatch(name):
                 parts[name] = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         if self.is_embedding:
             return {f"embedding {name}": text for name, text in (parts | {"input": self.text}).items()}
-        return parts | {"system prompt": "\n".join(_strings(system)), "prompt": "\n".join(_strings(prompt))}
+        return parts | {"system prompt": _text_in(system), "prompt": _text_in(prompt)}
 
 
 def _canonical(value: Any, name: str = "") -> Any:
@@ -171,27 +172,30 @@ def _canonical(value: Any, name: str = "") -> Any:
     return [_canonical(item) for item in value] if isinstance(value, list) else value
 
 
-def _call_ids(value: Any, name: str = "") -> Iterator[str]:
+def _nested(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value at any depth, with its key. The items of a list have the list's."""
     if isinstance(value, list):
         for item in value:
-            yield from _call_ids(item, name)
-    elif isinstance(value, dict):
-        is_call = name in ("tool_calls", "functionCall", "function_call") or value.get("type") == "tool_use"
-        call_id = value.get("id") if is_call else None
-        if isinstance(call_id, str) and len(call_id) >= _SHORTEST_CALL_ID:
-            yield call_id
-        for key, item in value.items():
-            yield from _call_ids(item, key)
+            yield from _nested(item, name)
+        return
+    yield name, value
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from _nested(member, key)
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _strings(item)
-    elif isinstance(value, dict):
-        yield from _strings([item for key, item in value.items() if key not in _NOT_TEXT])
+def _call_ids(body: dict[str, Any]) -> Iterator[str]:
+    for name, value in _nested(body):
+        match value:
+            case {"id": str(call_id)} if len(call_id) >= _SHORTEST_CALL_ID:
+                if name in ("tool_calls", "functionCall", "function_call") or value.get("type") == "tool_use":
+                    yield call_id
+
+
+def _text_in(values: list[Any]) -> str:
+    return "\n".join(
+        text for name, text in _nested(values) if isinstance(text, str) and name not in _NOT_TEXT
+    )
 
 
 def _is_hosted(tool: Any) -> bool:
@@ -204,15 +208,9 @@ def _is_hosted(tool: Any) -> bool:
 
 
 def _names_a_file(value: Any) -> bool:
-    if isinstance(value, list):
-        return any(map(_names_a_file, value))
-    if not isinstance(value, dict):
-        return False
-    link = value.get("image_url") or (value.get("url") if value.get("type") == "url" else None)
-    link = link.get("url") if isinstance(link, dict) else link
-    return (
-        any(value.get(name) for name in _REMOTE_FILE)
-        or value.get("type") == "item_reference"
-        or (isinstance(link, str) and not link.startswith("data:"))
-        or _names_a_file(list(value.values()))
-    )
+    match value:
+        case {"image_url": {"url": str(link)} | str(link)} | {"type": "url", "url": str(link)}:
+            return not link.startswith("data:")
+        case dict():
+            return value.get("type") == "item_reference" or any(map(value.get, _REMOTE_FILE))
+    return False

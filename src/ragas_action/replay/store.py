@@ -1,8 +1,10 @@
 """Replies and requests in the cache. A cache that cannot be used only costs money, so nothing here raises."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterator
+from dataclasses import fields
 
 from ragas_action.cache import Store
 from ragas_action.errors import UserError
@@ -10,10 +12,11 @@ from ragas_action.plumbing.digest import digest
 from ragas_action.replay.request import ModelRequest
 from ragas_action.replay.response import ModelResponse
 
-_FORMAT = 2
-_LONGEST_UNCUT = 8192
-_SHORTEST_PIECE = 256
-"""Far longer than the id that stands for a piece, so that a list of pieces is shorter than its text."""
+_FORMAT = 3
+_LINE_END = re.compile(r"(?<=\\n|\},)")
+"""In JSON, the end of a line of a text, or of an object in a list."""
+_SHORTEST_PIECE = 1024
+"""Characters. A shorter piece would cost more as an entry of the cache than sharing it saves."""
 _LINES_A_PIECE = 8
 
 
@@ -38,17 +41,20 @@ class ReplayStore:
         self.put(reply_id, json.dumps([facts, request.key_sources]).encode() + b"\n" + response.content)
 
     def request(self, key: str) -> ModelRequest | None:
-        try:
-            return ModelRequest(*json.loads(self._text(self.get(key).decode()).replace("\n", "")))
-        except LookupError:
-            return None
+        """None if the cache has lost any piece of it."""
+        pieces = [self.get(piece_id) for piece_id in self.get(key).decode().split()]
+        return ModelRequest(*json.loads(b"".join(pieces))) if pieces and all(pieces) else None
 
     def put_request(self, request: ModelRequest) -> None:
         """Store it in pieces that requests share, since a conversation's turns repeat the earlier ones."""
-        fields = [request.address, request.headers, request.model, request.kind, request.body]
-        text = json.dumps([*fields, request.key_sources], separators=(",\n", ":"))
-        # JSON has no line break of its own, so those that are added here can all be taken out again.
-        self.put(request.key, self._put_text(text.replace("\\n", "\\n\n")).encode())
+        piece_ids = []
+        for piece in _pieces_of(json.dumps([getattr(request, field.name) for field in fields(request)])):
+            piece_id = digest(piece, size=8)
+            piece_ids.append(piece_id)
+            if piece_id not in self._pieces:
+                self._pieces.add(piece_id)
+                self.put(piece_id, piece.encode())
+        self.put(request.key, " ".join(piece_ids).encode())
 
     def get(self, key: str) -> bytes:
         try:
@@ -64,33 +70,14 @@ class ReplayStore:
         except UserError as error:
             self.trouble = error.what
 
-    def _put_text(self, text: str) -> str:
-        """Store a text under its digest: as it is after `=`, or as the list of its pieces after `+`."""
-        text_id = digest(text, size=8)
-        if text_id not in self._pieces:
-            self._pieces.add(text_id)
-            pieces = list(_pieces_of(text)) if len(text) > _LONGEST_UNCUT else [text]
-            if len(pieces) == 1:
-                entry = f"={text}"
-            else:
-                entry = "+" + self._put_text("\n".join(map(self._put_text, pieces)))
-            self.put(text_id, entry.encode())
-        return text_id
-
-    def _text(self, text_id: str) -> str:
-        """The text that `_put_text` stored. Raises a LookupError if the cache has lost a piece."""
-        entry = self.get(text_id).decode()
-        if entry[0] == "=":
-            return entry[1:]
-        return "".join(map(self._text, self._text(entry[1:]).split()))
-
 
 def _pieces_of(text: str) -> Iterator[str]:
     """Cut after lines that their own checksum picks, so that equal stretches of two texts are cut alike."""
-    start = end = 0
-    for line in text.splitlines(keepends=True):
-        end += len(line)
-        is_picked = end - start >= _SHORTEST_PIECE and zlib.crc32(line.encode()) % _LINES_A_PIECE == 0
-        if is_picked or end == len(text):
-            yield text[start:end]
-            start = end
+    piece = ""
+    for line in _LINE_END.split(text):
+        piece += line
+        if len(piece) >= _SHORTEST_PIECE and zlib.crc32(line.encode()) % _LINES_A_PIECE == 0:
+            yield piece
+            piece = ""
+    if piece:
+        yield piece

@@ -1,18 +1,16 @@
 """The application's own model calls, seen through the replay proxy: what each row used, and what changed."""
 
 import asyncio
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 
 from ragas_action.cache import Store
 from ragas_action.ci.context import CiContext
 from ragas_action.project import Project
 from ragas_action.replay.attribution import account_for
-from ragas_action.replay.base_urls import Upstream, base_urls
+from ragas_action.replay.base_urls import base_urls, is_signed
 from ragas_action.replay.changes import Outline, RowRequests, changes_between, looks_volatile
 from ragas_action.replay.proxy import Proxy
 from ragas_action.replay.recordings import Mode, ModelCall, Recordings
@@ -51,9 +49,13 @@ class ModelCalls:
     ) -> None:
         assert project.config.target
         replay, ci = project.config.target.replay, CiContext.from_env(env)
-        self._listed = replay if isinstance(replay, list) else []
-        self._own_config = cache(lambda: _own_config(project))
-        self._base_urls = base_urls(env, self._listed, self._own_config)
+        listed, own_config = replay if isinstance(replay, list) else [], _own_config(project)
+        found = base_urls(env, listed, own_config)
+        self._unset = [name for name in listed if name not in found]
+        self._routed = {name: base for name, base in found.items() if not is_signed(name, env)}
+        uses_aws = self._routed != found or "bedrock" in "\n".join([*env, own_config]).lower()
+        self._advice = _SIGNED if uses_aws else _ROUTE_IT
+        """What to do about calls that go round the proxy. For signed requests there is nothing."""
         self._env, self._keep_text, self._cache = env, keep_text, store
         self._waits = project.config.resources.latency is not None
         self._store = ReplayStore(store, project.location.name)
@@ -78,13 +80,9 @@ class ModelCalls:
     async def start(self) -> dict[str, str]:
         """The variables that lead the application to the proxy."""
         sys.setswitchinterval(_SWITCH_INTERVAL)
-        routed = [base for base in self._base_urls if not base.is_signed(self._env)]
-        addresses: dict[Upstream, str] = {}
-        for upstream in dict.fromkeys(base.upstream for base in routed):
-            addresses[upstream] = await self._proxy.listen(upstream)
-        if routed and (self._waits or self._recordings.mode is not Mode.CHANGE):
+        variables = {name: await self._proxy.listen(base) for name, base in self._routed.items()}
+        if variables and (self._waits or self._recordings.mode is not Mode.CHANGE):
             list_cost(Tokens(), "", "")  # loads the prices before any call is timed
-        variables = {base.variable: base.through(addresses[base.upstream]) for base in routed}
         return variables | (bypassing_proxies(self._env) if variables else {})
 
     async def close(self) -> None:
@@ -121,15 +119,16 @@ class ModelCalls:
         self._note_passages(key_of(row), answer.retrieved_contexts or [])
         if not self._waits and any(call.recorded for call in calls):
             reply = replace(reply, seconds=None)
-        if not (self._proxy.counts and account_for(calls, answer)):
-            has_failed = any(call.response is None for call in calls)
-            self._unaccounted += bool(calls) and not (has_failed or self._recordings.is_rerun)
+        if not account_for(calls, answer):
+            if calls and all(call.response for call in calls) and not self._recordings.is_rerun:
+                self._unaccounted += 1
             return reply
         usage, cost = _spending(calls)
-        spent = {"usage": answer.usage or usage, "cost": cost if answer.cost is None else answer.cost}
+        answer = answer.replace(
+            usage=answer.usage or usage, cost=cost if answer.cost is None else answer.cost
+        )
         from_baseline = all(call.response and call.from_baseline for call in calls)
-        is_replayed = from_baseline and not self._recordings.is_rerun
-        return replace(reply, answer=answer.model_copy(update=spent), replayed=is_replayed)
+        return replace(reply, answer=answer, replayed=from_baseline and not self._recordings.is_rerun)
 
     async def baseline_answers_today(self, rows: Sequence[Row]) -> dict[str, str]:
         """See `Application.baseline_answers_today`."""
@@ -155,11 +154,12 @@ class ModelCalls:
         if self._unaccounted:
             notes.append(
                 f"Replay did not see the model call that wrote {count(self._unaccounted, 'answer')}, and "
-                f"counts no tokens or cost for such a row. {self._advice()}"
+                f"counts no tokens or cost for such a row. {self._advice}"
             )
-        known = {base.variable for base in self._base_urls}
-        if unset := [name for name in self._listed if name not in known]:
-            notes.append(f"`target.replay` lists {listing(unset)}, where the job's environment has no URL.")
+        if self._unset:
+            notes.append(
+                f"`target.replay` lists {listing(self._unset)}, where the job's environment has no URL."
+            )
         if counts["unreplayable"]:
             notes.append(
                 f"Replay had to skip {count(counts['unreplayable'], 'model call')}: a request that uses "
@@ -205,7 +205,7 @@ class ModelCalls:
         counts = self._proxy.counts
         calls = count(counts["live"], "model call")
         if not counts:
-            return f"No model call came through the replay proxy. {self._advice()}"
+            return f"No model call came through the replay proxy. {self._advice}"
         if not self._keep_text:
             return (
                 f"Replay keeps no recording where the application's text is withheld, so this run paid for "
@@ -226,12 +226,6 @@ class ModelCalls:
                 "Replay works once that is the same in every evaluation."
             )
         return ""
-
-    def _advice(self) -> str:
-        """What to do about calls that go round the proxy. For signed requests there is nothing."""
-        names = "\n".join([*self._env, self._own_config()])
-        is_signed = any(base.is_signed(self._env) for base in self._base_urls)
-        return _SIGNED if is_signed or re.search("bedrock", names, re.IGNORECASE) else _ROUTE_IT
 
 
 def _mode(ci: CiContext, *, recording: bool) -> Mode:

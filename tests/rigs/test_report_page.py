@@ -305,7 +305,9 @@ def test_rows_are_filtered_and_sorted(show):
 
 def test_candidates_fit_a_phone_and_lead_to_their_own_pages(browser, tmp_path):
     results = {"small chunks": stories.failing(), "<i>reranker": stories.costly(), "typo": stories.error()}
-    candidates = [Candidate(name, results[name], tmp_path / f"{at}.html") for at, name in enumerate(results)]
+    candidates = [
+        Candidate(name, Report(results[name]), tmp_path / f"{at}.html") for at, name in enumerate(results)
+    ]
     write_candidates("main", candidates, tmp_path / "report.html")
     page = browser.new_page(offline=True, viewport={"width": 390, "height": 800})
     page.goto((tmp_path / "report.html").as_uri())

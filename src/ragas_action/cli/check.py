@@ -17,8 +17,9 @@ from ragas_action.pipeline.estimate import Bill, Forecast, forecast
 from ragas_action.pipeline.prepare import PreparedRun, prepared
 from ragas_action.privacy import withhold_text
 from ragas_action.project import locate
-from ragas_action.report.commands import from_here
-from ragas_action.report.documents import generate_command, stale_lines, stale_view
+from ragas_action.report.commands import from_here, generate_command
+from ragas_action.report.documents import stale_view
+from ragas_action.report.terminal import stale_lines
 from ragas_action.result.documents import DocumentFindings
 from ragas_action.result.models import Result
 from ragas_action.rows import last_question

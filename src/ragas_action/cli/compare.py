@@ -12,6 +12,7 @@ from ragas_action.ci.context import CiContext
 from ragas_action.cli import options
 from ragas_action.cli.running import printed_reports
 from ragas_action.project import Location, locate
+from ragas_action.report import Report
 from ragas_action.report.candidates import Candidate, print_candidates, write_candidates
 from ragas_action.result.models import Result
 from ragas_action.score_tables import ScoreOptions
@@ -52,8 +53,8 @@ def _side_by_side(reports: pipeline.Reports, paths: list[Path], given: Mapping[s
     for name, head, own in zip(names, paths[1:], own_reports, strict=True):
         result = _compared(reports.location, paths[0], head, given)
         own.deliver(result)
-        candidates.append(Candidate(name, result, own.folder / "report.html"))
-    gravest = max((candidate.result for candidate in candidates), key=lambda result: result.exit_code)
+        candidates.append(Candidate(name, Report(result), own.folder / "report.html"))
+    gravest = max((each.report.result for each in candidates), key=lambda result: result.exit_code)
     reports.deliver(gravest)
     write_candidates(base_name, candidates, reports.folder / "report.html")
     print_candidates(base_name, candidates, reports.folder / "report.html")

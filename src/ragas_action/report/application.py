@@ -6,28 +6,20 @@ from typing import NamedTuple
 from ragas_action.config.gate import ResourceLimits
 from ragas_action.plumbing.word_diff import Piece, word_diff
 from ragas_action.report.markup import ICONS
+from ragas_action.report.metrics import FigureLine
+from ragas_action.result.findings import Code
+from ragas_action.result.metrics import Resource
 from ragas_action.result.models import Result
 from ragas_action.text import NONE, count, duration, line, money
 
-_RESOURCES: dict[str, tuple[str, Callable[[float], str]]] = {
+RISES: tuple[Code, ...] = ("resource_rose", "resource_over_limit")
+_RESOURCES: dict[Resource, tuple[str, Callable[[float], str]]] = {
     "latency": ("Latency (p95)", duration),
     "tokens": ("Tokens per question", "{:,.0f}".format),
     "cost": ("Cost per question", money),
 }
 _LATENCY_JITTER = 0.02
 """Seconds. A runner's clock is no steadier, so a smaller change is not given as a ratio."""
-
-
-class ResourceLine(NamedTuple):
-    name: str
-    verdict: str
-    icon: str
-    baseline: str
-    current: str
-    change: str
-    limit: str
-    rose: bool
-    """Whether the gate calls the rise large."""
 
 
 class RequestLine(NamedTuple):
@@ -37,50 +29,41 @@ class RequestLine(NamedTuple):
     after: list[Piece]
 
 
-def resource_lines(result: Result) -> list[ResourceLine]:
-    found = [] if result.verdict == "error" else (resource_line(result, key) for key in _RESOURCES)
-    return [each for each in found if each]
+def resource_lines(result: Result) -> dict[str, FigureLine]:
+    return {key: _resource_line(result, key) for key in _RESOURCES if key in result.resources}
 
 
-def resource_line(result: Result, key: str) -> ResourceLine | None:
+def _resource_line(result: Result, key: Resource) -> FigureLine:
     """Where the gate found a rise, the line has the two figures that it compared."""
-    resource = next((each for name, each in result.resources.items() if name == key), None)
-    if resource is None:
-        return None
-    (label, written), before, after = _RESOURCES[key], resource.baseline, resource.value
-    codes = ("resource_rose", "resource_over_limit")
+    resource, (label, written) = result.resources[key], _RESOURCES[key]
+    before, after = resource.baseline, resource.value
     found = next(
-        (each for each in result.findings.reasons if each.metric == key and each.code in codes), None
+        (each for each in result.findings.reasons if each.metric == key and each.code in RISES), None
     )
     if found and found.setting != "max" and found.value:
         before, after = found.limit, found.value
         label = label.replace("p95", "median") if found.code == "resource_rose" else label
     is_gated = resource.limits is not None or resource.verdict != "pass"
     is_jitter = key == "latency" and abs(after - (before or 0)) < _LATENCY_JITTER
-    return ResourceLine(
+    return FigureLine(
         name=label,
         verdict=resource.verdict if is_gated else "",
         icon=ICONS[resource.verdict] if is_gated and not result.run.not_run else "",
         baseline=NONE if before is None else written(before),
         current=written(after),
         change=_change(after / before) if before and not is_jitter else NONE,
-        limit=_limit(resource.limits or ResourceLimits.model_construct(), written),
+        limit=_limit(resource.limits, written) if resource.limits else "",
         rose=found is not None,
     )
 
 
 def request_lines(result: Result, quote: int) -> list[RequestLine]:
-    if result.replay is None or result.verdict == "error":
-        return []
-    shown = quote and result.run.text != "withheld"
-    return [
-        RequestLine(
-            line(change.what, 80),
-            count(change.requests, "request"),
-            *(word_diff(change.before, change.after, quote) if shown else ([], [])),
-        )
-        for change in result.replay.changes
-    ]
+    lines = []
+    for change in result.replay.changes if result.replay else []:
+        is_quoted = quote and result.run.text != "withheld"
+        before, after = word_diff(change.before, change.after, quote) if is_quoted else ([], [])
+        lines.append(RequestLine(line(change.what, 80), count(change.requests, "request"), before, after))
+    return lines
 
 
 def _change(ratio: float) -> str:

@@ -2,20 +2,19 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
 from ragas_action import console
-from ragas_action.report.application import resource_lines
 from ragas_action.report.diagnosis import question
 from ragas_action.report.html import Comparison, render_html, write_page
-from ragas_action.report.ranking import Ranking, Shift
-from ragas_action.report.summary import error_view
+from ragas_action.report.ranking import Shift
 from ragas_action.report.terminal import COLOURS, error_lines, print_styled, print_table
-from ragas_action.report.verdict import headline
 from ragas_action.report.view import Report
 from ragas_action.result.metrics import MetricResult
-from ragas_action.result.models import Result
+from ragas_action.result.rows import ScoredRow
 from ragas_action.text import NONE, line, score, signed
 
 _DIGITS = 3
@@ -25,7 +24,7 @@ _TONES = {"better": "green", "worse": "red"}
 
 class Candidate(NamedTuple):
     name: str
-    result: Result
+    report: Report
     page: Path
     """Its own report.html."""
 
@@ -38,10 +37,10 @@ class Figure(NamedTuple):
     interval: str = ""
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.value, self.change and f"({self.change})", self.tone]))
+        return f"{self.value} ({self.change}) {self.tone}".rstrip() if self.change else self.value
 
 
-class FigureLine(NamedTuple):
+class Line(NamedTuple):
     name: str
     baseline: str
     figures: list[Figure]
@@ -51,14 +50,14 @@ class FigureLine(NamedTuple):
 
 
 def print_candidates(base: str, candidates: Sequence[Candidate], page: Path) -> None:
-    for name, result, _ in candidates:
-        error = error_view(result)
-        said = "\n  ".join(["Could not compare.", *error_lines(error)]) if error else line(headline(result))
-        print_styled(f"{name}: {said}", f"bold {COLOURS[result.verdict]}")
-    lines = [
-        [(each.name, ""), (each.baseline, ""), *((str(f), _TONES.get(f.tone, "")) for f in each.figures)]
-        for each in _mean_lines(candidates)
-    ]
+    for name, report, _ in candidates:
+        view = report.view
+        said = "\n  ".join(["Could not compare.", *error_lines(view.error)]) if view.error else view.headline
+        print_styled(f"{name}: {said}", f"bold {COLOURS[view.verdict]}")
+    lines = []
+    for name, baseline, figures, _ in _mean_lines(candidates):
+        cells = [(str(figure), _TONES.get(figure.tone, "")) for figure in figures]
+        lines.append([(name, ""), (baseline, ""), *cells])
     if lines:
         print_table(["Metric", base, *(candidate.name for candidate in candidates)], lines)
     console.say("\n".join(["", *_legend(base, candidates), f"Report: {os.path.relpath(page)}"]))
@@ -67,12 +66,10 @@ def print_candidates(base: str, candidates: Sequence[Candidate], page: Path) -> 
 def write_candidates(base: str, candidates: Sequence[Candidate], page: Path) -> None:
     """Write the page of all candidates, and each one's own page with its name and the way back."""
     columns = []
-    for name, result, own in candidates:
-        comparison = Comparison(name, base, Path(os.path.relpath(page, own.parent)).as_posix())
-        write_page(Report(result), own, comparison)
-        columns.append(
-            (name, result.verdict, line(headline(result)), own.relative_to(page.parent).as_posix())
-        )
+    for name, report, own in candidates:
+        write_page(report, own, Comparison(name, base, Path(os.path.relpath(page, own.parent)).as_posix()))
+        address = own.relative_to(page.parent).as_posix()
+        columns.append((name, report.view.verdict, report.view.headline, address))
     page.write_bytes(
         render_html(
             "candidates.html.j2",
@@ -91,51 +88,52 @@ def _legend(base: str, candidates: Sequence[Candidate]) -> list[str]:
         f"“better” and “worse” mark a mean that differs from {base} by more than chance explains.",
         "To test two candidates against each other, name one of them first.",
     ]
-    metrics = (metric for candidate in candidates for metric in candidate.result.metrics.values())
+    paired = [
+        metric for each in candidates for metric in each.report.result.metrics.values() if metric.paired
+    ]
     if any(
-        score(m.paired_baseline) != score(m.baseline) or m.paired != m.scored for m in metrics if m.paired
+        score(each.paired_baseline) != score(each.baseline) or each.paired != each.scored for each in paired
     ):
         said.append("The sides have different rows. A change is over the rows that both sides scored.")
     return said
 
 
-def _mean_lines(candidates: Sequence[Candidate]) -> Iterator[FigureLine]:
-    sides = [{} if c.result.verdict == "error" else c.result.metrics for c in candidates]
-    for name, metric in {name: metric for side in sides for name, metric in side.items()}.items():
-        label = f"{line(name, 80)}{' (lower is better)' * metric.lower_is_better}"
-        yield FigureLine(label, score(metric.baseline, _DIGITS), [_mean(side.get(name)) for side in sides])
-    resources = [{each.name: each for each in resource_lines(c.result)} for c in candidates]
-    for name, resource in {name: each for side in resources for name, each in side.items()}.items():
+def _mean_lines(candidates: Sequence[Candidate]) -> Iterator[Line]:
+    """A line for each metric and resource that any candidate has."""
+    sides = [{} if report.view.error else report.result.metrics for _, report, _ in candidates]
+    for name, metric in reduce(or_, sides).items():
+        label = f"{line(name, 80)} (lower is better)" if metric.lower_is_better else line(name, 80)
+        yield Line(label, score(metric.baseline, _DIGITS), [_mean(side.get(name)) for side in sides])
+    resources = [{each.name: each for each in report.view.resources} for _, report, _ in candidates]
+    for name, resource in reduce(or_, resources).items():
         found = (side.get(name) for side in resources)
-        figures = [Figure(r.current, r.change.strip(NONE)) if r else Figure() for r in found]
-        yield FigureLine(name, resource.baseline, figures)
+        figures = [Figure(each.current, each.change.strip(NONE)) if each else Figure() for each in found]
+        yield Line(name, resource.baseline, figures)
 
 
 def _mean(metric: MetricResult | None) -> Figure:
     if metric is None or metric.delta is None:
         return Figure(score(metric.mean if metric else None, _DIGITS))
-    tone = "better" if metric.improved else "worse" if metric.worsened else ""
+    tone = "worse" if metric.worsened else ""
+    if metric.improved:
+        tone = "better"
     low, high = metric.interval or (0.0, 0.0)
     interval = f"{signed(low, _DIGITS)} to {signed(high, _DIGITS)}" if high > low else ""
     return Figure(score(metric.mean, _DIGITS), signed(metric.delta, _DIGITS), tone, interval)
 
 
-def _question_lines(candidates: Sequence[Candidate]) -> list[FigureLine]:
+def _question_lines(candidates: Sequence[Candidate]) -> list[Line]:
     """The questions that moved most, each on the metric on which it did."""
-    largest: dict[str, tuple[Shift, str]] = {}
-    for candidate in candidates:
-        ranking = Ranking(candidate.result)
-        for row, shifts in ranking.broken + ranking.lower + ranking.better + ranking.higher:
-            shift = max(shifts, key=lambda shift: shift.size, default=None)
-            if shift and (row.id not in largest or shift.size > largest[row.id][0].size):
-                largest[row.id] = shift, question(row, 200) or line(row.id, 80)
-    scores = [{row.id: row.scores for row in candidate.result.rows} for candidate in candidates]
-    return [
-        FigureLine(
-            f"{asked} · {line(shift.metric, 80)}",
-            score(shift.before),
-            [Figure(score(side.get(key, {}).get(shift.metric))) for side in scores],
-            key,
-        )
-        for key, (shift, asked) in sorted(largest.items(), key=lambda item: -item[1][0].size)[:_QUESTIONS]
-    ]
+    moves: list[tuple[ScoredRow, Shift]] = []
+    for _, report, _ in candidates:
+        ranking = report.ranking
+        moved = ranking.broken + ranking.lower + ranking.better + ranking.higher
+        moves += [(ranked.row, shift) for ranked in moved for shift in ranked.shifts]
+    scores = [{row.id: row.scores for row in report.result.rows} for _, report, _ in candidates]
+    lines: dict[str, Line] = {}
+    for row, shift in sorted(moves, key=lambda move: -move[1].size):
+        if row.id not in lines and len(lines) < _QUESTIONS:
+            name = f"{question(row, 200) or line(row.id, 80)} · {line(shift.name, 80)}"
+            figures = [Figure(score(side.get(row.id, {}).get(shift.name))) for side in scores]
+            lines[row.id] = Line(name, score(shift.before), figures, row.id)
+    return list(lines.values())

@@ -1,21 +1,29 @@
-"""Why a row scored as it did: the passages that it lost, and what its metrics objected to."""
+"""Why a row scored as it did: what is wrong with its answer, what its metrics objected to, what it lost."""
 
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ragas_action.metrics.catalog import lookup
 from ragas_action.metrics.kind import REFERENCE
+from ragas_action.metrics.refusal import declines
 from ragas_action.report.row_diff import describe, missing_text, passage_diff
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.rows import Evidence, Scored, ScoredRow
-from ragas_action.rows import Message, last_question
+from ragas_action.rows import Message, Row, last_question
 from ragas_action.text import line
 
 SPEAKERS = {"human": "User", "ai": "Application", "tool": "Tool"}
+_WORST_FIRST = ("false", "missing", "declined", "unsupported", "incomplete", "")
+_OF_SUPPORT = ("faithfulness", "nv_response_groundedness")
+"""The metrics that ask a language model whether the passages support the answer."""
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_OBJECTIONS = 3
 _LABELS = {  # where the evidence is favourable, and where it is not
     "claim": ("Supported claim", "Unsupported claim"),
     "reference_claim": ("Reference fact covered", "Reference fact not covered"),
     "passage": ("Passage {} is useful", "Passage {} is not useful"),
-    "question": ("The answer reads as a reply to",) * 2,
+    "question": ("The answer reads as a reply to", "The answer reads as a reply to"),
 }
 _DOUBTS = {
     "claim": ("Sentence seems supported", "Sentence may be unsupported"),
@@ -45,7 +53,7 @@ class Clue(NamedTuple):
         return ": ".join(filter(None, [self.label, f"{quoted} {self.note}".strip()]))
 
 
-def question(row: ScoredRow, most: int) -> str:
+def question(row: Row, most: int = 140) -> str:
     return line(last_question(row), most)
 
 
@@ -56,17 +64,50 @@ def earlier_turns(row: ScoredRow) -> list[Message]:
     )
 
 
+def fault(row: ScoredRow, metrics: Mapping[str, MetricDefinition]) -> str:
+    """One of `_WORST_FIRST`, by the metrics on which the row did badly. Empty where they do not tell."""
+    cells = [row.cells[name] for name in metrics if name in row.cells]
+    if row.failure or row.response == "":
+        return "missing"
+    if judged := next((said.fault for cell in cells for said in cell.evidence if said.fault), None):
+        return judged
+    is_refusal = any(cell.state == "no_claims" for cell in cells) or declines(row.response or "")
+    if is_refusal and row.expect != "refusal" and not declines(row.reference or ""):
+        return "declined"
+    return "unsupported" if any(metric.type in _OF_SUPPORT for metric in metrics.values()) else ""
+
+
+def gravity(row: ScoredRow, word: str) -> int:
+    """The place of an answer with that fault, from 0 for the worst.
+
+    One in which a number of the reference gave way to another counts as false, since a measure of likeness
+    hardly sees that.
+    """
+    texts = (row.reference, row.before and row.before.response, row.response)
+    expected, before, now = (set(_NUMBER.findall(text or "")) for text in texts)
+    lost, invented = (expected & before) - now, now - expected - before
+    return 0 if word in ("", "unsupported") and lost and invented else _WORST_FIRST.index(word)
+
+
 def cause(row: ScoredRow, metrics: list[str]) -> str:
-    """A sentence that quotes nothing of the application's."""
+    """What went wrong or changed, in a sentence that quotes nothing of the application's."""
     if row.failure:
         return line(f"The application gave no answer: {row.failure}", 200)
-    empty = (cell for metric in metrics if (cell := row.cells.get(metric)) and cell.state == "empty")
-    if cell := next(empty, None):
-        return line(cell.cause or "The application gave no answer or no passage.", 200)
+    for name in metrics:
+        if (cell := row.cells.get(name)) and cell.state == "empty":
+            return line(cell.cause or "The application gave no answer or no passage.", 200)
     return describe(row)
 
 
-def passage_clues(row: ScoredRow, most: int) -> list[Clue]:
+def clues(row: ScoredRow, metrics: Mapping[str, MetricDefinition], most: int) -> list[Clue]:
+    """Why these scores are low, and the passage that was lost, in quotations of `most` characters."""
+    if fault(row, metrics) == "declined":  # a judge's view of a refusal adds nothing
+        metrics = {name: metric for name, metric in metrics.items() if not metric.judged}
+    found = filter(None, (_objection(row, name, metric, most) for name, metric in metrics.items()))
+    return list(dict.fromkeys(found))[:_OBJECTIONS] + _passage_clues(row, most)
+
+
+def _passage_clues(row: ScoredRow, most: int) -> list[Clue]:
     """The text that mattered most of what is no longer retrieved, and what took its place."""
     diff = passage_diff(row)
     if not (row.before and (gone := [*diff.lost, *diff.shortened])):
@@ -74,13 +115,16 @@ def passage_clues(row: ScoredRow, most: int) -> list[Clue]:
     useful = {said.rank for cell in row.before.cells.values() for said in cell.evidence if said.ok}
     rank = min(gone, key=lambda rank: (rank not in useful, rank))
     wanted = " ".join([*(row.reference_contexts or []), row.before.response or ""])
-    clues = [Clue("No longer retrieved", _only_in(row.before, rank, row, most, wanted))]
-    if clues[0].text and rank in diff.new:
-        clues.append(Clue("In its place", _only_in(row, rank, row.before, most, "")))
-    return [clue for clue in clues if clue.text]
+    lost = _only_in(row.before, rank, row, most, wanted)
+    instead = _only_in(row, rank, row.before, most, "") if lost and rank in diff.new else ""
+    return [
+        Clue(label, text)
+        for label, text in [("No longer retrieved", lost), ("In its place", instead)]
+        if text
+    ]
 
 
-def objection(row: ScoredRow, name: str, metric: MetricDefinition, most: int) -> Clue | None:
+def _objection(row: ScoredRow, name: str, metric: MetricDefinition, most: int) -> Clue | None:
     """The first thing that the metric objects to, and did not object to on the baseline."""
     if name not in row.cells:
         return None
@@ -100,23 +144,22 @@ def objection(row: ScoredRow, name: str, metric: MetricDefinition, most: int) ->
 
 def _subject(said: Evidence, side: Scored) -> str:
     """What a piece of evidence is about. A passage is known by its digest, since its rank may change."""
-    return (
-        dict(enumerate(side.context_digests or [], 1)).get(said.rank or 0, "")
-        if said.kind == "passage"
-        else said.text
-    )
+    if said.kind != "passage":
+        return said.text
+    return dict(enumerate(side.context_digests or [], 1)).get(said.rank or 0, "")
 
 
 def evidence_clue(said: Evidence, metric: MetricDefinition) -> Clue:
     """One piece of evidence in words. The local judge's are doubts, since it flags many sound sentences."""
     if said.kind == "note":
-        check = "Check failed" if said.ok is False else "Check passed"
-        label = check if metric.check else "Judge" if metric.judged else "Reason"
+        label = "Judge" if metric.judged else "Reason"
+        if metric.check:
+            label = "Check failed" if said.ok is False else "Check passed"
         return Clue(label, "", f"{said.text} {said.reason}".strip())
-    labels = (said.source and _DOUBTS.get(said.kind)) or _LABELS[said.kind]
+    good, bad = _DOUBTS[said.kind] if said.source and said.kind in _DOUBTS else _LABELS[said.kind]
     if said.kind == "claim" and (kind := lookup(metric.type)) and REFERENCE in kind.needs:
-        labels = _AGAINST_REFERENCE
-    label = labels[said.ok is False].format(said.rank or "")
+        good, bad = _AGAINST_REFERENCE
+    label = (bad if said.ok is False else good).format(said.rank or "")
     if said.source:
         return Clue(label, said.text, said.reason and f"“{said.reason}”", _SOURCES[said.source])
     return Clue(label, said.text, said.reason, "Judge" if metric.judged else "")

@@ -1,16 +1,14 @@
 """What the reports say of the documents that a change edits, and of the questions that it accepts."""
 
 import json
-import shlex
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ragas_action.plumbing.word_diff import Piece, word_diff
-from ragas_action.report.commands import config_option, from_here
+from ragas_action.report.commands import accept_command, config_option, generate_command
 from ragas_action.report.diagnosis import question
 from ragas_action.report.markup import Advice, Block, Code, Url, name
-from ragas_action.report.row_view import Links
+from ragas_action.report.row_view import Links, place
 from ragas_action.result.documents import SourceEdit, StaleRow
 from ragas_action.result.models import Result
 from ragas_action.text import count, line, listing
@@ -18,8 +16,7 @@ from ragas_action.text import count, line, listing
 _EDITS = 2
 _FEW = 3
 """A change that is blocked by more questions than this is not offered the command that accepts them."""
-_ROWS_A_DOCUMENT = 3
-_LONGEST_COMMAND = 1000
+_ACCEPTED = 25
 _SUGGESTION_IN_QUOTES = 8
 """A suggested row is whole or useless, so it is left out where it is longer than this many quotations."""
 REMOVED = Advice("Delete the row, or make it `expect: refusal`. If the answer has moved, quote its new text.")
@@ -69,19 +66,18 @@ def documents_view(result: Result, links: Links, *, rows: int, quote: int, names
     dataset = result.run.dataset
 
     def asked(row_id: str) -> str:
-        return question(by_id[row_id], 140) if row_id in by_id else ""
+        return question(by_id[row_id]) if row_id in by_id else ""
 
     def located(stale: StaleRow) -> StaleView:
         at = by_id[stale.id].line if stale.id in by_id else None
         view = stale_view(stale, asked(stale.id), quote)
-        place = f"{line(PurePosixPath(dataset).name, 60)}:{at}" if dataset and at else ""
         advice = WITHHELD if result.run.text == "withheld" and not stale.removed else view.advice
-        return view._replace(place=place, url=links.to_line(dataset, at), advice=advice)
+        return view._replace(place=place(dataset, at), url=links.to_line(dataset, at), advice=advice)
 
     stale = result.documents.out_of_date
     accepted = [
         AcceptedView(name(one.id), asked(one.id), line(one.reason), line(one.author))
-        for one in result.trailers.accepted[: max(names, rows) * _FEW]
+        for one in result.trailers.accepted[:_ACCEPTED]
     ]
     return DocumentsView(
         out_of_date=list(map(located, stale[:rows])),
@@ -138,54 +134,7 @@ def _own_ids(ids: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(row.removesuffix(" (removed)") for row in ids))
 
 
-def generate_command(documents: Sequence[str], *options: str) -> Block:
-    paths = [f"./{path}" if path.startswith("-") else path for path in documents]
-    rows = str(_ROWS_A_DOCUMENT * len(paths))
-    return _command("ragas-action", "generate", *paths, "-n", rows, *options) if paths else Block()
-
-
 def _accept_command(result: Result) -> Block:
-    ids = [stale.id for stale in result.documents.out_of_date] + result.findings.broke
-    ids = _own_ids(ids)
-    if not (result.exit_code == 1 and result.trailers.would_count and 0 < len(ids) <= _FEW):
-        return Block()
-    trailers = [word for row in ids for word in ("--trailer", f"Ragas-Accept: {row} REASON")]
-    return _command("git", "commit", "--allow-empty", "-m", f"Accept {listing(ids)}", *trailers)
-
-
-def _command(*words: str) -> Block:
-    """Empty where a report could not print it exactly."""
-    command = shlex.join(words)
-    return Block(command if command.isprintable() and len(command) <= _LONGEST_COMMAND else "")
-
-
-def terminal_lines(view: DocumentsView, result: Result, names: int) -> list[str]:
-    lines = [text for stale in view.out_of_date for text in stale_lines(stale)]
-    if view.more_out_of_date:
-        lines.append(f"  and {view.more_out_of_date:,} more")
-    if lines:
-        lines[:0] = ["", "Out of date."]
-    lines += view.notes
-    if view.generate_command:
-        paths = [from_here(name) for name in result.documents.uncovered[:names]]
-        lines.append(f"To draft some: {generate_command(paths, *config_option(result.run, from_here))}")
-    lines += [f"Accepted by {one.author}: {one.id}, {one.reason}" for one in view.accepted]
-    return [*lines, f"If this is intended: {view.accept_command}"] if view.accept_command else lines
-
-
-def stale_lines(stale: StaleView) -> list[str]:
-    lines = [f"  {stale.id} {stale.question}"]
-    for edit in stale.edits:
-        old, new = (" ".join(piece.text for piece in side) for side in (edit.old, edit.new))
-        if not edit.file:
-            lines.append(f"    No document says “{old}”" if old else "    No document has its text.")
-        elif not old:
-            lines.append(f"    Its text changed in {edit.file}")
-        else:
-            lines.append(f"    It rests on “{old}”")
-            lines.append(
-                f"    {edit.file} now says “{new}”" if new else f"    That was removed from {edit.file}."
-            )
-    if stale.suggestion:
-        lines.append(f"    The row should probably read: {stale.suggestion}")
-    return [*lines, f"    {stale.advice}"] if stale.advice else lines
+    ids = _own_ids([stale.id for stale in result.documents.out_of_date] + result.findings.broke)
+    is_offered = result.exit_code == 1 and result.trailers.would_count and 0 < len(ids) <= _FEW
+    return accept_command(ids) if is_offered else Block()

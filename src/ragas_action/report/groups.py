@@ -29,6 +29,8 @@ def groups(result: Result, ranking: Ranking) -> list[Group]:
     findings, rows = result.findings, result.rows
     stages = {row.id: changed_stage(row) for row in rows}
     scored = [name for name, metric in result.metrics.items() if not metric.check]
+    # A row that is poor on every metric comes before one with a single zero.
+    lowest = sorted(ranking.lowest, key=lambda ranked: -ranked.size)[: ceil(_LOWEST_SHARE * len(rows))]
     table = [
         Group(
             "broke",
@@ -42,7 +44,7 @@ def groups(result: Result, ranking: Ranking) -> list[Group]:
             "lowest",
             "Lowest scores",
             "The rows furthest from perfect, with their metrics taken together.",
-            _ids(_lowest(ranking)[: ceil(_LOWEST_SHARE * len(rows))]),
+            _ids(lowest),
             with_cause=True,
         ),
         Group(
@@ -54,10 +56,13 @@ def groups(result: Result, ranking: Ranking) -> list[Group]:
         ),
         Group(
             "better",
-            "Got better" if findings.fixed else "Scored better",
-            "A score rose by more than noise explains." if findings.fixed else "A score rose, and none fell.",
-            _ids(ranking.better if findings.fixed else ranking.higher),
+            "Got better",
+            "A score rose by more than noise explains.",
+            _ids(ranking.better),
             with_cause=True,
+        ),
+        Group(
+            "higher", "Scored better", "A score rose, and none fell.", _ids(ranking.higher), with_cause=True
         ),
         Group(
             "known",
@@ -114,8 +119,3 @@ def groups(result: Result, ranking: Ranking) -> list[Group]:
 
 def _ids(found: list[RankedRow]) -> list[str]:
     return [ranked.row.id for ranked in found]
-
-
-def _lowest(ranking: Ranking) -> list[RankedRow]:
-    """A row that is poor on every metric comes before one with a single zero."""
-    return sorted(ranking.lowest, key=lambda ranked: -sum(shift.size for shift in ranked.shifts))

@@ -15,7 +15,7 @@ from ragas_action.report.groups import Group, groups
 from ragas_action.report.metrics import series, timeline
 from ragas_action.report.ranking import baseline_score
 from ragas_action.report.row_detail import Item, Section, answer_sections, evidence_sections
-from ragas_action.report.templates import TEMPLATES, environment
+from ragas_action.report.templates import TEMPLATES, render
 from ragas_action.report.view import Report
 from ragas_action.result.models import Result
 from ragas_action.result.rows import ScoredRow
@@ -90,7 +90,7 @@ def render_page(report: Report, comparison: Comparison | None = None) -> Iterato
 
 def render_html(template: str, **values: object) -> bytes:
     style = (_ASSETS / "style.css").read_text(encoding="utf-8")
-    return environment().get_template(template).render(values, style=style).encode()
+    return render(template, **values, style=style).encode()
 
 
 def _json_line(value: object) -> bytes:

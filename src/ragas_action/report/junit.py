@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ragas_action.report.terminal import error_lines, metric_sentence, resource_sentence, worst_lines
+from ragas_action.report.terminal import error_lines, figure_sentence, worst_lines
 from ragas_action.report.view import Report
 from ragas_action.result.models import Result
 from ragas_action.text import line
@@ -23,9 +23,9 @@ def junit_xml(report: Report) -> bytes:
     details = error_lines(view.error) if view.error else [*view.context, *worst_lines(view.worst, view.moved)]
     case("verdict", result.verdict, view.headline, details)
     for metric in view.metrics:
-        case(metric.name, metric.verdict, metric_sentence(metric), [metric.remark] if metric.remark else [])
+        case(metric.name, metric.verdict, figure_sentence(metric), [metric.remark] if metric.remark else [])
     for resource in view.resources:
-        case(resource.name, resource.verdict or "pass", resource_sentence(resource), [])
+        case(resource.name, resource.verdict or "pass", figure_sentence(resource), [])
     suite.set("tests", str(len(suite)))
     for attribute, tag in [("failures", "failure"), ("errors", "error"), ("skipped", "skipped")]:
         suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
@@ -36,11 +36,10 @@ def junit_xml(report: Report) -> bytes:
 
 
 def _outcome(result: Result, verdict: str) -> str | None:
+    """The element that marks a case with that verdict; None for a pass."""
     if verdict == "pass":
         return None
-    blocks = verdict in ("fail", "error") or (
-        verdict == "inconclusive" and result.gate.inconclusive == "fail"
-    )
+    blocks = result.gate.inconclusive == "fail" if verdict == "inconclusive" else verdict in ("fail", "error")
     if blocks and result.exit_code:
         return "error" if verdict == "error" else "failure"
     return "skipped"

@@ -22,23 +22,34 @@ class Figures(NamedTuple):
     interval: str = ""
 
 
-class MetricLine(NamedTuple):
+class FigureLine(NamedTuple):
+    """A metric, or one of the application's resources, as a line of a table."""
+
     name: str
     verdict: str
     icon: str
     """Empty where the figures beside it would say otherwise."""
-    lower_is_better: bool
-    kind: str
-    """Such as "only reported"; empty for an ordinary metric."""
     baseline: str
     current: str
     change: str
-    interval: str
-    improved: bool
-    limit: str
-    trend: str
-    remark: str
+    interval: str = ""
+    limit: str = ""
+    lower_is_better: bool = False
+    kind: str = ""
+    """Such as "only reported"; empty for an ordinary metric."""
+    improved: bool = False
+    rose: bool = False
+    """Whether the gate calls a resource's rise large."""
+    trend: str = ""
+    remark: str = ""
     """What its figures leave out."""
+
+    @property
+    def status(self) -> str:
+        """The word for its mark."""
+        if self.improved:
+            return "improved"
+        return self.verdict if self.icon else ""
 
 
 class SliceLine(NamedTuple):
@@ -50,11 +61,6 @@ class SliceLine(NamedTuple):
     baseline: str
     current: str
     change: str
-
-
-def metric_lines(result: Result, improved: list[str]) -> list[MetricLine]:
-    names = [] if result.verdict == "error" else result.metrics
-    return [_metric_line(result, name, improved=name in improved) for name in names]
 
 
 def timeline(result: Result) -> list[HistoryPoint]:
@@ -75,10 +81,11 @@ def slice_lines(result: Result) -> list[SliceLine]:
         return part.verdict == "pass", scale.gain(part.delta or 0.0)
 
     def tells(part: SliceResult) -> bool:
-        return part.verdict != "pass" or bool(part.rows if part.delta is None else round(part.delta, 2))
+        if part.verdict != "pass":
+            return True
+        return part.rows > 0 if part.delta is None else round(part.delta, 2) != 0
 
-    parts = [] if result.verdict == "error" else result.findings.slices
-    return [slice_line(part) for part in sorted(parts, key=order) if tells(part)]
+    return [slice_line(part) for part in sorted(result.findings.slices, key=order) if tells(part)]
 
 
 def slice_line(part: SliceResult) -> SliceLine:
@@ -86,10 +93,9 @@ def slice_line(part: SliceResult) -> SliceLine:
     if before is not None and part.delta is not None:
         after = before + part.delta  # over the same rows
     icon = "" if part.verdict == "pass" else ICONS[part.verdict]
-    shown = _subtraction(before, after, 2)
-    return SliceLine(
-        line(part.tag, 80) or NONE, line(part.metric, 80), part.rows, part.verdict, icon, *shown[:3]
-    )
+    baseline, current, change, _ = _subtraction(before, after, 2)
+    tag, metric = line(part.tag, 80) or NONE, line(part.metric, 80)
+    return SliceLine(tag, metric, part.rows, part.verdict, icon, baseline, current, change)
 
 
 def has_dropped(metric: MetricResult, part: SliceResult | None = None) -> bool:
@@ -105,6 +111,7 @@ def figures(result: Result, name: str) -> Figures:
     before, after = metric.paired_baseline, metric.paired_mean
     if after is None:
         before, after = metric.baseline, metric.mean
+    # Enough decimals to tell the mean from its limits, and a change that matters from none.
     digits = decimals((after, metric.limits.min), (after, metric.limits.max))
     if metric.verdict != "pass" or metric.improved:
         drop = metric.delta and abs(metric.delta)
@@ -115,16 +122,15 @@ def figures(result: Result, name: str) -> Figures:
             return _subtraction(metric.baseline, broken.value, digits)
     if metric.delta is None:
         return Figures(score(before, digits), score(after, digits), NONE)
-    low, high = metric.interval or (0.0, 0.0)
-    shown = _subtraction(before, after, digits)
+    shown, (low, high) = _subtraction(before, after, digits), metric.interval or (0.0, 0.0)
     # Re-runs of single questions can be certain where the mean is not, and excused rows are in no interval.
-    is_certain = metric.verdict == "fail" or metric.improved
-    if (is_certain and low < 0 < high) or not low < metric.delta < high or not round(metric.delta, digits):
-        return shown
-    return shown._replace(interval=f"{signed(low, digits)} to {signed(high, digits)}")
+    belies_verdict = (metric.verdict == "fail" or metric.improved) and low < 0 < high
+    if low < metric.delta < high and round(metric.delta, digits) and not belies_verdict:
+        return shown._replace(interval=f"{signed(low, digits)} to {signed(high, digits)}")
+    return shown
 
 
-def _metric_line(result: Result, name: str, *, improved: bool) -> MetricLine:
+def metric_line(result: Result, name: str, *, improved: bool) -> FigureLine:
     metric, run, shown = result.metrics[name], result.run, figures(result, name)
     decided = metric.gate and not run.shard and (metric.mean is not None or metric.verdict != "pass")
     is_marked = decided and _shows_its_verdict(result, name)
@@ -139,7 +145,7 @@ def _metric_line(result: Result, name: str, *, improved: bool) -> MetricLine:
         remarks.append(f"It {line(metric.reason, 300)}.")
     if metric.unscored:
         remarks.append(f"Its mean leaves out {count(metric.unscored, 'row')} that could not be scored.")
-    return MetricLine(
+    return FigureLine(
         name=line(name, 80),
         verdict=metric.verdict if decided else "",
         icon=ICONS[metric.verdict] if is_marked else "",
@@ -183,14 +189,13 @@ def _subtraction(before: float | None, after: float | None, digits: int) -> Figu
 
 def _passes(metric: MetricResult) -> Figures:
     """A row check's means as numbers of rows. New rows count, since a check blocks on them too."""
-    before = metric.paired_baseline, metric.paired
-    after = (metric.paired_mean, metric.paired) if metric.mean is None else (metric.mean, metric.scored)
-    was, now = (
-        f"{round(mean * rows):,} of {rows:,} pass" if rows and mean is not None else NONE
-        for mean, rows in (before, after)
-    )
-    same_rows = metric.delta is not None and before[1] == after[1]
-    return Figures(was, now, signed((metric.delta or 0) * metric.paired, 0) if same_rows else NONE)
+
+    def passing(mean: float | None, rows: int) -> str:
+        return f"{round(mean * rows):,} of {rows:,} pass" if rows and mean is not None else NONE
+
+    mean, rows = (metric.paired_mean, metric.paired) if metric.mean is None else (metric.mean, metric.scored)
+    change = metric.delta * rows if metric.delta is not None and rows == metric.paired else None
+    return Figures(passing(metric.paired_baseline, metric.paired), passing(mean, rows), signed(change, 0))
 
 
 def _limit(result: Result, name: str) -> str:
@@ -208,6 +213,7 @@ def limit_text(limit: float) -> str:
 
 
 def _trend(metric: MetricResult, points: list[float | None]) -> str:
+    """The last means as a row of bars; empty where they are too few or all alike."""
     means = [mean for mean in points if mean is not None][-_TREND_POINTS:]
     if len(means) < 3:
         return ""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ragas_action.report.faults import gravity
+from ragas_action.report.diagnosis import fault, gravity
 from ragas_action.result.findings import Changes, Code, Move
 from ragas_action.result.metrics import MetricResult, Scale
 from ragas_action.result.models import Result
@@ -23,42 +23,40 @@ _BLOCK_ALONE: tuple[Code, ...] = ("critical_row_broke", "check_failed")
 class Shift(NamedTuple):
     """One score of a row that is worth naming."""
 
-    metric: str
+    name: str
+    metric: MetricResult
     before: float | None
     after: float | None
     """None where the answer left the metric nothing to score, which counts as the worst."""
     size: float
     """How far it moved, or lies from the best score, as a share of the scale."""
-    move: Move | None = None
+    move: Move | None
     """What re-running the row showed."""
 
+    def weight(self) -> tuple[bool, bool, bool, bool, float]:
+        metric = self.metric
+        is_failed_check = metric.check and self.size > 0
+        return metric.gate, is_failed_check, self.move is not None, metric.verdict != "pass", self.size
 
-class RankedRow(NamedTuple):
-    row: ScoredRow
-    shifts: list[Shift]
-    """The weightiest first."""
+
+class RankedRow:
+    """A row with its scores that are worth naming, the weightiest first."""
+
+    def __init__(self, row: ScoredRow, shifts: Iterable[Shift] = ()) -> None:
+        self.row = row
+        self.shifts = sorted(shifts, key=Shift.weight, reverse=True)
+        self.size = sum(shift.size for shift in self.shifts)
+        self.is_confirmed = any(shift.move and shift.move.repeated for shift in self.shifts)
 
     @property
-    def metrics(self) -> list[str]:
-        return [shift.metric for shift in self.shifts]
-
-    def blamed(self, result: Result) -> dict[str, MetricResult]:
+    def blamed(self) -> dict[str, MetricResult]:
         """The metrics on which the gate saw the row move, or else all on which it falls short."""
         shifts = [shift for shift in self.shifts if shift.move] or self.shifts
-        return {shift.metric: result.metrics[shift.metric] for shift in shifts if shift.size >= VISIBLE}
+        return {shift.name: shift.metric for shift in shifts if shift.size >= VISIBLE}
 
     @property
-    def is_confirmed(self) -> bool:
-        return any(shift.move and shift.move.repeated for shift in self.shifts)
-
-
-def scales(result: Result) -> dict[str, Scale]:
-    """Each metric's scale, wide enough for every score that the result holds."""
-    sides = [side.scores for row in result.rows for side in (row, row.before) if side]
-    return {
-        name: Scale.of(metric, {metric.mean, metric.baseline, *(scores.get(name) for scores in sides)})
-        for name, metric in result.metrics.items()
-    }
+    def fault(self) -> str:
+        return fault(self.row, self.blamed)
 
 
 def baseline_score(row: ScoredRow, metric: str) -> float | None:
@@ -71,11 +69,22 @@ class Ranking:
     def __init__(self, result: Result) -> None:
         self._result = result
         self._findings = result.findings
-        self._rows = [] if result.verdict == "error" else [*result.rows, *result.removed_rows]
+        self._head = [] if result.verdict == "error" else result.rows
+        self._removed = [] if result.verdict == "error" else result.removed_rows
+
+    @cached_property
+    def rows(self) -> dict[str, ScoredRow]:
+        """All of them by id, the removed ones too."""
+        return {row.id: row for row in self._removed + self._head}
 
     @cached_property
     def scales(self) -> dict[str, Scale]:
-        return scales(self._result)
+        """Each metric's scale, wide enough for every score that the result holds."""
+        sides = [side.scores for row in self._result.rows for side in (row, row.before) if side]
+        return {
+            name: Scale.of(metric, {metric.mean, metric.baseline, *(scores.get(name) for scores in sides)})
+            for name, metric in self._result.metrics.items()
+        }
 
     @cached_property
     def broken(self) -> list[RankedRow]:
@@ -85,31 +94,23 @@ class Ranking:
         for row in self._named([*alone, *self._findings.broke, *self._blamed_by(*_SUSPECTED)]):
             # A check that is known to fail is no part of the blame.
             checks = [shift for shift in self._failed_checks(row) if shift.before is None]
-            shifts = self._moves(row, rose=False) + checks or self._distances(row, self._result.metrics)
-            found.append(RankedRow(row, self._ordered(shifts)))
+            shifts = self._moves(row, rose=False) + checks
+            found.append(RankedRow(row, shifts or self._distances(row, self._result.metrics)))
 
         def order(ranked: RankedRow) -> tuple[bool, bool, int]:
-            metrics = ranked.blamed(self._result)
-            return ranked.row.id not in alone, not ranked.is_confirmed, gravity(ranked.row, metrics)
+            return ranked.row.id not in alone, not ranked.is_confirmed, gravity(ranked.row, ranked.fault)
 
         return sorted((ranked for ranked in found if ranked.shifts), key=order)
 
     @cached_property
     def lower(self) -> list[RankedRow]:
         """The other rows with a score that dropped, which in any one of them may be noise."""
-        return self._ranked(RankedRow(row, self._moves(row, rose=False)) for row in self._except(self.broken))
-
-    @cached_property
-    def higher(self) -> list[RankedRow]:
-        """The rows with a score that rose and none that dropped, which may be noise too."""
-        rest = self._except(self.broken + self.lower)
-        return self._ranked(RankedRow(row, self._moves(row, rose=True)) for row in rest)
+        return self._ranked((row, self._moves(row, rose=False)) for row in self._except(self.broken))
 
     @cached_property
     def dropped(self) -> list[RankedRow]:
         """The rows of `lower` that pull down a mean which did not pass."""
-        blamed = {name for name, metric in self._result.metrics.items() if metric.verdict != "pass"}
-        return [ranked for ranked in self.lower if blamed.intersection(ranked.metrics)] if blamed else []
+        return [each for each in self.lower if any(shift.metric.verdict != "pass" for shift in each.shifts)]
 
     @cached_property
     def better(self) -> list[RankedRow]:
@@ -117,7 +118,13 @@ class Ranking:
         ids = self._findings.fixed
         if not ids and self._findings.rose and self._is_steady():
             ids = [move.row for move in self._findings.rose if move.row not in self._findings.broke]
-        return [RankedRow(row, self._ordered(self._moves(row, rose=True))) for row in self._named(ids)]
+        return [RankedRow(row, self._moves(row, rose=True)) for row in self._named(ids)]
+
+    @cached_property
+    def higher(self) -> list[RankedRow]:
+        """The other rows with a score that rose and none that dropped, which may be noise too."""
+        rest = self._except(self.broken + self.lower + self.better)
+        return self._ranked((row, self._moves(row, rose=True)) for row in rest)
 
     @cached_property
     def improved(self) -> list[str]:
@@ -126,12 +133,13 @@ class Ranking:
         The gate re-runs no rise that nothing hangs on, so luck now and then passes its test. A rise is told
         where rows that surely got better bear it out, or where it is twice its margin of error.
         """
+        borne_out = {shift.name for ranked in self.better for shift in ranked.shifts}
         found = []
         for name, metric in self._result.metrics.items():
-            if metric.improved and Scale.of(metric).gain(metric.delta or 0) > 0:
-                low, high = metric.interval or metric.scale
-                if abs(metric.delta or 0) >= high - low or any(name in each.metrics for each in self.better):
-                    found.append(name)
+            change, (low, high) = metric.delta or 0, metric.interval or metric.scale
+            is_sure = name in borne_out or abs(change) >= high - low
+            if metric.improved and Scale.of(metric).gain(change) > 0 and is_sure:
+                found.append(name)
         return found
 
     @cached_property
@@ -142,7 +150,7 @@ class Ranking:
         if self._result.baseline and (not failing or self.broken or self.dropped):
             return []
         rows = ((row, self._distances(row, failing or metrics)) for row in self._except(self.broken))
-        return self._ranked(RankedRow(row, [s for s in shifts if s.size >= VISIBLE]) for row, shifts in rows)
+        return self._ranked((row, [each for each in shifts if each.size >= VISIBLE]) for row, shifts in rows)
 
     @property
     def worst(self) -> list[RankedRow]:
@@ -154,13 +162,13 @@ class Ranking:
         """The rows that the change adds, with all their scores. Those with a wrong answer come first."""
         changes = self._findings.changes
         rows = self._named([*changes.added_wrong, *changes.added])
-        return [RankedRow(row, self._ordered(self._distances(row, self._result.metrics))) for row in rows]
+        return [RankedRow(row, self._distances(row, self._result.metrics)) for row in rows]
 
     @cached_property
     def edited(self) -> list[RankedRow]:
         """The rows whose reference the change rewrites."""
         rows = self._named(self._findings.changes.edited)
-        return [RankedRow(row, []) for row in rows if row.before and row.before.reference]
+        return [RankedRow(row) for row in rows if row.before and row.before.reference]
 
     @cached_property
     def known_failures(self) -> list[RankedRow]:
@@ -172,16 +180,12 @@ class Ranking:
         return [row for finding in self._findings.reasons if finding.code in codes for row in finding.rows]
 
     def _named(self, ids: list[str]) -> list[ScoredRow]:
-        return [self._by_id[key] for key in dict.fromkeys(ids) if key in self._by_id]
-
-    @cached_property
-    def _by_id(self) -> dict[str, ScoredRow]:
-        return {row.id: row for row in reversed(self._rows)}
+        return [self.rows[key] for key in dict.fromkeys(ids) if key in self.rows]
 
     def _except(self, taken: list[RankedRow]) -> Iterator[ScoredRow]:
         """The other rows of the head's, but for those that are out of date: their scores say nothing."""
         ids = {ranked.row.id for ranked in taken} | {row.id for row in self._result.documents.out_of_date}
-        return (row for row in self._rows[: len(self._result.rows)] if row.id not in ids)
+        return (row for row in self._head if row.id not in ids)
 
     def _is_steady(self) -> bool:
         """Whether every large drop was real, and the baseline's samples of every row agree."""
@@ -196,7 +200,7 @@ class Ranking:
             )
 
         all_were_real = {move.row for move in self._findings.fell} <= set(self._findings.broke)
-        return all_were_real and not any(map(wobbles, self._rows))
+        return all_were_real and not any(map(wobbles, self.rows.values()))
 
     @cached_property
     def _reruns(self) -> dict[tuple[str, str], Move]:
@@ -204,56 +208,55 @@ class Ranking:
 
     def _moves(self, row: ScoredRow, *, rose: bool) -> list[Shift]:
         """The scores that moved one way, but for those that came back when the row was re-run."""
+        if row.before is None or row.before.scores == row.scores:
+            return []
         shifts = []
         for name, metric in self._result.metrics.items():
-            before, after, cell = baseline_score(row, name), row.scores.get(name), row.cells.get(name)
+            before, after, cell = row.before.scores.get(name), row.scores.get(name), row.cells.get(name)
             move = self._reruns.get((row.id, name))
-            if before is None or before == after or (move and move.repeated is False):
+            if before is None or (move and move.repeated is False):
                 continue
             if after is None and not (cell and counts_as_worst(cell, metric)):
                 continue
             scale = self.scales[name]
-            size = scale.gain((scale.worst if after is None else after) - before) * (1 if rose else -1)
+            gain = scale.gain((scale.worst if after is None else after) - before)
+            size = gain if rose else -gain
             if round(size, 9) >= (NOTABLE if rose or metric.verdict == "pass" else VISIBLE):
-                shifts.append(Shift(name, before, after, size, move))
+                shifts.append(Shift(name, metric, before, after, size, move))
         return shifts
 
     def _distances(self, row: ScoredRow, names: Iterable[str]) -> list[Shift]:
-        return [
-            Shift(name, None, score, 1 - self.scales[name].share(score), self._reruns.get((row.id, name)))
-            for name in names
-            if (score := row.scores.get(name)) is not None
-        ]
+        """How far the row's scores lie from the best."""
+        shifts = []
+        for name in names:
+            if (score := row.scores.get(name)) is not None:
+                size, move = 1 - self.scales[name].share(score), self._reruns.get((row.id, name))
+                shifts.append(Shift(name, self._result.metrics[name], None, score, size, move))
+        return shifts
 
     def _failed_checks(self, row: ScoredRow) -> list[Shift]:
-        checks = (name for name, metric in self._result.metrics.items() if metric.check)
         return [
-            Shift(name, baseline_score(row, name), 0.0, 1.0, self._reruns.get((row.id, name)))
-            for name in checks
-            if row.scores.get(name) == 0
+            Shift(name, metric, baseline_score(row, name), 0.0, 1.0, self._reruns.get((row.id, name)))
+            for name, metric in self._result.metrics.items()
+            if metric.check and row.scores.get(name) == 0
         ]
 
-    def _weight(self, shift: Shift) -> tuple[bool, bool, bool, bool, float]:
-        metric = self._result.metrics[shift.metric]
-        is_failed_check = metric.check and shift.size > 0
-        return metric.gate, is_failed_check, shift.move is not None, metric.verdict != "pass", shift.size
-
-    def _ordered(self, shifts: list[Shift]) -> list[Shift]:
-        return sorted(shifts, key=self._weight, reverse=True)
-
-    def _ranked(self, found: Iterable[RankedRow]) -> list[RankedRow]:
-        """First what is on a failing metric, then in a failing tag or a critical row, then the largest."""
+    def _ranked(self, found: Iterable[tuple[ScoredRow, list[Shift]]]) -> list[RankedRow]:
+        """The rows with a shift, by a failing metric, a failing tag, the critical mark, and then size."""
         failing = {(part.tag, part.metric) for part in self._findings.slices if part.verdict == "fail"}
 
-        def order(ranked: RankedRow) -> tuple[object, ...]:
-            row, shifts = ranked
-            metric = self._result.metrics[shifts[0].metric]
-            sliced = any((tag, shifts[0].metric) in failing for tag in row.tags)
-            total = sum(shift.size for shift in shifts)
-            return metric.gate, metric.verdict != "pass", sliced, row.critical, total
+        def order(ranked: RankedRow) -> tuple[bool, bool, bool, bool, float]:
+            row, first = ranked.row, ranked.shifts[0]
+            has_failing_tag = any((tag, first.name) in failing for tag in row.tags)
+            return (
+                first.metric.gate,
+                first.metric.verdict != "pass",
+                has_failing_tag,
+                row.critical,
+                ranked.size,
+            )
 
-        rows = [RankedRow(row, self._ordered(shifts)) for row, shifts in found if shifts]
-        return sorted(rows, key=order, reverse=True)
+        return sorted((RankedRow(row, shifts) for row, shifts in found if shifts), key=order, reverse=True)
 
 
 def something_moved(result: Result) -> bool:

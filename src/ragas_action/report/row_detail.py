@@ -8,7 +8,7 @@ from ragas_action.metrics.passages import letter_count, letters_found
 from ragas_action.plumbing.word_diff import Span, changed_spans
 from ragas_action.report.diagnosis import SPEAKERS, earlier_turns, evidence_clue
 from ragas_action.report.ranking import baseline_score
-from ragas_action.report.row_diff import changed_stage, missing_spans, passage_diff
+from ragas_action.report.row_diff import changed_stage, missing_spans, passage_diff, retrieval_changed
 from ragas_action.report.row_view import score_text
 from ragas_action.report.summary import NO_SCORE
 from ragas_action.result.metrics import MetricDefinition
@@ -129,7 +129,7 @@ def _expected_passage(text: str, retrieved: list[str] | None) -> Item:
 def _retrieved(row: ScoredRow) -> Section:
     """This run's passages and, where they differ, the baseline's, each labelled with what became of it."""
     before = row.before or Scored()
-    if changed_stage(row) not in ("retrieval", "both"):
+    if not retrieval_changed(row):
         return Section(
             "Passages", _passages(row, {}), same=before.context_digests is not None, kind="passages"
         )

@@ -32,7 +32,7 @@ class PassageDiff(NamedTuple):
 
 
 def changed_stage(row: ScoredRow) -> Stage:
-    retrieval, generation = _retrieval_changed(row), _answer_changed(row)
+    retrieval, generation = retrieval_changed(row), _answer_changed(row)
     if retrieval:
         return "both" if generation else "retrieval"
     if generation:
@@ -40,8 +40,14 @@ def changed_stage(row: ScoredRow) -> Stage:
     return "unknown" if retrieval is None and generation is None else "neither"
 
 
+def retrieval_changed(row: ScoredRow) -> bool | None:
+    """Whether the passages differ from the baseline's; None where that is not known."""
+    old, new = _passage_keys(row.before, row) if row.before else (None, None)
+    return None if old is None or new is None else old != new
+
+
 def passage_diff(row: ScoredRow) -> PassageDiff:
-    if row.before is None or not _retrieval_changed(row):
+    if row.before is None or not retrieval_changed(row):
         return PassageDiff()
     was, now = (_ranks(keys or []) for keys in _passage_keys(row.before, row))
     old, new = row.before.retrieved_contexts, row.retrieved_contexts
@@ -75,24 +81,26 @@ def missing_spans(passage: str, others: list[str]) -> list[Span]:
 
 
 def describe(row: ScoredRow) -> str:
-    """One sentence that quotes nothing; empty where nothing is known."""
-    stage = changed_stage(row)
-    if stage in ("retrieval", "both"):
-        answer = {True: ", and the answer changed", False: "; the answer is the same", None: ""}
-        has_text = bool(row.before and row.before.retrieved_contexts)
-        change = _passage_change(passage_diff(row), has_text=has_text)
-        return f"{change}{answer[_answer_changed(row)]}."
-    if stage == "generation":
-        same = _retrieval_changed(row) is False
-        return "The passages are the same, and the answer changed." if same else "The answer changed."
-    return "The application's output is the same." if stage == "neither" else ""
+    """What changed, in one sentence that quotes nothing; empty where nothing is known."""
+    retrieval, answer = retrieval_changed(row), _answer_changed(row)
+    if retrieval and answer is None:
+        return f"{_passage_change(row)}."
+    if retrieval:
+        return _passage_change(row) + (", and the answer changed." if answer else "; the answer is the same.")
+    if answer:
+        return (
+            "The answer changed."
+            if retrieval is None
+            else "The passages are the same, and the answer changed."
+        )
+    return "" if retrieval is None and answer is None else "The application's output is the same."
 
 
 def common_change(rows: list[ScoredRow]) -> str:
     """What several rows have in common."""
     if len(rows) < 2:
         return ""
-    retrieved = [row for row in rows if changed_stage(row) in ("retrieval", "both")]
+    retrieved = [row for row in rows if retrieval_changed(row)]
     if retrieved:
         share = "each" if len(retrieved) == len(rows) else f"{len(retrieved):,} of them"
         return " ".join([f"Retrieval changed in {share}.", *_shape_change(retrieved)])
@@ -100,9 +108,12 @@ def common_change(rows: list[ScoredRow]) -> str:
     return said.pop() if len(said) == 1 else ""
 
 
-def _passage_change(diff: PassageDiff, *, has_text: bool) -> str:
+def _passage_change(row: ScoredRow) -> str:
+    """The gravest thing that happened to the row's passages."""
+    diff = passage_diff(row)
     if len(diff.lost) == diff.had > 1:
         # Digests cannot tell other text from the same text cut another way.
+        has_text = row.before and row.before.retrieved_contexts
         return f"All {diff.had} passages are {'gone' if has_text else 'different'}"
     if len(diff.lost) > 1:
         return f"Passages {listing(diff.lost)} are no longer retrieved"
@@ -126,11 +137,6 @@ def _answer_changed(row: ScoredRow) -> bool | None:
     if before.response_digest and row.response_digest:
         return before.response_digest != row.response_digest
     return None if before.response is None else before.response != row.response
-
-
-def _retrieval_changed(row: ScoredRow) -> bool | None:
-    old, new = _passage_keys(row.before, row) if row.before else (None, None)
-    return None if old is None or new is None else old != new
 
 
 def _passage_keys(before: Scored, row: Scored) -> tuple[list[str] | None, list[str] | None]:
@@ -166,6 +172,7 @@ def _flat(text: str) -> str:
 
 
 def _missing(passage: str, others: list[str]) -> list[str]:
+    """As `missing_text`, of texts that are flat already."""
     for other in filter(None, others):
         passage = passage.replace(other, "\n")
     whole = "\n".join(others)

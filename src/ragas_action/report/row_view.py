@@ -1,6 +1,5 @@
 """The lists of rows that reports show, with their words decided."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -9,8 +8,7 @@ from urllib.parse import quote
 from ragas_action.plumbing.word_diff import Piece, word_diff
 from ragas_action.report import diagnosis
 from ragas_action.report.commands import config_option, run_command, show_command
-from ragas_action.report.diagnosis import Clue, objection
-from ragas_action.report.faults import fault
+from ragas_action.report.diagnosis import Clue
 from ragas_action.report.markup import Code, Url, name
 from ragas_action.report.ranking import RankedRow, Ranking, Shift
 from ragas_action.result.metrics import MetricDefinition
@@ -19,7 +17,6 @@ from ragas_action.result.rows import Scored, ScoredRow
 from ragas_action.text import count, decimals, line, printable, score
 
 _SCORES = 4
-_OBJECTIONS = 3
 _TURNS = 2
 _ANNOTATION_QUOTE = 120
 
@@ -40,6 +37,11 @@ class Links:
         return Url(f"{self.blob}/{quote(str(path))}?plain=1#L{line}")
 
 
+def place(dataset: str | None, at: int | None) -> str:
+    """Such as "golden.jsonl:7"."""
+    return f"{line(PurePosixPath(dataset).name, 60)}:{at}" if dataset and at else ""
+
+
 class ScoreLine(NamedTuple):
     metric: str
     before: str
@@ -48,8 +50,8 @@ class ScoreLine(NamedTuple):
     remark: str
 
     def __str__(self) -> str:
-        before, remark = self.before and f"{self.before} → ", self.remark and f" ({self.remark})"
-        return f"{self.metric} {before}{self.after}{remark}"
+        change = f"{self.before} → {self.after}" if self.before else self.after
+        return f"{self.metric} {change} ({self.remark})" if self.remark else f"{self.metric} {change}"
 
 
 class RowView(NamedTuple):
@@ -94,8 +96,7 @@ def worst_title(result: Result, ranking: Ranking) -> str:
 def row_view(result: Result, ranked: RankedRow, quote: int, links: Links) -> RowView:
     """With quotations of at most `quote` characters; none for 0."""
     row, dataset = ranked.row, result.run.dataset
-    metrics = ranked.blamed(result)
-    word, changes = fault(row, metrics), result.findings.changes
+    word, changes = ranked.fault, result.findings.changes
     if row.id in changes.added and word in ("", "unsupported"):
         word = "wrong" if row.id in changes.added_wrong else ""
     removed = any(row is other for other in result.removed_rows)
@@ -106,17 +107,17 @@ def row_view(result: Result, ranked: RankedRow, quote: int, links: Links) -> Row
     turns = diagnosis.earlier_turns(row)[-_TURNS:] if quote else []
     return RowView(
         id=name(row.id),
-        question=diagnosis.question(row, 140),
+        question=diagnosis.question(row),
         line=at,
-        place=f"{line(PurePosixPath(dataset).name, 60)}:{at}" if dataset and at else "",
+        place=place(dataset, at),
         url=links.to_line(dataset, at),
         critical=row.critical,
         removed=removed,
         fault=word,
-        scores=[_score_line(row, shift, result.metrics[shift.metric]) for shift in ranked.shifts[:_SCORES]],
-        cause=diagnosis.cause(row, list(metrics)),
+        scores=[_score_line(row, shift) for shift in ranked.shifts[:_SCORES]],
+        cause=diagnosis.cause(row, list(ranked.blamed)),
         history=[Clue(diagnosis.SPEAKERS[turn.type], line(turn.content, quote // 2)) for turn in turns],
-        clues=_clues(row, metrics, word, quote) if quote else [],
+        clues=diagnosis.clues(row, ranked.blamed, quote) if quote else [],
         answer_before=answer_before,
         answer=answer,
         reference_before=reference_before,
@@ -126,33 +127,23 @@ def row_view(result: Result, ranked: RankedRow, quote: int, links: Links) -> Row
     )
 
 
-def _score_line(row: ScoredRow, shift: Shift, metric: MetricDefinition) -> ScoreLine:
-    digits = decimals((shift.before, shift.after))
+def _score_line(row: ScoredRow, shift: Shift) -> ScoreLine:
+    metric, move, digits = shift.metric, shift.move, decimals((shift.before, shift.after))
     before = "" if shift.before in (None, shift.after) else score_text(shift.before, metric, digits)
     after = score_text(shift.after, metric, digits)
     if shift.after is None:
-        after = (
-            "refusal"
-            if row.cells[shift.metric].state == "no_claims"
-            else "no score, which counts as the worst"
-        )
-    remark, move = "" if metric.gate else "only reported", shift.move
+        is_refusal = row.cells[shift.name].state == "no_claims"
+        after = "refusal" if is_refusal else "no score, which counts as the worst"
+    remark = "" if metric.gate else "only reported"
     if move and move.reproduced < move.reruns:
         remark = f"in {move.reproduced:,} of {count(move.reruns, 're-run')}"
-    return ScoreLine(line(shift.metric, 80), before, after, remark)
+    return ScoreLine(line(shift.name, 80), before, after, remark)
 
 
 def score_text(value: float | None, metric: MetricDefinition, digits: int = 2) -> str:
     if metric.check and value in (0, 1):
         return "passed" if value else "failed"
     return score(value, digits)
-
-
-def _clues(row: ScoredRow, metrics: Mapping[str, MetricDefinition], word: str, most: int) -> list[Clue]:
-    """Why the scores are low, and the passage that was lost. A judge's view of a refusal adds nothing."""
-    asked = {key: metric for key, metric in metrics.items() if word != "declined" or not metric.judged}
-    found = filter(None, (objection(row, key, metric, most) for key, metric in asked.items()))
-    return list(dict.fromkeys(found))[:_OBJECTIONS] + diagnosis.passage_clues(row, most)
 
 
 def _both(before: str | None, now: str | None, most: int) -> tuple[list[Piece], list[Piece]]:

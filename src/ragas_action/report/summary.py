@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from ragas_action.report import verdict
 from ragas_action.report.commands import run_command
-from ragas_action.report.markup import ICONS, Advice, Block, Code, name
+from ragas_action.report.markup import Advice, Block, Code, name
+from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
-from ragas_action.text import count, line, listing, printable, short_name
+from ragas_action.result.rows import Cell
+from ragas_action.text import count, line, listing, printable
 
 _OUTPUT = 3000
 _WITHHELD = "The application's own output is withheld here; `report: {text: show}` publishes it."
@@ -40,19 +42,9 @@ class Callout(NamedTuple):
         return f"{self.text}: {names}" if self.names else self.text
 
 
-def label(result: Result) -> Code:
-    return name(short_name(result.run.name))
-
-
-def icon(result: Result) -> str:
-    return "⏳" if result.run.shard and result.verdict != "error" else ICONS[result.verdict]
-
-
 def context(result: Result) -> list[Advice]:
     """The gate's further remarks, and how this run differs from a plain comparison with the base commit."""
-    if result.verdict == "error":
-        return []
-    run, baseline, said = result.run, result.baseline, list(verdict.remarks(result))
+    run, baseline, said = result.run, result.baseline, verdict.remarks(result)
     if verdict.scores_stored_answers(result):
         said.append("These are the dataset's own answers. To test the change itself, set a `target`.")
     if run.baseline_failed:
@@ -60,7 +52,8 @@ def context(result: Result) -> list[Advice]:
             "Look at the log of that job's last run on the default branch, mend it, and run this again."
         )
     elif baseline is None and run.config and not (run.shard or run.part):
-        said += [] if result.verdict == "pass" else ["With no baseline, only limits and checks apply."]
+        if result.verdict != "pass":
+            said.append("With no baseline, only limits and checks apply.")
         said.append(RECORD_A_BASELINE)
     if run.not_run:
         said.append("The failure was certain, so the other rows were not run. `run --all` scores every row.")
@@ -87,11 +80,12 @@ def suite_changes(result: Result, most: int) -> list[Callout]:
         (changes.incomparable, "Not compared, because the judge or the definition changed"),
         (changes.redefined, "A new judge or definition"),
     ]
-    found = [Callout(line(sentence, 200), [], 0) for sentence in changes.loosened[:most]]
-    if len(changes.loosened) > most:
-        found.append(Callout(f"{count(len(changes.loosened) - most, 'more limit')} loosened", [], 0))
+    said = [line(sentence, 200) for sentence in changes.loosened[:most]]
+    if more := len(changes.loosened[most:]):
+        said.append(f"{count(more, 'more limit')} loosened")
     if any(finding.code == "rule_loosened" for finding in result.findings.reasons):
-        found.append(Callout("The base commit's rules still hold until this change is merged.", [], 0))
+        said.append("The base commit's rules still hold until this change is merged.")
+    found = [Callout(sentence, [], 0) for sentence in said]
     return found + [_callout(text, items, most) for items, text in named if items]
 
 
@@ -114,24 +108,33 @@ def error_view(result: Result) -> ErrorView | None:
 
 def unscored(result: Result, most: int) -> list[Callout]:
     """The rows without a score, by cause. A row that a metric does not apply to lacks nothing."""
-    rows: dict[str, dict[str, None]] = defaultdict(dict)
-    metrics: dict[str, dict[str, None]] = defaultdict(dict)
-    checks = {key for key, metric in result.metrics.items() if metric.check}
+    gaps = defaultdict(list)
     for row in result.rows:
-        for metric in (metric for metric, value in row.scores.items() if value is None):
-            cell = row.cells.get(metric)
-            if cell.state != "not_applicable" if cell else metric not in checks:
-                why = (cell and (cell.cause or NO_SCORE.get(cell.state))) or "no score was given"
-                rows[why][row.id] = metrics[why][metric] = None
-    commonest = sorted(rows, key=lambda why: -len(rows[why]))[:most]
-    named = {why: listing([name(metric) for metric in metrics[why]], 3) for why in commonest}
-    return [_rows(f"{named[why]}: {line(why, 200).rstrip('.')}", list(rows[why]), most) for why in commonest]
+        for metric, value in row.scores.items():
+            if value is None and (why := _why_unscored(row.cells.get(metric), result.metrics.get(metric))):
+                gaps[why].append((row.id, metric))
+    found = []
+    for why, cells in gaps.items():
+        ids, metrics = (list(dict.fromkeys(column)) for column in zip(*cells, strict=True))
+        found.append(
+            _rows(f"{listing(list(map(name, metrics)), 3)}: {line(why, 200).rstrip('.')}", ids, most)
+        )
+    return sorted(found, key=lambda callout: -len(callout.names) - callout.more)[:most]
+
+
+def _why_unscored(cell: Cell | None, metric: MetricDefinition | None) -> str:
+    """Empty where the metric does not apply to the row."""
+    if cell is None:
+        return "" if metric and metric.check else "no score was given"
+    if cell.state == "not_applicable":
+        return ""
+    return cell.cause or NO_SCORE.get(cell.state, "no score was given")
 
 
 def flaky(result: Result, most: int) -> list[Callout]:
     """The rows whose samples on the default branch disagree, by metric."""
     rows = defaultdict(list)
-    for move in [] if result.verdict == "error" else result.findings.flaky:
+    for move in result.findings.flaky:
         rows[move.metric].append(move.row)
     return [_rows(name(metric), ids, most) for metric, ids in list(rows.items())[:most]]
 

@@ -39,6 +39,11 @@ def environment() -> ImmutableSandboxedEnvironment:
     )
 
 
+def render(template: str, /, **values: object) -> str:
+    """One of the shipped templates, filled in."""
+    return environment().get_template(template).render(values)
+
+
 def load_override(path: Path) -> Template:
     return environment().from_string(_read(path))
 

@@ -2,75 +2,95 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ragas_action import console
 from ragas_action.plumbing import packages
 from ragas_action.plumbing.word_diff import Piece
-from ragas_action.report.application import RequestLine, ResourceLine
-from ragas_action.report.commands import from_here, run_command, show_command
-from ragas_action.report.documents import terminal_lines
-from ragas_action.report.metrics import MetricLine
+from ragas_action.report.commands import config_option, from_here, generate_command, run_command, show_command
+from ragas_action.report.documents import StaleView
+from ragas_action.report.metrics import FigureLine
 from ragas_action.report.row_view import RowList, RowView
 from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView
 from ragas_action.report.view import Detail, Report, View
-from ragas_action.result.models import Result
 from ragas_action.text import NONE
 
 COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "error": "red"}
+_STATUS_COLOURS = {"improved": "green", "inconclusive": "yellow", "fail": "red"}
 _ROWS = 3
+"""Of each list."""
 
 
 def print_summary(report: Report, page: Path | None = None, *, recording: bool = False) -> None:
     """`page` is where report.html was written; `recording`, that the result becomes the baseline."""
-    result, view, ranking = report.result, report.view, report.ranking
-    ending = [view.footer, f"Report: {os.path.relpath(page)}" if page else ""]
-    ending = [f"Note: {note}" for note in view.notes] + list(filter(None, ending))
-    if result.findings.reasons or not view.error:  # a run that was stopped lacks scores for that reason alone
-        ending[:0] = [f"Unscored: {group}" for group in view.unscored]
+    view, closing = report.view, list(_closing_lines(report, page))
     if view.error:
-        console.note("\n".join([f"{view.title}.", *error_lines(view.error), "", *ending]).rstrip())
+        console.note("\n".join([f"{view.title}.", *error_lines(view.error), "", *closing]).rstrip())
         return
-    print_styled(view.headline, f"bold {'default' if result.run.shard else COLOURS[view.verdict]}")
-    _say([sentence for sentence in view.context if not (recording and sentence == RECORD_A_BASELINE)])
-    _say([f"Changed test: {change}" for change in view.changes])
-    _say(["", *worst_lines(view.worst.first(_ROWS), view.moved)] if view.worst.rows else [])
-    _say(terminal_lines(view.documents, result, Detail().names))
+    print_styled(view.headline, "bold" if report.result.run.shard else f"bold {COLOURS[view.verdict]}")
+    _say(sentence for sentence in view.context if not (recording and sentence == RECORD_A_BASELINE))
+    _say(f"Changed test: {change}" for change in view.changes)
+    if view.worst.rows:
+        _say(["", *worst_lines(view.worst.first(_ROWS), view.moved)])
+    _say(_document_lines(report))
     _print_figures(view)
-    _say([f"{metric.name}: {metric.remark}" for metric in view.metrics if metric.remark])
-    _say([f"Changed in the application's requests: {_request(change)}" for change in view.requests])
-    _say(
-        [
-            text
-            for rows in (view.edited, view.added, view.better, view.known)
-            for text in _brief_lines(rows.first(_ROWS))
-        ]
-    )
-    looks = _commands(result, ranking.worst[0].row.id, page) if ranking.worst else []
-    _say(["", *looks, *ending] if looks or ending else [])
+    _say(f"{metric.name}: {metric.remark}" for metric in view.metrics if metric.remark)
+    for what, requests, before, after in view.requests:
+        edit = f": {_quoted(before)} → {_quoted(after)}" if before or after else ""
+        console.say(f"Changed in the application's requests: {what} ({requests}){edit}")
+    for listed in (view.edited, view.added, view.better, view.known):
+        if listed.rows:
+            _say(["", *_brief_lines(listed.first(_ROWS))])
+    if closing:
+        _say(["", *closing])
 
 
-def metric_sentence(metric: MetricLine) -> str:
-    interval = f" ({metric.interval})" if metric.interval else ""
-    remarks = ["lower is better" if metric.lower_is_better else "", metric.kind]
-    return _sentence(metric, f"{metric.change}{interval}", remarks, _status(metric))
+def figure_sentence(figure: FigureLine) -> str:
+    """Such as "0.90, baseline 0.85, change +0.05, limit ≥ 0.80; pass"."""
+    parts = [figure.current]
+    if figure.baseline != NONE:
+        parts.append(f"baseline {figure.baseline}")
+    if figure.change != NONE:
+        parts.append(
+            f"change {figure.change} ({figure.interval})" if figure.interval else f"change {figure.change}"
+        )
+    if figure.limit:
+        parts.append(f"limit {figure.limit}")
+    if figure.lower_is_better:
+        parts.append("lower is better")
+    said = ", ".join(filter(None, [*parts, figure.kind]))
+    return f"{said}; {figure.status}" if figure.status else said
 
 
-def resource_sentence(resource: ResourceLine) -> str:
-    return _sentence(resource, resource.change, [], resource.verdict)
-
-
-def worst_lines(worst: RowList, moved: str) -> list[str]:
-    lines = [f"{worst.title}. {moved}".strip()] if worst.rows else []
+def worst_lines(worst: RowList, moved: str) -> Iterator[str]:
+    """`moved` is what the rows have in common, which none of them says again."""
+    if worst.rows:
+        yield f"{worst.title}. {moved}".strip()
     for row in worst.rows:
-        lines += [
-            f"  {_heading(row)}",
-            f"    {row.scores[0]}. {'' if row.cause in moved else row.cause}".rstrip(),
-        ]
-        lines += [f"    Answer: {_quoted(row.answer)}"] if row.answer else []
-        lines += [f"    {clue}" for clue in row.clues]
-    return lines + [f"  and {worst.more:,} more"] * bool(worst.more)
+        yield _heading(row)
+        yield f"    {row.scores[0]}." if row.cause in moved else f"    {row.scores[0]}. {row.cause}"
+        if row.answer:
+            yield f"    Answer: {_quoted(row.answer)}"
+        yield from (f"    {clue}" for clue in row.clues)
+    if worst.more:
+        yield f"  and {worst.more:,} more"
+
+
+def stale_lines(stale: StaleView) -> Iterator[str]:
+    yield f"  {stale.id} {stale.question}"
+    for file, old, new in stale.edits:
+        if not file:
+            yield f"    No document says {_quoted(old)}" if old else "    No document has its text."
+        elif not old:
+            yield f"    Its text changed in {file}"
+        else:
+            yield f"    It rests on {_quoted(old)}"
+            yield f"    {file} now says {_quoted(new)}" if new else f"    That was removed from {file}."
+    if stale.suggestion:
+        yield f"    The row should probably read: {stale.suggestion}"
+    if stale.advice:
+        yield f"    {stale.advice}"
 
 
 def error_lines(error: ErrorView) -> list[str]:
@@ -101,7 +121,7 @@ def print_table(header: Sequence[str], lines: Sequence[Sequence[tuple[str, str]]
     from rich.table import Table
     from rich.text import Text
 
-    filled = [at for at in range(len(header)) if {cells[at][0] for cells in lines} - {"", NONE}]
+    filled = [at for at in range(len(header)) if any(cells[at][0] not in ("", NONE) for cells in lines)]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for at in filled:
         label = Text(console.plain(header[at]))
@@ -112,65 +132,84 @@ def print_table(header: Sequence[str], lines: Sequence[Sequence[tuple[str, str]]
 
 
 def _print_figures(view: View) -> None:
-    resources = [each for each in view.resources if each.rose or each.limit]
+    figures = view.metrics + [each for each in view.resources if each.rose or each.limit]
     if not sys.stdout.isatty():
-        said = [f"  {metric.name}: {metric_sentence(metric)}" for metric in view.metrics]
-        _say(["", *said, *(f"  {each.name}: {resource_sentence(each)}" for each in resources)])
+        _say(["", *(f"  {each.name}: {figure_sentence(each)}" for each in figures)])
         return
     lines = []
-    for m in view.metrics:
-        name, status = f"{m.name} ↓" if m.lower_is_better else m.name, _status(m) or m.kind
-        colour = "" if status == "pass" else COLOURS.get(m.verdict, "") if m.icon else ""
-        lines.append((colour, [name, m.baseline, m.current, m.change, m.interval, m.limit, status]))
-    for r in resources:
-        colour = "red" if r.verdict == "fail" else "yellow" if r.rose else ""
-        lines.append((colour, [r.name, r.baseline, r.current, r.change, "", r.limit, r.verdict]))
-    header = ["Metric", "Baseline", "Current", "Change", "95% interval", "Limit", ""]
-    print_table(header, [[(cell, colour) for cell in cells] for colour, cells in lines])
+    for each in figures:
+        name = f"{each.name} ↓" if each.lower_is_better else each.name
+        cells = [
+            name,
+            each.baseline,
+            each.current,
+            each.change,
+            each.interval,
+            each.limit,
+            each.status or each.kind,
+        ]
+        colour = _STATUS_COLOURS.get(each.status, "yellow" if each.rose else "")
+        lines.append([(cell, colour) for cell in cells])
+    print_table(["Metric", "Baseline", "Current", "Change", "95% interval", "Limit", ""], lines)
 
 
-def _sentence(figure: MetricLine | ResourceLine, change: str, remarks: list[str], status: str) -> str:
-    parts = [figure.current]
-    if figure.baseline != NONE:
-        parts += [f"baseline {figure.baseline}", "" if figure.change == NONE else f"change {change}"]
-    said = ", ".join(filter(None, [*parts, figure.limit and f"limit {figure.limit}", *remarks]))
-    return f"{said}; {status}" if status else said
+def _document_lines(report: Report) -> Iterator[str]:
+    result, documents = report.result, report.view.documents
+    if documents.out_of_date:
+        yield "\nOut of date."
+    for stale in documents.out_of_date:
+        yield from stale_lines(stale)
+    if documents.more_out_of_date:
+        yield f"  and {documents.more_out_of_date:,} more"
+    yield from documents.notes
+    if documents.generate_command:
+        paths = [from_here(name) for name in result.documents.uncovered[: Detail().names]]
+        yield f"To draft some: {generate_command(paths, *config_option(result.run, from_here))}"
+    yield from (f"Accepted by {one.author}: {one.id}, {one.reason}" for one in documents.accepted)
+    if documents.accept_command:
+        yield f"If this is intended: {documents.accept_command}"
 
 
-def _status(metric: MetricLine) -> str:
-    return "improved" if metric.improved else metric.verdict if metric.icon else ""
+def _brief_lines(listed: RowList) -> Iterator[str]:
+    yield f"{listed.title}."
+    for row in listed.rows:
+        yield _heading(row)
+        edit = f"{_quoted(row.reference_before)} → {_quoted(row.reference)}"
+        yield f"    {' · '.join(map(str, row.scores)) or edit}"
+    if listed.more:
+        yield f"  and {listed.more:,} more"
+
+
+def _closing_lines(report: Report, page: Path | None) -> Iterator[str]:
+    """The commands for the worst row, as they are typed in this folder, and then the small print."""
+    result, view = report.result, report.view
+    if view.worst.rows:
+        row = report.ranking.worst[0].row.id
+        if page:
+            folder = os.path.relpath(page.parent)
+            options = [] if Path(folder) == Path(".ragas/out") else ["--out", folder]
+            if command := show_command(row, *options):
+                yield f"Look at a row: {command}"
+        if not view.worst.rows[0].removed and (command := run_command(result.run, row, from_here)):
+            yield f"Run it again: {command}"
+    if result.findings.reasons or not view.error:  # a run that was stopped lacks scores for that reason alone
+        yield from (f"Unscored: {group}" for group in view.unscored)
+    yield from (f"Note: {note}" for note in view.notes)
+    if view.footer:
+        yield view.footer
+    if page:
+        yield f"Report: {os.path.relpath(page)}"
 
 
 def _heading(row: RowView) -> str:
-    marks = {row.fault: bool(row.fault), "critical": row.critical, "removed by this change": row.removed}
-    return " ".join(filter(None, [row.id, *(f"({mark})" for mark, on in marks.items() if on), row.question]))
-
-
-def _brief_lines(rows: RowList) -> list[str]:
-    lines = []
-    for row in rows.rows:
-        edit = f"{_quoted(row.reference_before)} → {_quoted(row.reference)}"
-        lines += [f"  {_heading(row)}", f"    {' · '.join(map(str, row.scores)) or edit}"]
-    return ["", f"{rows.title}.", *lines, *[f"  and {rows.more:,} more"] * bool(rows.more)] if lines else []
-
-
-def _request(change: RequestLine) -> str:
-    edit = f": {_quoted(change.before)} → {_quoted(change.after)}" if change.before or change.after else ""
-    return f"{change.what} ({change.requests}){edit}"
+    marks = [row.fault, "critical" if row.critical else "", "removed by this change" if row.removed else ""]
+    return "  " + " ".join(filter(None, [row.id, *(f"({mark})" for mark in marks if mark), row.question]))
 
 
 def _quoted(pieces: list[Piece]) -> str:
     return f"“{' '.join(piece.text for piece in pieces)}”"
 
 
-def _commands(result: Result, row: str, page: Path | None) -> list[str]:
-    folder = os.path.relpath(page.parent) if page else ""
-    show = page and show_command(row, *(["--out", folder] if Path(folder) != Path(".ragas/out") else []))
-    again = any(each.id == row for each in result.rows) and run_command(result.run, row, from_here)
-    commands = {"Look at a row": show, "Run it again": again}
-    return [f"{what}: {command}" for what, command in commands.items() if command]
-
-
-def _say(lines: Sequence[str]) -> None:
-    if lines:
-        console.say("\n".join(lines))
+def _say(lines: Iterable[str]) -> None:
+    for text in lines:
+        console.say(text)

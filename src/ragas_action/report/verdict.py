@@ -3,8 +3,7 @@
 The first line is one sentence. A figure in it is one of a table's, or counts the questions of a list.
 """
 
-from ragas_action.report.application import resource_line
-from ragas_action.report.faults import fault
+from ragas_action.report.application import RISES, resource_lines
 from ragas_action.report.metrics import figures, has_dropped, limit_text, slice_line
 from ragas_action.report.ranking import Ranking
 from ragas_action.result.findings import Changes, Code, Finding
@@ -23,21 +22,6 @@ _ABOUT_ROWS: tuple[Code, ...] = (
     "rows_may_have_broken",
     "gain_with_cost",
 )
-_SHOWN_BELOW: tuple[Code, ...] = (
-    *_ABOUT_ROWS,
-    "out_of_date",
-    "below_min",
-    "above_max",
-    "over_max_drop",
-    "mean_dropped",
-    "mean_may_have_dropped",
-    "mean_rose",
-    "check_known_to_fail",
-    "resource_over_limit",
-    "resource_rose",
-    "rule_loosened",
-)
-"""The findings that a list or a table shows. Any other needs a sentence of its own."""
 _NAMED = 2
 """The first line names at most this many metrics."""
 _LOOSENED = {
@@ -47,7 +31,7 @@ _LOOSENED = {
     "target": "The target was removed, so the dataset's own answers are scored, not the application's.",
     "target.file": "The answers now come from a file, in place of a run of the application.",
 }
-_SENTENCES: dict[Code, str] = {
+_CAUSES: dict[Code, str] = {
     "below_min": "{metric} is {current}, below its minimum of {limit}",
     "above_max": "{metric} is {current}, above its maximum of {limit}",
     "over_max_drop": "{metric} {dropped}, more than its `max_drop` allows",
@@ -56,6 +40,9 @@ _SENTENCES: dict[Code, str] = {
     "check_failed": "{metric} fails on {questions}",
     "critical_row_broke": "{metric} broke on {critical}",
     "critical_row_may_have_broken": "{metric} {worse} on {critical}, which could be chance",
+}
+"""The findings that a list or a table shows, so that only the first line needs their words."""
+_REMARKS: dict[Code, str] = {
     "retrieval_slipped": "Retrieval got worse on {questions} with an answer that is no worse: {ids}",
     "not_compared": "{metric} could be compared on too few of the baseline's questions",
     "no_baseline": "the default branch's job has failed to record a baseline",
@@ -70,6 +57,7 @@ _SENTENCES: dict[Code, str] = {
     "limit_without_value": "{metric} has a limit, but no row has a value for it",
     "nothing_scored": "No row has a score",
 }
+"""The findings that nothing else shows, so that each gets a sentence."""
 
 
 def headline(result: Result) -> str:
@@ -109,12 +97,8 @@ def reason(result: Result) -> str:
     findings, ranking = result.findings.reasons, Ranking(result)
     if result.verdict == "pass":
         return f"{_why_it_passed(result, ranking)}."
-    causes = [finding for finding in findings if finding.verdict == findings[0].verdict]
-    said = (
-        [_main_cause(rest, result, ranking)]
-        if (rest := [f for f in causes if f.code != "out_of_date"])
-        else []
-    )
+    causes = [each for each in findings if each.verdict == findings[0].verdict and each.code != "out_of_date"]
+    said = [_main_cause(causes, result, ranking)] if causes else []
     if stale := len(result.documents.out_of_date):
         said.append(f"{count(stale, 'question')} {'is' if stale == 1 else 'are'} out of date")
     return f"{', and '.join(said)}."
@@ -122,8 +106,8 @@ def reason(result: Result) -> str:
 
 def remarks(result: Result) -> list[str]:
     """A sentence for each finding that neither the first line, a list nor a table tells."""
-    skipped = (*_SHOWN_BELOW, "retrieval_slipped") if result.verdict == "fail" else _SHOWN_BELOW
-    said = (sentence(each, result) for each in result.findings.reasons if each.code not in skipped)
+    codes = _REMARKS.keys() - {"retrieval_slipped"} if result.verdict == "fail" else _REMARKS.keys()
+    said = (sentence(each, result) for each in result.findings.reasons if each.code in codes)
     return [f"{text}." for text in said if text not in result.reason]
 
 
@@ -143,10 +127,10 @@ def _main_cause(causes: list[Finding], result: Result, ranking: Ranking) -> str:
     is_counted = all(ranked.is_confirmed for ranked in ranking.broken)
     if of_mean and not is_counted and has_dropped(result.metrics[of_mean.metric]):
         return sentence(of_mean, result)
-    faults = {fault(ranked.row, ranked.blamed(result)) for ranked in ranking.broken}
+    faults = {ranked.fault for ranked in ranking.broken}
     if len(faults) == 1 and (word := faults.pop()):
         return f"{count(len(ranking.broken), 'answer')} {'is' if len(ranking.broken) == 1 else 'are'} {word}"
-    names = list(dict.fromkeys(ranked.metrics[0] for ranked in ranking.broken))
+    names = list(dict.fromkeys(ranked.shifts[0].name for ranked in ranking.broken))
     return f"{worse} broke on {listing(names)}" if len(names) <= _NAMED else f"{worse} broke"
 
 
@@ -235,7 +219,7 @@ def loosened(finding: Finding) -> str:
 
 def sentence(finding: Finding, result: Result) -> str:
     """One finding, with no full stop."""
-    if finding.code in ("resource_over_limit", "resource_rose"):
+    if finding.code in RISES:
         return _of_resource(finding, result)
     if finding.code == "not_compared" and not finding.metric:
         return "the application was not run, since this change removes its `target`"
@@ -245,41 +229,44 @@ def sentence(finding: Finding, result: Result) -> str:
         )
     metric, rows = result.metrics.get(finding.metric, MetricResult()), len(finding.rows)
     worse = "worsened" if metric.lower_is_better else "dropped"
-    return _SENTENCES.get(finding.code, "{questions} got worse").format(
-        metric=finding.metric,
-        current=figures(result, finding.metric).current,
-        limit=limit_text(finding.limit or 0),
-        value=score(finding.value),
-        worse=worse,
-        dropped=worse + _drop(finding, result),
-        questions=count(rows, "question"),
-        critical=count(rows, "critical question"),
-        ids=listing([line(row, 40) for row in finding.rows[:5]], total=rows),
-        rows=count(rows, "row"),
-        unscored=f"{rows:,}",
-        total=count(int(finding.limit or 0), "row"),
+    return (
+        (_CAUSES | _REMARKS)
+        .get(finding.code, "{questions} got worse")
+        .format(
+            metric=finding.metric,
+            current=figures(result, finding.metric).current,
+            limit=limit_text(finding.limit or 0),
+            value=score(finding.value),
+            worse=worse,
+            dropped=worse + _drop(finding, result),
+            questions=count(rows, "question"),
+            critical=count(rows, "critical question"),
+            ids=listing([line(row, 40) for row in finding.rows[:5]], total=rows),
+            rows=count(rows, "row"),
+            unscored=f"{rows:,}",
+            total=count(int(finding.limit or 0), "row"),
+        )
     )
 
 
 def _drop(finding: Finding, result: Result) -> str:
     """The words after "dropped". A table shows no drop that is due to refusals or to removed rows."""
+    metric = result.metrics.get(finding.metric, MetricResult())
     for part in result.findings.slices:
-        if (part.tag, part.metric) == (finding.tag, finding.metric) and has_dropped(
-            result.metrics[part.metric], part
-        ):
+        if (part.tag, part.metric) == (finding.tag, finding.metric) and has_dropped(metric, part):
             tagged = slice_line(part)
             tag = line(part.tag, LONGEST_TAG)
             return f" from {tagged.baseline} to {tagged.current} on the questions tagged {tag}"
     if finding.tag is not None:
         return f" on the questions tagged {line(finding.tag, LONGEST_TAG)}"
-    if has_dropped(result.metrics.get(finding.metric, MetricResult())):
+    if has_dropped(metric):
         shown = figures(result, finding.metric)
         return f" from {shown.baseline} to {shown.current}"
     return " once refusals, missing scores and removed rows are counted"
 
 
 def _of_resource(finding: Finding, result: Result) -> str:
-    shown = resource_line(result, finding.metric)
+    shown = resource_lines(result).get(finding.metric)
     if shown is None:  # the figure is known only of rows that the change removes
         return f"{finding.metric} rose"
     if finding.setting == "max":

@@ -4,16 +4,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ragas_action.report import summary, verdict
-from ragas_action.report.application import RequestLine, ResourceLine, request_lines, resource_lines
+from ragas_action.report.application import RequestLine, request_lines, resource_lines
 from ragas_action.report.documents import DocumentsView, documents_view
 from ragas_action.report.footer import Fact, facts, footer
-from ragas_action.report.markup import Advice, Block, Code, Url
-from ragas_action.report.metrics import MetricLine, SliceLine, metric_lines, slice_lines
+from ragas_action.report.markup import ICONS, Advice, Block, Code, Url, name
+from ragas_action.report.metrics import FigureLine, SliceLine, metric_line, slice_lines
 from ragas_action.report.ranking import RankedRow, Ranking
 from ragas_action.report.row_diff import common_change
 from ragas_action.report.row_view import Links, RowList, row_view, worst_title
 from ragas_action.result.models import Result
-from ragas_action.text import count, line, printable
+from ragas_action.text import count, line, printable, short_name
 
 
 class Detail(NamedTuple):
@@ -40,11 +40,11 @@ class View(NamedTuple):
     documents: DocumentsView
     error: summary.ErrorView | None
     compared: bool
-    metrics: list[MetricLine]
+    metrics: list[FigureLine]
     more_metrics: int
     range_note: str
     """Always empty: an interval that would need a note is left out. Users' templates may name it."""
-    resources: list[ResourceLine]
+    resources: list[FigureLine]
     requests: list[RequestLine]
     broke: bool
     """Whether the gate itself blames the rows of `worst`."""
@@ -86,26 +86,30 @@ class Report:
 def build_view(report: Report, detail: Detail) -> View:
     """A view of another size than `report.view`, for a comment with more or less room."""
     result, ranking, links = report.result, report.ranking, report.links
-    metrics, slices = metric_lines(result, ranking.improved), slice_lines(result)
+    # No score counts until a run completes, so an error shows none.
+    scored = Result(verdict="error") if result.verdict == "error" else result
+    metrics = [metric_line(scored, key, improved=key in ranking.improved) for key in scored.metrics]
     if len(metrics) > detail.lines:
         metrics.sort(key=lambda metric: metric.verdict in ("pass", ""))
-    worst = ranking.worst
+    slices = slice_lines(scored)
 
-    def row_list(title: str, found: list[RankedRow], quote: int = 0, *, blamed: bool = False) -> RowList:
-        shown = [row_view(result, ranked, quote, links) for ranked in found[: detail.rows]]
+    def listed(found: list[RankedRow], what: str, quote: int = 0, *, blamed: bool = False) -> RowList:
+        rows = [row_view(result, ranked, quote, links) for ranked in found[: detail.rows]]
         if not blamed:
-            shown = [row._replace(fault="") for row in shown]
-        return RowList(title.format(count(len(found), "question")), shown, len(found) - len(shown))
+            rows = [row._replace(fault="") for row in rows]
+        return RowList(f"{count(len(found), 'question')} {what}", rows, len(found) - len(rows))
 
+    worst = listed(ranking.worst, "", detail.quote, blamed=True)._replace(title=worst_title(result, ranking))
+    added = f"added{verdict.right_and_wrong(result.findings.changes)}"
     return View(
         verdict=result.verdict,
-        icon=summary.icon(result),
+        icon="⏳" if scored.run.shard else ICONS[result.verdict],
         headline=Advice(line(verdict.headline(result), 200 if result.verdict == "error" else 600)),
         title=line(verdict.title(result)),
-        name=summary.label(result),
+        name=name(short_name(result.run.name)),
         reason=line(result.reason),
         accepted=line(report.accepted),
-        context=summary.context(result),
+        context=summary.context(scored),
         changes=summary.suite_changes(result, detail.names),
         documents=documents_view(result, links, rows=detail.rows, quote=detail.quote, names=detail.names),
         error=summary.error_view(result),
@@ -113,25 +117,20 @@ def build_view(report: Report, detail: Detail) -> View:
         metrics=metrics[: detail.lines],
         more_metrics=len(metrics[detail.lines :]),
         range_note="",
-        resources=resource_lines(result),
-        requests=request_lines(result, detail.quote)[: detail.names],
+        resources=list(resource_lines(scored).values()),
+        requests=request_lines(scored, detail.quote)[: detail.names],
         broke=bool(ranking.broken),
-        worst=row_list(worst_title(result, ranking), worst, detail.quote, blamed=True),
+        worst=worst,
         moved=common_change([ranked.row for ranked in ranking.broken or ranking.dropped]),
-        better=row_list("{} got better", ranking.better),
-        lower=row_list("{} also scored worse", ranking.dropped if ranking.broken else []),
-        added=row_list(
-            f"{{}} added{verdict.right_and_wrong(result.findings.changes)}",
-            ranking.added,
-            detail.quote,
-            blamed=True,
-        ),
-        edited=row_list("{} with a new reference", ranking.edited, detail.quote),
-        known=row_list("{} with a check that fails on the baseline too", ranking.known_failures),
+        better=listed(ranking.better, "got better"),
+        lower=listed(ranking.dropped if ranking.broken else [], "also scored worse"),
+        added=listed(ranking.added, added, detail.quote, blamed=True),
+        edited=listed(ranking.edited, "with a new reference", detail.quote),
+        known=listed(ranking.known_failures, "with a check that fails on the baseline too"),
         withheld=result.run.text == "withheld",
         slices=slices[: detail.lines],
         more_slices=len(slices[detail.lines :]),
-        flaky=summary.flaky(result, detail.names),
+        flaky=summary.flaky(scored, detail.names),
         unscored=summary.unscored(result, detail.names),
         notes=[Advice(line(note)) for note in result.notes[: detail.lines]],
         facts=facts(result),

@@ -1,5 +1,6 @@
 import pytest
 
+from ragas_action.dataset import sendable_columns
 from tests.dataset.files import csv_of, load, load_rows, pairs, refusal
 
 
@@ -28,8 +29,7 @@ def test_conventional_names_need_no_mapping(names, expected):
 def test_a_guess_is_noted_and_an_obvious_reading_is_not():
     assert load_rows({"question": "q", "answer": "a", "ground_truth": "g"}).notes == []
     assert load_rows({"question": "q", "answer": "a"}, has_target=True).notes == [
-        "The column 'answer' was taken as the reference. "
-        "If it is the response, set columns: {response: answer}."
+        "The column 'answer' was taken as the reference. If it is not, set columns: {response: answer}."
     ]
 
 
@@ -102,6 +102,28 @@ def test_a_second_copy_of_the_reference_does_not_stay_in_extra():
 
 def test_a_misspelt_column_is_pointed_out():
     assert "{reference: refrence}" in load_rows({"question": "q", "refrence": "r"}).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("column", "mapping"),
+    [
+        ("source_url", "{reference_context_ids: source_url}"),
+        ("source_language", "{FIELD: source_language}"),
+        ("response_time", "{FIELD: response_time}"),
+        ("sme_answer", "{FIELD: sme_answer}"),
+        ("Notes: a, b", '{FIELD: "Notes: a, b"}'),
+    ],
+)
+def test_the_mapping_offered_fits_the_whole_name_replaces_no_column_and_is_valid_yaml(column, mapping):
+    assert mapping in load_rows({"question": "q", "reference": "r", column: "x"}).notes[0]
+
+
+def test_gold_ids_that_a_path_takes_do_not_reach_the_application():
+    def sent(member):
+        row = {"question": "q", "meta": {member: ["a"], "lang": "en"}}
+        return sendable_columns(load_rows(row, columns={"reference_context_ids": f"meta.{member}"}).rows[0])
+
+    assert (sent("pages"), sent("gold_ids")) == ({}, {"meta": {"lang": "en"}})
 
 
 def test_a_blank_answer_is_empty_a_blank_reference_is_none_and_a_missing_column_is_none():

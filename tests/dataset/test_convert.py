@@ -28,7 +28,7 @@ def test_bad_input_exits_2_and_prints_no_row(cli):
     for options, message in [
         ((), "a.jsonl, line 2"),
         (("--limit", "0"), "limit"),
-        (("--columns", "x"), "like"),
+        (("--columns", "x"), "FIELD=COLUMN"),
     ]:
         done = cli("convert", "a.jsonl", *options)
         assert (done.exit_code, done.stdout) == (2, "")

@@ -80,6 +80,12 @@ def test_usage_and_cost_are_read_from_a_reply_a_file_and_a_dataset(spent):
     assert load("a.jsonl").rows[0].usage == USAGE
 
 
+def test_a_cost_may_have_a_decimal_comma_unless_it_could_mark_thousands():
+    text = "question;response;cost\na;r;0,002\nb;r;1,25\n"
+    assert [row.cost for row in load("a.csv", text).rows] == [0.002, 1.25]
+    assert "line 4, column 'cost': This comma could mark" in refusal(load, "a.csv", text + "c;r;1,250\n")
+
+
 def test_a_reply_keeps_what_only_shares_a_name_with_usage():
     answer = parse_answer({"response": "r", "usage": "Twice a day."})
     assert (answer.usage, answer.answer_extra) == (None, {"usage": "Twice a day."})

@@ -66,6 +66,11 @@ def test_the_judged_lines_of_a_question_are_one_row():
     assert (dataset.rows[0].reference_contexts, dataset.rows[0].extra) == (["M", "F"], {})
 
 
+def test_judged_passages_need_no_ids():
+    [row] = load("a.csv", "query,passage,relevance\nWhy?,S,0\nWhy?,M,2\n").rows
+    assert (row.reference_contexts, row.reference_context_ids) == (["M"], None)
+
+
 def test_a_line_with_no_grade_is_refused():
     lines = csv_of(("query", "doc_id", "relevance"), ("Why?", "map", "n/a"), ("Why?", "shop", 0))
     assert "line 2, column 'relevance': A grade is not a number" in refusal(load, "a.csv", lines)

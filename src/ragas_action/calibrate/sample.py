@@ -8,9 +8,10 @@ from pathlib import Path
 from ragas_action.calibrate.labels import column_named, label_column, label_in, read_labels
 from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.column_names import fold, meaning
-from ragas_action.dataset.columns import Layout, find_layout
+from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.ids import assign_ids
 from ragas_action.dataset.load import Dataset, as_row, read_golden_table, with_recorded_histories
+from ragas_action.dataset.mapping import Layout
 from ragas_action.dataset.parsing import parse_rows
 from ragas_action.dataset.table import Table
 from ragas_action.errors import DataError

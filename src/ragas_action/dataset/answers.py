@@ -1,7 +1,6 @@
 """What the application said: one reply, or a file of them."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,10 @@ from typing import Any
 from ragas_action.dataset.cells import CellContext
 from ragas_action.dataset.column_names import fold, looseness, meaning
 from ragas_action.dataset.columns import find_layout
-from ragas_action.dataset.fields import parse_field
 from ragas_action.dataset.formats import read_path
 from ragas_action.dataset.load import read_options
 from ragas_action.dataset.object_columns import open_object_columns
-from ragas_action.dataset.parsing import parse_rows
+from ragas_action.dataset.parsing import is_readable, parse_field, parse_rows
 from ragas_action.dataset.table import json_value, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import ANSWER_FIELDS, Answer, Message
@@ -32,29 +30,37 @@ class AnswerRecord:
     answer: Answer
 
 
-def parse_answer(record: Mapping[str, Any]) -> Answer:
+def parse_answer(reply: Mapping[str, Any]) -> Answer:
     """A field that the reply lacks is None, and one that is null or blank is empty."""
-    record = _opened(record)
-    keys: dict[str, str] = {}
-    for (_, _, field), key in sorted((rank, key) for key in record if (rank := _rank(str(key)))):
-        keys.setdefault(field, key)
-    fields = {}
-    for field, key in keys.items():
-        try:
-            fields[field] = parse_field(field, json_value(record[key]), CellContext(field))
-        except DataError as error:
-            raise DataError(f"The reply's {field} cannot be read. {error.what}", fix=error.fix) from None
-    rest = {str(key): json_value(value) for key, value in record.items() if key not in keys.values()}
+    rest = _opened(reply)
     rest.pop("id", None)
-    return Answer(**fields, **_beside_the_output(rest))
+    fields = {}
+    for key in sorted(rest, key=_preference):
+        if (field := _field_of(key)) and field not in fields:
+            try:
+                fields[field] = parse_field(field, json_value(rest.pop(key)), CellContext(field))
+            except DataError as error:
+                raise DataError(f"The reply's {field} cannot be read. {error.what}", fix=error.fix) from None
+    return Answer(**fields, **_beside_the_output(json_value(rest)))
 
 
-def _opened(record: Mapping[str, Any]) -> dict[str, Any]:
-    """`{"output": {"answer": ..., "contexts": ...}}` gives both, and loses no other member."""
-    opened = dict(record)
-    for key, value in record.items():
-        if isinstance(value, dict) and (rank := _rank(str(key))) and rank[-1] == "response":
-            others = {name: member for name, member in value.items() if not _is_text(str(name))}
+def _field_of(key: str) -> str | None:
+    """The field of the application's output that a key of its reply names."""
+    meant = meaning(key) or ""
+    return meant if meant in ANSWER_FIELDS else _IN_A_REPLY.get(meant) or _ONLY_IN_A_REPLY.get(fold(key))
+
+
+def _preference(key: str) -> tuple[bool, bool, int, str]:
+    """Sorts `response` before `answer`, and that before `result`."""
+    return meaning(key) not in ANSWER_FIELDS, meaning(key) is None, looseness(key), key
+
+
+def _opened(reply: Mapping[str, Any]) -> dict[str, Any]:
+    """The reply's members, with those beside the text in an object such as {"output": {"answer": ...}}."""
+    opened = {str(key): value for key, value in reply.items()}
+    for key, value in list(opened.items()):
+        if isinstance(value, dict) and _field_of(key) == "response":
+            others = {str(name): member for name, member in value.items() if not _is_text(str(name))}
             opened = others | opened
     return opened
 
@@ -64,26 +70,17 @@ def _is_text(member: str) -> bool:
 
 
 def _beside_the_output(rest: dict[str, Any]) -> dict[str, Any]:
-    """The usage and the cost. What only shares a name with them stays among the extra fields."""
-    offers = [(name, value, [key]) for key, value in rest.items() if (name := meaning(key)) in _BESIDE]
+    """The usage, the cost and the extra fields, among which stays what only shares a name with the two."""
+    fields: dict[str, Any] = dict.fromkeys(_BESIDE)
+    for key, value in list(rest.items()):
+        field = meaning(key)
+        if field in _BESIDE and fields[field] is None and is_readable(field, value):
+            fields[field] = parse_field(field, rest.pop(key), CellContext(field))
     counts = {key: value for key, value in rest.items() if fold(key) in TOKEN_COUNTS}
-    fields: dict[str, Any] = {}
-    for name, value, keys in [*offers, ("usage", counts or None, list(counts))]:
-        with suppress(DataError):
-            if name and fields.get(name) is None:
-                fields[name] = parse_field(name, value, CellContext(name))
-                rest = {key: value for key, value in rest.items() if key not in keys}
-    return fields | {"answer_extra": rest | (fields.get("answer_extra") or {}) or None}
-
-
-def _rank(key: str) -> tuple[int, int, str] | None:
-    """How loosely a key names an answer field, and that field."""
-    meant = meaning(key) or ""
-    if meant in ANSWER_FIELDS:
-        return 0, looseness(key), meant
-    if meant in _IN_A_REPLY:
-        return 1, looseness(key), _IN_A_REPLY[meant]
-    return (2, 0, _ONLY_IN_A_REPLY[fold(key)]) if fold(key) in _ONLY_IN_A_REPLY else None
+    if fields["usage"] is None and is_readable("usage", counts):
+        fields["usage"] = parse_field("usage", {key: rest.pop(key) for key in counts}, CellContext("usage"))
+    extra = rest | (fields["answer_extra"] or {})
+    return fields | {"answer_extra": extra or None}
 
 
 def load_answers(path: Path) -> list[AnswerRecord]:

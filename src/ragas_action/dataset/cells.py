@@ -2,13 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ragas_action.dataset.column_names import fold, is_plural
-from ragas_action.dataset.literals import opens_a_list, parse_literal
+from ragas_action.dataset.column_names import fold, is_plural, member
+from ragas_action.dataset.literals import decoded, opens_a_list, parse_literal
 from ragas_action.dataset.table import Numeral, is_blank
 from ragas_action.errors import DataError
 from ragas_action.rows import TokenUsage
@@ -35,6 +34,8 @@ _MARKDOWN_TABLE = re.compile(
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "x", "critical"), True) | dict.fromkeys(
     ("false", "no", "n", "0", ""), False
 )
+THOUSANDS = re.compile(r"[-−+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+"""A number such as 1,200, whose comma marks thousands in English and decimals in German."""
 _LARGEST_AMOUNT = 1e15
 _EXPECTATIONS = dict.fromkeys(("refusal", "refuse", "decline"), "refusal") | {"answer": "answer"}
 
@@ -47,10 +48,7 @@ class CellContext:
     separator: str | None = None
     ids_field: str | None = None
     """For a column of passages: the field for their ids, if no column feeds it."""
-    notes: dict[str, None] = field(default_factory=dict)
-
-    def note(self, sentence: str) -> None:
-        self.notes[sentence] = None
+    notes: set[str] = field(default_factory=set)
 
 
 def scalar(value: Any) -> str:
@@ -84,15 +82,6 @@ def as_list(value: Any) -> Any:
     return structure(value) if isinstance(value, str) and opens_a_list(value) else value
 
 
-def succeeds(parse: Callable[..., Any], *arguments: Any) -> bool:
-    """Whether the call raises no DataError."""
-    try:
-        parse(*arguments)
-    except DataError:
-        return False
-    return True
-
-
 def label(value: Any, _: CellContext) -> str:
     """An id or a group. A spreadsheet or a DataFrame turns 7 into 7.0."""
     return scalar(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
@@ -116,7 +105,7 @@ def references(value: Any, context: CellContext) -> list[str]:
     texts = ["\n".join(texts)] if _in_parts(value) else texts
     texts = list(dict.fromkeys(text for text in texts if not is_blank(text)))
     if len(texts) > 1:
-        context.note(
+        context.notes.add(
             f"Where '{context.column}' holds several references, each is a right answer, "
             "and the best match counts."
         )
@@ -160,9 +149,9 @@ def passages(value: Any, context: CellContext) -> list[str]:
     if not isinstance(value, str):
         _note_unread_ids(value, context)
         return _texts(value, _PASSAGE_KEYS)
-    if value.lstrip().startswith(("{", "('", '("')):  # an object or a tuple, unless it is prose or code
-        with suppress(ValueError, DataError):
-            return _texts(parse_literal(value), _PASSAGE_KEYS)
+    if not isinstance(spelled := decoded(value, ("{", "('", '("')), str):
+        with suppress(DataError):  # An object with no text field is itself the passage, as a config is.
+            return _texts(spelled, _PASSAGE_KEYS)
     return _split(value, context)
 
 
@@ -171,42 +160,42 @@ def _note_unread_ids(passages: Any, context: CellContext) -> None:
     if context.ids_field and isinstance(first, dict):
         ids = [name for name, value in first.items() if fold(name) in ID_KEYS and value is not None]
         if ids:
-            context.note(
+            context.notes.add(
                 f"Only the text of the passages in '{context.column}' was read. "
                 f"For their ids, set columns: {{{context.ids_field}: {context.column}.{ids[0]}}}."
             )
 
 
 def _split(text: str, context: CellContext) -> list[str]:
-    separator = context.separator
-    if separator is None and "|" in text and not _MARKDOWN_TABLE.search(text):
-        context.note(
+    """The passages that the separator joins. The bars of a Markdown table are no separators."""
+    separator = "|" if context.separator is None else context.separator
+    if not separator or separator not in text or (separator == "|" and _MARKDOWN_TABLE.search(text)):
+        return [text]
+    if context.separator is None:
+        context.notes.add(
             f"Each cell of '{context.column}' was taken as one passage. "
             "If | joins several, set passage_separator: '|'."
         )
-    if not separator or separator not in text:
-        return [text]
-    if separator == "|" and _MARKDOWN_TABLE.search(text):
-        context.note(f"A cell of '{context.column}' that holds a Markdown table was not split at |.")
         return [text]
     return [part.strip() for part in text.split(separator) if part.strip()]
 
 
 def _texts(value: Any, keys: tuple[str, ...]) -> list[str]:
     """The texts in a value: itself, a list's items, or an object's text field."""
+    if isinstance(value, str):
+        return [value]
     if isinstance(value, list):
         return [text for item in value for text in _texts(_without_score(item), keys)]
     if not isinstance(value, dict):
         return [scalar(value)]
-    members = {fold(name): member for name, member in value.items()}
-    if isinstance(members.get("parts"), list):  # one message, as Gemini writes it
-        return ["\n".join(_texts(members["parts"], keys))]
+    if isinstance(parts := member(value, ["parts"]), list):  # one message, as Gemini writes it
+        return ["\n".join(_texts(parts, keys))]
     # LlamaIndex wraps a passage in `node`, and LangChain's serializer in `kwargs`.
-    found = [members[key] for key in (*keys, "node", "kwargs") if key in members]
-    if not found:
+    names = (*keys, "node", "kwargs")
+    if not any(fold(name) in names for name in value):
         fix = "Give plain text, or name the text's field 'text'. A dataset can map a path: COLUMN.FIELD."
         raise DataError("An object has no field that is known to hold its text.", fix=fix)
-    return _texts(next((member for member in found if member is not None), None), keys)
+    return _texts(member(value, names), keys)
 
 
 def _without_score(item: Any) -> Any:
@@ -216,11 +205,9 @@ def _without_score(item: Any) -> Any:
 
 def labels(value: Any, context: CellContext) -> list[str]:
     """Ids, topics or tags: a list, or text with commas, semicolons, bars or line breaks between them."""
-    value = as_list(value)
+    value = decoded(as_list(value), ("[",))
     if isinstance(value, str):
-        if value.lstrip().startswith("["):
-            with suppress(ValueError):
-                return _labels(parse_literal(value), context)
+        if value.lstrip().startswith("["):  # a list whose items have no quotes
             value = value.strip().removeprefix("[").removesuffix("]")
         value = re.split(r"[,;|\n]", value)
     return _labels(value, context)
@@ -244,11 +231,11 @@ def graded_ids(value: Any, context: CellContext) -> dict[str, int | float]:
     grades: dict[str, int | float] = {}
     for item in value:
         match item:
+            case dict() if (own := member(item, ID_KEYS)) is not None:
+                is_graded = any(fold(name) in GRADE_KEYS for name in item)
+                grades[label(own, context)] = grade(member(item, GRADE_KEYS)) if is_graded else 1
             case dict():
-                named = {fold(name): member for name, member in item.items()}
-                own = next((named[key] for key in ID_KEYS if key in named), None)
-                given = next((named[key] for key in GRADE_KEYS if key in named), 1)
-                grades |= graded_ids(item, context) if own is None else {label(own, context): grade(given)}
+                grades |= graded_ids(item, context)
             case [str(own), int() | float() as given]:
                 grades[own.strip()] = grade(given)
             case _:
@@ -303,8 +290,16 @@ def usage(value: Any, context: CellContext) -> TokenUsage:
 
 
 def amount(value: Any, _: CellContext) -> float:
-    """A cost, or a count of tokens."""
+    """A cost or a count of tokens, with a decimal point or comma."""
+    text = scalar(value).strip().removeprefix("$")
+    if THOUSANDS.fullmatch(text):
+        raise unclear_comma()
     with suppress(ValueError):
-        if 0 <= (number := float(scalar(value).strip().removeprefix("$"))) < _LARGEST_AMOUNT:
+        if 0 <= (number := float(text.replace(",", "."))) < _LARGEST_AMOUNT:
             return number
     raise DataError("This is not a number of zero or more.", fix="Give a plain number, such as 0.002.")
+
+
+def unclear_comma(where: str = "") -> DataError:
+    what = "This comma could mark thousands or decimals."
+    return DataError(what, where=where, fix="Write 1,200 as 1200 or as 1.2.")

@@ -1,8 +1,9 @@
 """The conventional names of columns, in ragas old and new, deepeval and their neighbours."""
 
 import re
-from difflib import get_close_matches
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from typing import Any
 from unicodedata import normalize
 
 from ragas_action.rows import ANSWER_FIELDS, EXPECTATIONS
@@ -17,8 +18,8 @@ def _combined(qualifiers: str, nouns: str) -> str:
 
 
 _RIGHT = "reference ref ground_truth gt true gold golden correct expected ideal target desired human expert"
-_RIGHT_PASSAGE = "reference ground_truth gt true gold golden correct expected relevant"
-_ACTUAL = "actual generated predicted llm rag bot chatbot assistant ai"
+RIGHT_PASSAGE = "reference ground_truth gt true gold golden correct expected relevant"
+ACTUAL = "actual generated predicted llm rag bot chatbot assistant ai"
 _ANSWER = "answer response output reply completion"
 _PASSAGE = "context passage document doc chunk"
 _PASSAGE_ID = "context_id passage_id document_id doc_id chunk_id"
@@ -38,7 +39,7 @@ _NAMES = {
         "actual_output actual_answer actual_response generated_answer generated_response "
         "model_response model_output llm_answer llm_response rag_answer predicted_answer prediction "
         "responses",
-        f"{_combined(_ACTUAL, _ANSWER)} model_responses model_outputs predictions",
+        f"{_combined(ACTUAL, _ANSWER)} model_responses model_outputs predictions",
     ],
     "retrieved_contexts": [
         "retrieved_context retrieval_context retrieval_contexts retrieved_documents retrieved_docs "
@@ -69,11 +70,11 @@ _NAMES = {
         "reference_context ground_truth_context ground_truth_contexts expected_context expected_contexts "
         "gold_context gold_contexts gold_passages",
         # A reference document is more often the name of a file than its text.
-        f"{_combined(_RIGHT_PASSAGE, 'context passage chunk')} ground_truth_documents ground_truth_docs",
+        f"{_combined(RIGHT_PASSAGE, 'context passage chunk')} ground_truth_documents ground_truth_docs",
     ],
     "reference_context_ids": [
         "reference_ids reference_doc_ids expected_doc_ids relevant_doc_ids retrieval_gt",
-        f"{_combined(_RIGHT_PASSAGE, _PASSAGE_ID)} expected_ids relevant_ids qrels",
+        f"{_combined(RIGHT_PASSAGE, _PASSAGE_ID)} expected_ids relevant_ids qrels",
     ],
     "reference_tool_calls": ["expected_tools expected_tool_calls", "reference_tools"],
     "reference_topics": [],
@@ -115,6 +116,7 @@ _MEMBERS = {
 _WRAPPERS = {"vars": "user_input", "item": "user_input", "expectations": "reference", "assert": "reference"}
 _TEXT_MEMBERS = ("text", "content", "result", "message", "value")
 _MEMBER_LEVEL = 10
+_DOTTED = re.compile(r"(.{1,200})\.([^.]*)")
 # LangSmith's CSV joins an object's name to its member's.
 _JOINED = re.compile(r"(inputs?(?=_(?:question|query|input|prompt)$)|outputs?)_(.+)", re.IGNORECASE)
 
@@ -123,6 +125,12 @@ _JOINED = re.compile(r"(inputs?(?=_(?:question|query|input|prompt)$)|outputs?)_(
 def fold(name: str) -> str:
     """`User Input`, `userInput` and `user_input` are one name."""
     return re.sub(r"[\W_]+", "", normalize("NFKC", name).casefold())
+
+
+def member(holder: Mapping[Any, Any], names: Iterable[str]) -> Any:
+    """The object's value under the first of these folded names that has one, or None."""
+    given = {fold(str(name)): value for name, value in holder.items() if value is not None}
+    return next((given[name] for name in names if name in given), None)
 
 
 def words(name: str) -> list[str]:
@@ -139,23 +147,13 @@ _MEANINGS = {
 
 @lru_cache(maxsize=4096)
 def _lookup(name: str) -> tuple[str | None, int]:
-    holder, member = _split(name)
-    side = holder_meaning(holder) if holder else None
-    if side:
-        is_text = fold(member) in _TEXT_MEMBERS
-        own, level = ("text", 9) if is_text else _MEANINGS.get(fold(member), ("", 0))
-        if own in _MEMBERS[side]:
-            return _MEMBERS[side][own], _MEMBER_LEVEL + level
+    """The name's meaning, and its looseness. A member of an object is looser than any column."""
+    if parts := _DOTTED.fullmatch(name) or _JOINED.fullmatch(name):
+        holder, inner = holder_meaning(parts[1]), fold(parts[2])
+        own, level = ("text", _MEMBER_LEVEL - 1) if inner in _TEXT_MEMBERS else _MEANINGS.get(inner, ("", 0))
+        if holder and own in _MEMBERS[holder]:
+            return _MEMBERS[holder][own], _MEMBER_LEVEL + level
     return _MEANINGS.get(fold(name), (None, 0))
-
-
-def _split(name: str) -> tuple[str, str]:
-    """The object that a column is a member of, if any, and the member."""
-    if "." in name and len(name) < 200:
-        holder, _, member = name.rpartition(".")
-        return holder, member
-    joined = _JOINED.fullmatch(name)
-    return (joined[1], joined[2]) if joined else ("", name)
 
 
 def meaning(name: str) -> str | None:
@@ -174,55 +172,16 @@ def holder_meaning(name: str) -> str | None:
     return meant if meant in _MEMBERS else None
 
 
-def likely_field(name: str, *, beside_retrieved: bool) -> str | None:
-    """The field that a column of no known name may be meant for. It is only ever suggested."""
-    said = {word.removesuffix("s") for word in words(name)}
-    is_right = not said.isdisjoint(_RIGHT_PASSAGE.split())
-    if near := get_close_matches(name.lower(), (*FIELDS, "ground_truth", "question"), n=1, cutoff=0.86):
-        return meaning(near[0])
-    if "tool" in said:
-        return "reference_tool_calls" if is_right else "tool_calls"
-    if said & {*_PASSAGE.split(), "source", "file", "url", "snippet", "excerpt", "evidence", "citation"}:
-        is_retrieved = beside_retrieved or said & {"retrieved", "retrieval", *_ACTUAL.split()}
-        side = "retrieved" if is_retrieved and not is_right else "reference"
-        return f"{side}_context_ids" if said & {"id", "source", "file", "url"} else f"{side}_contexts"
-    if said & set(_ANSWER.split()):
-        return "response" if said & {"model", "system", "app", *_ACTUAL.split()} else "reference"
-    if said & {"category", "topic", "type", "difficulty"}:
-        return "tags"
-    if said == {"label"} or gives_answer_away(name):
-        return "reference"
-    return "id" if fold(name) in ("qid", "queryid", "questionid") else None
-
-
 def is_plural(name: str) -> bool:
     """Whether a column of references is by its name a list, even when a CSV holds it as text."""
     return fold(name).endswith(("truths", "references", "answers", "responses", "generationgt"))
 
 
-_GOLDEN_PREFIXES = ("reference", "groundtruth", "expected", "rubric")
-_GOLDEN_NAME = re.compile(
-    r"(gold|golden|gt|correct|ideal|relevant) .*|(.* )?(answers?|truths?|solutions?|gold|gt)( \d+| text)?"
-    r"|assert(ions?)?|evidence|supporting facts|grading notes"
-)
+def has_any(columns: Iterable[str], names: str) -> bool:
+    """Whether a column has one of these names, which have spaces between them."""
+    return not set(map(fold, names.split())).isdisjoint(map(fold, columns))
 
 
-def is_plainly_golden(column: str) -> bool:
-    """Whether anybody would take the column for an answer, a reference or a check."""
-    holder = column.rpartition(".")[0]
-    return (
-        meaning(column) in (*ANSWER_FIELDS, *GOLDEN_FIELDS, "answer")
-        or fold(column).startswith(_GOLDEN_PREFIXES)
-        or holder_meaning(holder) not in (None, "user_input")
-    )
-
-
-@lru_cache(maxsize=4096)
-def gives_answer_away(column: str) -> bool:
-    """Whether a column is by its name an answer, a reference or a check, which no application may see."""
-    member = column.rpartition(".")[2]
-    return (
-        is_plainly_golden(column)
-        or is_plainly_golden(member)
-        or _GOLDEN_NAME.fullmatch(" ".join(words(member))) is not None
-    )
+def is_deepeval(columns: Collection[str]) -> bool:
+    outputs = "actual_output expected_output expected_outcome retrieval_context"
+    return has_any(columns, "input turns scenario") and has_any(columns, outputs)

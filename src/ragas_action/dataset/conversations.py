@@ -61,7 +61,9 @@ def messages(value: Any, context: CellContext, *, may_open_with_tool: bool = Tru
     for number, item in enumerate(_objects(value, "message"), 1):
         role = scalar(item.get("role") or item.get("type")).strip().casefold()
         if role in ("system", "developer"):
-            context.note(f"The system messages in '{context.column}' were left out: ragas has no such kind.")
+            context.notes.add(
+                f"The system messages in '{context.column}' were left out: ragas has no such kind."
+            )
             continue
         if role not in _ROLES:
             fix = "Give it a type (human, ai or tool) or a role (user, assistant or tool)."

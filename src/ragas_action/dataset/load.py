@@ -3,29 +3,20 @@
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset import promptfoo
-from ragas_action.dataset.column_names import (
-    FIELDS,
-    fold,
-    gives_answer_away,
-    is_plainly_golden,
-    likely_field,
-    meaning,
-)
-from ragas_action.dataset.columns import Layout, find_layout
+from ragas_action.dataset.column_names import FIELDS, fold, meaning
+from ragas_action.dataset.columns import find_layout
+from ragas_action.dataset.extras import notes_on_unused
 from ragas_action.dataset.formats import HUB, read_hub, read_object, read_path
 from ragas_action.dataset.ids import assign_ids
-from ragas_action.dataset.mapping import mapped_columns, whole_columns
+from ragas_action.dataset.mapping import Layout, mapped_columns, whole_columns
 from ragas_action.dataset.object_columns import open_object_columns
 from ragas_action.dataset.parsing import parse_rows
 from ragas_action.dataset.table import ParsedRow, RawRow, ReadOptions, Table, is_blank, quoted
 from ragas_action.errors import DataError
 from ragas_action.rows import Message, Row
-
-_MOST_NAMED = 40
 
 
 @dataclass(frozen=True)
@@ -110,7 +101,7 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
     if not has_target:
         rows = list(with_recorded_histories(rows))
     columns = {name: layout.sources[name].name for name in FIELDS if name in layout.sources}
-    notes = [*table.notes, *layout.notes, *_unused_columns(layout, has_target)]
+    notes = [*table.notes, *layout.notes, *notes_on_unused(layout, has_target)]
     return Dataset(rows, table.source, path, columns, notes, frozenset(layout.guessed))
 
 
@@ -141,18 +132,6 @@ def with_recorded_histories(rows: list[Row]) -> Iterator[Row]:
         yield row.model_copy(update={"sent_history": turns}) if turns and not row.history else row
 
 
-def sendable_columns(row: Row) -> dict[str, Any]:
-    """The extra columns that an application may see: no answer, reference or check, at any depth."""
-    return {name: _sendable(value) for name, value in row.extra.items() if not gives_answer_away(name)}
-
-
-def _sendable(value: Any) -> Any:
-    """The value without members that give the answer away. A list stays whole: it holds other turns."""
-    if not isinstance(value, dict):
-        return value
-    return {name: _sendable(member) for name, member in value.items() if not gives_answer_away(name)}
-
-
 def _do_without_questions(table: Table, layout: Layout, has_target: bool) -> None:
     """Raise for a table with no questions, unless it has outputs that a metric such as BLEU can score."""
     outputs = {"response", "retrieved_contexts", "retrieved_context_ids", "tool_calls"} & set(layout.sources)
@@ -179,31 +158,6 @@ def _check_questions(rows: list[ParsedRow], table: Table, column: str) -> None:
 
 def _kind(row: ParsedRow) -> str:
     return "a conversation" if isinstance(row.fields["user_input"], list) else "a single question"
-
-
-def _unused_columns(layout: Layout, has_target: bool) -> list[str]:
-    """Name each column that feeds no field, with the mapping that would use it."""
-    used = {column for ref in layout.sources.values() for column in ref.columns}
-    unused = [name for name in layout.unused if name not in used]
-    if not unused:
-        return []
-    mappings = []
-    for name in unused:
-        field = meaning(name)
-        if field not in FIELDS:
-            field = likely_field(name, beside_retrieved="retrieved_contexts" in layout.sources)
-        mappings.append(f"{{{field or 'FIELD'}: {name}}}")
-    notes = [
-        f"No built-in metric reads {quoted(unused, _MOST_NAMED)}. To use one, set columns: "
-        f"{' or '.join(mappings[:_MOST_NAMED])}. With {{{unused[0]}: extra}}, a column is not named here."
-    ]
-    withheld = [name for name in layout.extras if gives_answer_away(name) and not is_plainly_golden(name)]
-    if withheld and has_target:
-        notes.append(
-            f"The application is not sent {quoted(withheld)}, which may give the answer away. "
-            "Rename a column that it needs."
-        )
-    return notes
 
 
 def _unwrap_single_messages(rows: list[ParsedRow]) -> None:

@@ -1,6 +1,11 @@
-"""The user's `columns` setting: in either direction, with paths into nested cells."""
+"""Where each field's values come from, and what the user's `columns` setting says of that.
 
-from dataclasses import dataclass
+The setting may run in either direction, and may have paths into nested cells.
+"""
+
+import json
+import re
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
@@ -20,6 +25,8 @@ _OLD_NAMES = {
     "groundtruths": "reference",
 }
 _TARGETS = {fold(name): name for name in (*FIELDS, EXTRA)}
+_PLAIN = re.compile(r"\w[\w .()/-]*")
+"""What YAML takes without quotes."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +50,43 @@ class ColumnRef:
             } or None
         for column in self.columns:
             if not is_blank(value := row.cells.get(column)):
-                return _follow(value, self.steps)
+                return self._at_path(value) if self.steps else value
         return None
 
+    def _at_path(self, cell: Any) -> Any:
+        try:
+            return follow(self.steps, cell, lambda inner: None if is_blank(inner) else structure(inner))
+        except LookupError:
+            return None
 
-def _follow(value: Any, steps: tuple[str, ...]) -> Any:
-    try:
-        return follow(steps, value, lambda inner: None if is_blank(inner) else structure(inner))
-    except LookupError:
-        return None
+
+@dataclass
+class Layout:
+    """What each column of a table is taken for."""
+
+    sources: dict[str, ColumnRef] = field(default_factory=dict)
+    """Each field that the table has, and where."""
+    extras: list[str] = field(default_factory=list)
+    """The columns that the rows keep under their own names."""
+    declared: set[str] = field(default_factory=set)
+    """The columns that the user mapped to `extra`."""
+    guessed: set[str] = field(default_factory=set)
+    """The fields that a column such as `answer` was taken for, where it could as well hold another."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def unused(self) -> list[str]:
+        """The extra columns that feed no field, and of which the user has said nothing."""
+        used = {column for ref in self.sources.values() for column in ref.columns}
+        return [name for name in self.extras if name not in used and name not in self.declared]
+
+
+def entry(left: str, right: str) -> str:
+    """One entry of the setting as a user would type it, such as {reference: answer}, for a message."""
+    sides = [
+        side if _PLAIN.fullmatch(side) else json.dumps(side, ensure_ascii=False) for side in (left, right)
+    ]
+    return "{" + ": ".join(sides) + "}"
 
 
 def mapped_columns(columns: dict[str, str]) -> set[str]:
@@ -66,39 +101,40 @@ def whole_columns(columns: dict[str, str]) -> set[str]:
     They are those that are mapped as they are, and one such as `vars` in which the question is mapped:
     it stays an extra column, which the application may read.
     """
-    pairs = [
-        pair if fold(pair[1]) not in _TARGETS or fold(pair[0]) in _TARGETS else pair[::-1]
-        for pair in columns.items()
-    ]
-    asked = [name for field, path in pairs if meaning(field) == "user_input" for name in split_path(path)[:1]]
-    return {fold(path) for _, path in pairs} | {fold(name) for name in asked if not meaning(name)}
+    whole = set()
+    for name, path in columns.items():
+        if fold(path) in _TARGETS and fold(name) not in _TARGETS:
+            name, path = path, name
+        whole.add(fold(path))
+        if meaning(name) == "user_input":
+            whole.update(fold(holder) for holder in split_path(path)[:1] if not meaning(holder))
+    return whole
 
 
-def read_mapping(columns: dict[str, str], table: Table) -> tuple[dict[str, ColumnRef], set[str]]:
-    """The fields that the user mapped, and the columns that are to feed none."""
-    sources: dict[str, ColumnRef] = {}
-    extras: set[str] = set()
+def read_mapping(columns: dict[str, str], table: Table) -> Layout:
+    """The layout as far as the user has set it."""
+    layout = Layout()
     for left, right in columns.items():
-        field, ref = _pair(left, right, table)
-        if field == EXTRA:
-            extras.update(ref.columns)
-        elif sources.setdefault(field, ref) != ref:
-            what = f"dataset.columns gives {field} two columns, {quoted([sources[field].name, ref.name])}."
+        name, ref = _pair(left, right, table)
+        if name == EXTRA:
+            layout.declared.update(ref.columns)
+        elif (first := layout.sources.setdefault(name, ref)) != ref:
+            what = f"dataset.columns gives {name} two columns, {quoted([first.name, ref.name])}."
             raise DataError(what, where=table.source, fix="Keep one of them.")
-    return sources, extras
+    return layout
 
 
 def _pair(left: str, right: str, table: Table) -> tuple[str, ColumnRef]:
     """The field and the column of one entry. Where both directions fit, the left side is the field."""
     readings = [
-        (field, path)
+        (names[fold(side)], path)
         for names in (_TARGETS, _OLD_NAMES)
-        for name, path in ((left, right), (right, left))
-        if (field := names.get(fold(name)))
+        for side, path in ((left, right), (right, left))
+        if fold(side) in names
     ]
-    for field, path in readings:
+    for name, path in readings:
         if ref := _find(path, table):
-            return field, ref
+            return name, ref
     if fold(left) not in _TARGETS and fold(right) not in _TARGETS:
         unknown = right if _find(left, table) else left
         if not readings or get_close_matches(unknown, FIELDS, cutoff=0.8):

@@ -1,12 +1,13 @@
 """Tables that have a line for each question and passage, as qrels and the logs of a retriever do."""
 
+from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
-from ragas_action.dataset.cells import GRADE_KEYS, ID_KEYS, grade, succeeds
+from ragas_action.dataset.cells import GRADE_KEYS, ID_KEYS, grade
 from ragas_action.dataset.column_names import fold
-from ragas_action.dataset.columns import Layout
 from ragas_action.dataset.literals import opens_a_list
-from ragas_action.dataset.mapping import ColumnRef
+from ragas_action.dataset.mapping import ColumnRef, Layout
 from ragas_action.dataset.table import ParsedRow, Table, is_blank
 from ragas_action.errors import DataError
 
@@ -23,35 +24,22 @@ def joined_lines(lines: list[ParsedRow], table: Table, layout: Layout) -> list[P
     if "conversation_id" in layout.sources or any(map(_is_several, cells)):
         return lines
     question_id, passage_id = _column(layout, _QUESTION_IDS), _column(layout, ID_KEYS)
-    questions: dict[str, list[ParsedRow]] = {}
+    questions = defaultdict(list)
     for line in lines:
         key = line.fields.get("id") or line.extra.get(question_id) or line.fields.get("user_input")
-        questions.setdefault(repr(key or line.raw.number), []).append(line)
+        questions[repr(key or line.raw.number)].append(line)
     repeats = len(questions) < len(lines)
     # Only lines that repeat a question show that a column such as `score` or `label` is about the passage.
     grades, rank = _column(layout, GRADE_KEYS if repeats else ("relevance",)), _column(layout, ("rank",))
     is_gold = not layout.sources.keys() & {"response", "retrieved_contexts", "retrieved_context_ids"}
-    is_graded = (
-        is_gold
-        and bool(passages or passage_id)
-        and any(succeeds(grade, line.extra.get(grades)) for line in lines)
-    )
+    is_graded = is_gold and bool(grades and (passages or passage_id)) and _holds_grades(grades, table)
     if is_graded:
         _apply_grades(lines, grades, passage_id, table, layout)
     if not (repeats and (passages or is_graded)):
         return lines
     # With no such column, lines that differ in an extra one, such as the tenant, are separate tests.
     extras_vary = bool(question_id or passage_id or rank or is_graded)
-    rows = []
-    for group in questions.values():
-        runs = [group[:1]]
-        for line in group[1:]:
-            first = runs[-1][0]
-            if _continues(first, line) and (extras_vary or _agree(first.extra, line.extra)):
-                runs[-1].append(line)
-            else:
-                runs.append([line])
-        rows += [_joined(run, rank) for run in runs]
+    rows = [_joined(run, rank) for group in questions.values() for run in _runs(group, extras_vary)]
     if len(rows) < len(lines):
         layout.notes.append(
             f"Lines with one question and one passage each were joined, so {len(lines):,} became "
@@ -66,6 +54,14 @@ def _column(layout: Layout, names: tuple[str, ...]) -> str:
 
 def _is_several(cell: Any) -> bool:
     return isinstance(cell, list | dict) or (isinstance(cell, str) and opens_a_list(cell))
+
+
+def _holds_grades(column: str, table: Table) -> bool:
+    for cell in table.values(column):
+        with suppress(DataError):
+            grade(cell)
+            return True
+    return False
 
 
 def _apply_grades(lines: list[ParsedRow], column: str, ids: str, table: Table, layout: Layout) -> None:
@@ -90,13 +86,18 @@ def _apply_grades(lines: list[ParsedRow], column: str, ids: str, table: Table, l
     layout.notes.append(f"The column '{column}' was taken as each passage's grade, where 0 is not relevant.")
 
 
-def _continues(first: ParsedRow, line: ParsedRow) -> bool:
-    """Whether the line brings another passage, and its other fields are blank or those of the first."""
-    if all(line.fields.get(name) == first.fields.get(name) for name in _PASSAGE_FIELDS):
-        return False
-    return _agree(
-        first.fields, {name: own for name, own in line.fields.items() if name not in _PASSAGE_FIELDS}
-    )
+def _runs(lines: list[ParsedRow], extras_vary: bool) -> list[list[ParsedRow]]:
+    """One question's lines, split wherever one repeats the first passage or disagrees in another field."""
+    runs = [lines[:1]]
+    for line in lines[1:]:
+        first = runs[-1][0]
+        is_new = any(line.fields.get(name) != first.fields.get(name) for name in _PASSAGE_FIELDS)
+        others = {name: value for name, value in line.fields.items() if name not in _PASSAGE_FIELDS}
+        if is_new and _agree(first.fields, others) and (extras_vary or _agree(first.extra, line.extra)):
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    return runs
 
 
 def _agree(first: dict[str, Any], other: dict[str, Any]) -> bool:

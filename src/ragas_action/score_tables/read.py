@@ -10,13 +10,12 @@ from typing import Any
 from ragas_action.config.settings import DatasetSettings
 from ragas_action.dataset.cells import CellContext
 from ragas_action.dataset.column_names import REFERENCE_FIELDS, fold, meaning
-from ragas_action.dataset.columns import Layout, find_layout
-from ragas_action.dataset.fields import parse_field
+from ragas_action.dataset.columns import find_layout
 from ragas_action.dataset.formats import read_object, read_path
 from ragas_action.dataset.ids import assign_ids
-from ragas_action.dataset.mapping import ColumnRef, mapped_columns, whole_columns
+from ragas_action.dataset.mapping import ColumnRef, Layout, mapped_columns, whole_columns
 from ragas_action.dataset.object_columns import open_object_columns
-from ragas_action.dataset.parsing import parse_rows
+from ragas_action.dataset.parsing import parse_field, parse_rows
 from ragas_action.dataset.table import ParsedRow, ReadOptions, Table, is_blank, quoted
 from ragas_action.errors import DataError
 from ragas_action.result.io import read_result

@@ -24,6 +24,7 @@ group anthropic anthropic
 group bedrock boto3
 group vertex anthropic 'google-auth[requests]' google-genai
 group overlap nltk rapidfuzz sacrebleu
+group matching networkx
 group embeddings onnxruntime tokenizers huggingface-hub
 group local-judge onnxruntime tokenizers huggingface-hub onnx safetensors py3langid
 group http aiohttp

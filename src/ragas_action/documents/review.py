@@ -9,7 +9,7 @@ from ragas_action.documents.formats import Document
 from ragas_action.documents.search import Match, Page, find
 from ragas_action.documents.sources import SAME_SENTENCE, Source, mended, sources_of
 from ragas_action.documents.terms import literal_terms, terms
-from ragas_action.metrics.passages import find_quotation
+from ragas_action.metrics.quotations import find_quotation
 from ragas_action.result.documents import SourceEdit, StaleRow
 from ragas_action.rows import Answer, Row
 

@@ -71,7 +71,9 @@ class Kind:
     def reads(self) -> Literal["retrieval", "generation", "both"]:
         retrieval = any(name.startswith("retrieved_") for name in self.needs + self.also_reads)
         generation = RESPONSE in self.needs or CONVERSATION in self.needs
-        return "both" if retrieval == generation else "retrieval" if retrieval else "generation"
+        if retrieval == generation:
+            return "both"
+        return "retrieval" if retrieval else "generation"
 
 
 def metric(*needs: str, **details: Any) -> Callable[[Callable[..., float | Score]], Kind]:

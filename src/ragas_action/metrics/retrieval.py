@@ -1,13 +1,15 @@
 """Metrics that compare what was retrieved with gold passages or their ids."""
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Callable, Iterable
 from math import log2
 from typing import Annotated, Any
 
 from annotated_types import Ge
 
 from ragas_action.metrics.kind import PASSAGES, Share, metric
-from ragas_action.metrics.passages import as_retrieved, holds, letter_count, letters_found, lies_in, overlaps
+from ragas_action.metrics.passages import holds, letter_count, letters_found, lies_in, overlaps
+from ragas_action.metrics.quotations import as_retrieved
 from ragas_action.plumbing import packages
 
 _IDS = ("retrieved_context_ids", "reference_context_ids")
@@ -104,16 +106,16 @@ def _gains(
     reference_context_grades: dict[str, float] | None = None,
 ) -> tuple[dict[int, float], list[float]]:
     """The gain at each of the first k ranks that brings a new gold item, and the grades of those missed."""
-    by_id = bool(reference_context_ids) and retrieved_context_ids is not None
-    results = (retrieved_context_ids if by_id else retrieved_contexts) or []
-    if by_id:
-        missing = dict(reference_context_grades or dict.fromkeys(_not_blank(reference_context_ids or []), 1))
+    matches: Callable[[str, str], bool]
+    if reference_context_ids and retrieved_context_ids is not None:
+        results, matches = retrieved_context_ids, operator.eq
+        missing = dict(reference_context_grades or dict.fromkeys(_not_blank(reference_context_ids), 1))
     else:
+        results, matches = retrieved_contexts or [], overlaps
         missing = dict.fromkeys(_golds(reference_contexts or [], results), 1)
     gains = {}
-    for rank, item in enumerate(results[:k], 1):
-        brought = missing.keys() & {item} if by_id else {gold for gold in missing if overlaps(item, gold)}
-        if brought:
+    for rank, result in enumerate(results[:k], 1):
+        if brought := [gold for gold in missing if matches(result, gold)]:
             gains[rank] = max(missing.pop(gold) for gold in brought)
     return gains, list(missing.values())
 

@@ -3,9 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from math import inf
+from itertools import product
+from math import fsum
 
 from ragas_action.metrics.kind import CONVERSATION, Score, metric
+from ragas_action.plumbing import packages
 from ragas_action.rows import Message, ToolCall
 from ragas_action.text import line, listing
 
@@ -22,10 +24,7 @@ def tool_call_accuracy(
         return _explained(0.0, expected, made)
     credit = sum(map(_right_arguments, made, expected))
     if not strict_order and credit < len(expected):
-        credit = 0.0
-        for name in dict.fromkeys(call.name for call in expected):
-            calls, wanted = ([call for call in side if call.name == name] for side in (made, expected))
-            credit += _best_pairing([[_right_arguments(call, one) for call in calls] for one in wanted])
+        credit = _best_pairing(made, expected)
     return _explained(credit / len(expected) if expected else 1.0, expected, made)
 
 
@@ -61,34 +60,16 @@ def _right_arguments(made: ToolCall, expected: ToolCall) -> float:
     return sum(right) / len(right)
 
 
-def _best_pairing(credit: list[list[float]]) -> float:
-    """The highest total of one entry from each row and column of a square table (the Hungarian method)."""
-    size = len(credit)
-    row_price, column_price = [0.0] * size, [0.0] * size
-    owner: dict[int, int] = {}
-    for new in range(size):
-        # The cheapest chain of swaps that leads from this row to a free column.
-        cost: dict[int, tuple[float, int | None]] = dict.fromkeys(range(size), (inf, None))
-        reached: dict[int, tuple[float, int | None]] = {}
-        last: int | None = None
-        while last is None or last in owner:
-            row, so_far = (new, 0.0) if last is None else (owner[last], reached[last][0])
-            for column, (known, _) in cost.items():
-                step = so_far + row_price[row] + column_price[column] - credit[row][column]
-                if step < known:
-                    cost[column] = step, last
-            last = min(cost, key=lambda column: (cost[column][0], column in owner))
-            reached[last] = cost.pop(last)
-        total = reached[last][0]
-        row_price[new] -= total
-        for column, (so_far, _) in reached.items():
-            column_price[column] += total - so_far
-            if column in owner:
-                row_price[owner[column]] -= total - so_far
-        while last is not None:
-            previous = reached[last][1]
-            owner[last], last = new if previous is None else owner[previous], previous
-    return sum(credit[row][column] for column, row in owner.items())
+def _best_pairing(made: list[ToolCall], expected: list[ToolCall]) -> float:
+    """The most credit that the calls can get, when each is paired with one expected call of its tool."""
+    packages.require("matching")
+    import networkx
+
+    graph = networkx.Graph()
+    for (ours, call), (theirs, wanted) in product(enumerate(made), enumerate(expected, len(made))):
+        if call.name == wanted.name:
+            graph.add_edge(ours, theirs, weight=_right_arguments(call, wanted))
+    return fsum(graph.edges[pair]["weight"] for pair in networkx.max_weight_matching(graph))
 
 
 def _explained(value: float, expected: Sequence[ToolCall], made: Sequence[ToolCall]) -> Score:

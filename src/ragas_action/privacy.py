@@ -126,7 +126,7 @@ def recognised(baseline: Result, rows: Sequence[Row]) -> Result:
         return baseline
     labels = {label for row in rows for label in (*row.tags, row.group, row.conversation_id) if label}
     by_alias = {_alias(label): label for label in labels}
-    questions = {_question_digest(row): row.user_input for row in rows if row.user_input}
+    questions = {question_digest(row): row.user_input for row in rows if row.user_input}
     unknown_conversations = set()
     known = []
     for old in baseline.rows:
@@ -150,7 +150,7 @@ def _with_aliases(result: Result, in_config: set[str]) -> Result:
 
     def hidden(rows: list[ScoredRow]) -> list[ScoredRow]:
         return [
-            _relabelled(row, alias, question_digest=row.question_digest or _question_digest(row))
+            _relabelled(row, alias, question_digest=row.question_digest or question_digest(row))
             for row in rows
         ]
 
@@ -186,5 +186,5 @@ def _alias(label: str) -> str:
     return f"#{digest(label, size=6)}"
 
 
-def _question_digest(row: Row) -> str:
+def question_digest(row: Row) -> str:
     return digest(question_of(row), size=8)

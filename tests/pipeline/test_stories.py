@@ -282,3 +282,16 @@ def test_a_check_blocks_on_a_new_row_and_the_application_never_sees_it(team):
 
     assert outcome(result) == ("fail", "check_failed", 1)
     assert "source" not in json.dumps(result.rows[-1].answer_extra)
+
+
+@pytest.mark.parametrize("shards", [0, 2])
+def test_a_private_golden_set_cannot_be_cut_short_to_hide_a_broken_row(empty, shards):
+    empty.private = False
+    empty.untracked = {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in rows(TEN))}
+    empty.push(answers=answers())
+    fewer = {"path": "golden.jsonl", "limit": 8}
+
+    assert empty.pull_request(dataset=fewer, shards=shards).verdict == "pass"
+    result = empty.pull_request(answers=answers(broken=[9]), dataset=fewer, shards=shards)
+    assert result.findings.broke == ["q9"]
+    assert (empty.exit_code, "ighthouse" in empty.comment) == (1, False)

@@ -2,7 +2,7 @@
 
 To follow a pull request that edits its test, read in this order:
 
-- `base` brings back the metrics, the judge and the target that the change takes away or redefines.
+- `base` brings back the rows, metrics, judge and target that the change takes away or redefines.
 - `align` finds the baseline's row and metric that each of the head's continues.
 - `effective` makes the plan, in which the stricter of each rule holds. `plan` has its types.
 - `expectations` says what the answer to an edited row is held to.

@@ -6,16 +6,22 @@ from pathlib import Path
 
 from ragas_action.baseline import BaseConfig, base_config
 from ragas_action.ci.context import CiContext
+from ragas_action.dataset import load_dataset
 from ragas_action.errors import UserError
 from ragas_action.git.remote import open_repository
 from ragas_action.metrics.catalog import lookup
 from ragas_action.metrics.resolve import Metric
+from ragas_action.privacy import question_digest
 from ragas_action.project import Project, project_from
 from ragas_action.result.metrics import MetricDefinition, MetricResult
 from ragas_action.result.models import Result
+from ragas_action.rows import EXPECTATIONS
+from ragas_action.scoring.inputs import as_asked
 from ragas_action.scoring.setup import Setup
 from ragas_action.suite.plan import Suite
 from ragas_action.target import check_target
+
+_WITHHELD = ("user_input", "history", "other_references", "extra", *EXPECTATIONS)
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,29 @@ def with_base_tags(head: Setup, baseline: Result) -> Setup:
             tags = tuple(dict.fromkeys([*metric.tags, *old.tags])) if old.tags else ()
             metrics[name] = replace(metric, tags=tags)
     return replace(head, metrics=metrics)
+
+
+def with_base_rows(baseline: Result, head: Setup, ci: CiContext) -> Result:
+    """The baseline with the rows that it withholds filled in, if the change reads another golden set.
+
+    They come from the set that the base's config names, so that a row which is left out can be asked again.
+    """
+    if baseline.run.has_references:
+        return baseline
+    _, base = _base_setup(head, baseline, ci)
+    config = base.project.config
+    if config.dataset == head.project.config.dataset:
+        return baseline
+    try:
+        dataset = load_dataset(config.dataset, base.project.location.root, has_target=bool(config.target))
+    except UserError:
+        return baseline
+    golden = {(row.id, question_digest(row)): row for row in as_asked(dataset.rows, base)}
+    rows = []
+    for old in baseline.rows:
+        row = golden.get((old.id, old.question_digest or ""))
+        rows.append(old.replace(**{name: getattr(row, name) for name in _WITHHELD}) if row else old)
+    return baseline.replace(rows=rows)
 
 
 def restore(head: Setup, baseline: Result, ci: CiContext, scratch: Path) -> Restored | None:

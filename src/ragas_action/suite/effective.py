@@ -42,7 +42,9 @@ def make_plan(
         baseline = align.with_plan_ids(baseline, head, can_ask=target not in (None, "file"))
     rows = _head_rows(head, baseline, purpose)
     if baseline and target and purpose is Purpose.CHECK:
-        rows += _removed_rows(former_rows, baseline, head)
+        removed = _removed_rows(former_rows, baseline, head)
+        # A row whose question is withheld cannot be asked, but a finished run may hold its scores.
+        rows += [planned for planned in removed if planned.row.user_input or not sampling.can_ask]
     plan = Plan(
         purpose=purpose,
         sampling=sampling,
@@ -145,7 +147,7 @@ def _removed_rows(former_rows: Sequence[ScoredRow], baseline: Result, head: Suit
         PlannedRow(old.id, former, "base", old, _unit(old.id, old.group), old.tags, old.critical)
         for former, old in zip(former_rows, baseline.rows, strict=True)
     ]
-    return [row for row in _with_turns_linked(rows) if row.id not in kept and row.row.user_input]
+    return [row for row in _with_turns_linked(rows) if row.id not in kept]
 
 
 def _unit(row_id: str, group: str | None) -> str:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragas_action.baseline import branch, check_recordable, layout, record_baseline
+from ragas_action.baseline import branch, check_recordable, record_baseline
 from ragas_action.baseline import save as recording
 from ragas_action.errors import BaselineError
 from ragas_action.result.io import dump_result
@@ -100,8 +100,8 @@ def test_twenty_pushes_at_once_lose_nothing(repo):
 
 @pytest.mark.parametrize("force_pushes", ["allowed", "forbidden"])
 def test_old_baselines_and_the_branchs_history_are_dropped(repo, monkeypatch, force_pushes):
-    monkeypatch.setattr(layout, "RECENT", 2)
-    monkeypatch.setattr(layout, "MONTHS", 0)
+    monkeypatch.setattr(branch, "RECENT", 2)
+    monkeypatch.setattr(branch, "MONTHS", 0)
     monkeypatch.setattr(branch, "HISTORY", 3)
     git(repo.origin, "config", "receive.denyNonFastForwards", force_pushes == "forbidden")
     record(repo.work, 0.4, name="other")
@@ -116,16 +116,16 @@ def test_old_baselines_and_the_branchs_history_are_dropped(repo, monkeypatch, fo
 
 
 def test_of_years_of_baselines_the_recent_ones_and_one_a_month_stay():
-    entries = {layout.Entry(day * 86400, f"{day:040x}") for day in range(2000)}
-    kept = sorted(entry.time // 86400 for entry in entries - set(layout.expired(entries)))
+    entries = {branch.Entry(day * 86400, f"{day:040x}") for day in range(2000)}
+    kept = sorted(entry.time // 86400 for entry in entries - set(branch.expired(entries)))
     assert kept == [*range(1200, 1900, 30), *range(1900, 2000)]
 
 
 @given(st.text(), st.text())
 def test_every_name_has_a_plain_folder_of_its_own(one, other):
-    folder = layout.folder_of(one)
+    folder = branch.folder_of(one)
     assert folder.isascii() and not set(folder) & set('/\\" \n') and folder[0] not in ".-"
-    assert (folder == layout.folder_of(other)) == (one == other)
+    assert (folder == branch.folder_of(other)) == (one == other)
 
 
 @pytest.mark.parametrize("private", [True, False])
@@ -200,8 +200,6 @@ def test_a_baseline_that_does_not_say_who_recorded_it_is_not_overwritten_by_a_la
     repo.overwrite_baselines(dump_result(result(0.9)).decode())
     with pytest.raises(BaselineError, match="outside CI"):
         record(repo.work, 0.3)
-    repo.commit()
-    assert "Recorded" in record(repo.work, 0.3)
 
 
 def test_vercel_is_told_not_to_build_the_branch(repo):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ragas_action.baseline.commits import change_base
+from ragas_action.baseline.base import change_base
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.trailers import read_trailers
 from ragas_action.git.remote import open_repository

@@ -1,7 +1,6 @@
 """Finding the result to compare with, and recording the next one."""
 
-from ragas_action.baseline.base_config import BaseConfig, base_config
-from ragas_action.baseline.commits import head_commit
+from ragas_action.baseline.base import BaseConfig, base_config, head_commit
 from ragas_action.baseline.failures import note_failure, recording_failed
 from ragas_action.baseline.find import find_baseline
 from ragas_action.baseline.paths import is_committed, is_untouched, uncommitted

@@ -3,8 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from ragas_action.baseline.branch import DataBranch, no_builds
-from ragas_action.baseline.layout import folder_of
+from ragas_action.baseline.branch import DataFolder, folder_of
 from ragas_action.ci.context import CiContext
 from ragas_action.errors import UserError
 from ragas_action.git.remote import open_repository
@@ -23,10 +22,9 @@ def note_failure(project: Project, ci: CiContext) -> None:
         _in_cache(location).parent.mkdir(parents=True, exist_ok=True)
         _in_cache(location).write_bytes(_TEXT)
     with suppress(UserError), open_repository(location.repository, ci.env) as repository:
-        branch, folder = DataBranch(repository.scratch("data")), folder_of(location.name)
-        if not branch.has(folder):
-            files = {f"{folder}/{_MARK}": _TEXT, **no_builds(repository)}
-            branch.push(files, f"Note that {folder} has no baseline", restart=False)
+        folder = DataFolder(repository, location.name)
+        if not folder.files:
+            folder.push({_MARK: _TEXT}, f"Note that {folder.path} has no baseline")
 
 
 def recording_failed(project: Project, ci: CiContext) -> bool:
@@ -37,8 +35,7 @@ def recording_failed(project: Project, ci: CiContext) -> bool:
     if _in_cache(location).exists():
         return True
     with open_repository(location.repository, ci.env) as repository:
-        mark = f"{folder_of(location.name)}/{_MARK}"
-        return repository.origin is not None and DataBranch(repository.scratch("data")).has(mark)
+        return _MARK in DataFolder(repository, location.name).files
 
 
 def _in_cache(location: Location) -> Path:

@@ -1,21 +1,25 @@
 """Finds the stored result that a run is compared with."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from ragas_action.baseline.ancestry import BranchLookup
-from ragas_action.baseline.base_config import configs_at
-from ragas_action.baseline.commits import base_commit
-from ragas_action.baseline.stored import DamagedBaselineError, Found, parse_baseline
+from ragas_action.baseline.base import base_commit, config_at
+from ragas_action.baseline.branch import BRANCH, DataFolder
+from ragas_action.baseline.stored import DamagedBaselineError, Found, from_branch, from_file
 from ragas_action.ci.context import CiContext, Proposal
 from ragas_action.config.settings import BaselineSettings, read_section
 from ragas_action.errors import BaselineError, ConfigError
 from ragas_action.git.command import object_id
 from ragas_action.git.remote import Repository, open_repository
 from ragas_action.project import Location, Project
-from ragas_action.result.run import BaselineInfo
+
+_STACKED = (
+    "The branch that this pull request builds on has no baseline at its tip, so its own changes since the "
+    "baseline count here too."
+)
+_NO_ANCESTOR = "No ancestor of this commit has a baseline, so it is compared with the newest one."
+_MOVED = "This change moves the baseline (`baseline` in the config)."
 
 
 def find_baseline(project: Project, ci: CiContext, *, recording: bool = False) -> Found | None:
@@ -24,91 +28,27 @@ def find_baseline(project: Project, ci: CiContext, *, recording: bool = False) -
     A run that is `recording` the next baseline does without a damaged one, or nothing could replace it.
     """
     location, file = project.location, project.config.baseline.path
-    if ci.proposal:
-        if not location.repository:
-            raise BaselineError(
-                "The checkout has no .git folder, so the baseline of this change cannot be found.",
-                fix="Install git before the checkout step: without it, actions/checkout downloads only the "
-                "files. Or name a baseline with `--baseline FILE`.",
-            )
-        with open_repository(location.repository, ci.env) as repository:
-            return _for_proposal(project, ci, ci.proposal, repository)
-    if file:
+    if file and not ci.proposal:
         return _from_disk(location, location.root / file, skip_damaged=recording)
-    if not location.repository:
-        return None
-    # The shards of a push do not record, but their merge does.
-    skip_damaged = recording or ci.is_merged_change
-    with open_repository(location.repository, ci.env) as repository:
-        return BranchLookup(repository, ci).for_head(location.name, skip_damaged=skip_damaged)
-
-
-@dataclass(frozen=True)
-class _Place:
-    """A file's path in the repository, or a name on the data branch."""
-
-    file: str = ""
-    name: str = ""
-
-
-def _for_proposal(
-    project: Project, ci: CiContext, proposal: Proposal, repository: Repository
-) -> Found | None:
-    try:
-        base = base_commit(repository, ci, proposal)
-    except BaselineError:
-        if repository.origin or project.config.baseline.path:
-            raise
-        return None  # With no remote there is no data branch, whatever the base.
-    lookup = BranchLookup(repository, ci)
-    for place, note in _places(project, repository, base):
-        if place.file:
-            data = repository.snapshot(base).read(place.file)
-            found = None if data is None else _from_file(data, place.file)
-        else:
-            found = lookup.for_base(place.name, base)
-        if found:
-            return replace(found, notes=[note, *found.notes]) if note else found
-    return None
-
-
-def _places(project: Project, repository: Repository, base: str) -> Iterator[tuple[_Place, str]]:
-    """Where to look, in order, each with what the reader must be told if the baseline is there."""
-    config, label = project.location.relative(project.location.path), project.location.label
-    own = _place(project.config.baseline, config, label, repository)
-    for before in configs_at(repository, base, config):
-        if not (settings := read_section(before.data, "baseline", BaselineSettings)):
-            continue
-        former = _place(settings, before.path, label, repository)
-        if before.path != config:
-            renamed = f"This change removes {before.path} and adds {config}."
-            yield former, "" if former == own else f"{renamed} It is compared with the former's baseline."
-        elif former != own:
-            moved = "This change moves the baseline (`baseline` in the config)."
-            yield former, f"{moved} It is compared with the baseline in the old place."
-            yield own, f"{moved} The old place has none, so it is compared with the one in the new place."
-            return
-    yield own, ""
-
-
-def _place(settings: BaselineSettings, config: str, label: str | None, repository: Repository) -> _Place:
-    if not settings.path:
-        return _Place(name=label or config)
-    top = repository.checkout.top.resolve()
-    path = (top / os.fsdecode(config.encode())).parent.joinpath(settings.path).resolve()
-    if not path.is_relative_to(top):
-        raise ConfigError(
-            "`baseline.path` lies outside the repository, so it cannot be read from the base commit.",
-            where=config,
-            fix="Commit the file, or give it with `--baseline FILE`.",
+    if location.repository:
+        with open_repository(location.repository, ci.env) as repository:
+            if ci.proposal:
+                return _for_proposal(project, ci, ci.proposal, repository)
+            # The shards of a push do not record, but their merge does.
+            return _for_head(repository, ci, location.name, skip_damaged=recording or ci.is_merged_change)
+    if ci.proposal:
+        raise BaselineError(
+            "The checkout has no .git folder, so the baseline of this change cannot be found.",
+            fix="Install git before the checkout step: without it, actions/checkout downloads only the "
+            "files. Or name a baseline with `--baseline FILE`.",
         )
-    return _Place(file=path.relative_to(top).as_posix())
+    return None
 
 
 def _from_disk(location: Location, path: Path, *, skip_damaged: bool) -> Found | None:
     source = location.relative(path)
     try:
-        return _from_file(path.read_bytes(), source)
+        return from_file(path.read_bytes(), source)
     except FileNotFoundError:
         return None
     except DamagedBaselineError:
@@ -120,9 +60,109 @@ def _from_disk(location: Location, path: Path, *, skip_damaged: bool) -> Found |
         raise BaselineError(what, where=source, fix="Check `baseline.path`.") from None
 
 
-def _from_file(data: bytes, source: str) -> Found:
-    if data.startswith(b"version https://git-lfs"):
-        what = "The baseline is kept in Git LFS, which is not read."
-        raise BaselineError(what, where=source, fix="Commit it as a plain file.")
-    result = parse_baseline(data, source, "Make it again with `ragas-action baseline`, and commit it.")
-    return Found(result, BaselineInfo(source=source, commit=object_id(result.run.commit)))
+def _for_proposal(
+    project: Project, ci: CiContext, proposal: Proposal, repository: Repository
+) -> Found | None:
+    """The baseline of the base commit, from where that commit's config keeps it, or else the change's."""
+    try:
+        base = base_commit(repository, ci, proposal)
+    except BaselineError:
+        if repository.checkout.origin or project.config.baseline.path:
+            raise
+        return None  # With no remote there is no data branch, whatever the base.
+    config, label = project.location.relative(project.location.path), project.location.label
+
+    def read(place: Path | str, note: str = "") -> Found | None:
+        if isinstance(place, Path):
+            data = repository.snapshot(base).read(place.as_posix())
+            found = None if data is None else from_file(data, place.as_posix())
+        else:
+            found = _for_base(repository, place, base)
+            if found and found.info.behind and proposal.base_branch not in ("", *ci.default_branches):
+                found = replace(found, notes=[_STACKED])
+        return replace(found, notes=[note, *found.notes]) if found and note else found
+
+    own = _place(project.config.baseline, config, label, repository)
+    before = config_at(repository, base, config)
+    settings = before and read_section(before.data, "baseline", BaselineSettings)
+    if not (before and settings) or (former := _place(settings, before.path, label, repository)) == own:
+        return read(own)
+    if before.path != config:
+        renamed = f"This change removes {before.path} and adds {config}."
+        return read(former, f"{renamed} It is compared with the former's baseline.") or read(own)
+    found = read(former, f"{_MOVED} It is compared with the baseline in the old place.")
+    return found or read(own, f"{_MOVED} The old place has none, so it is compared with the new one.")
+
+
+def _place(settings: BaselineSettings, config: str, label: str | None, repository: Repository) -> Path | str:
+    """Where a config keeps its baseline: a file's path in the repository, or a name on the data branch."""
+    if not settings.path:
+        return label or config
+    top = repository.checkout.top.resolve()
+    path = (top / os.fsdecode(config.encode())).parent.joinpath(settings.path).resolve()
+    if not path.is_relative_to(top):
+        raise ConfigError(
+            "`baseline.path` lies outside the repository, so it cannot be read from the base commit.",
+            where=config,
+            fix="Commit the file, or give it with `--baseline FILE`.",
+        )
+    return path.relative_to(top)
+
+
+def _for_base(repository: Repository, name: str, base: str) -> Found | None:
+    """The data branch's baseline of `base`, or of its nearest ancestor."""
+    folder = DataFolder(repository, name)
+    if not folder.entries:
+        return None
+    if commit := repository.history.nearest(base, folder.entries):
+        return from_branch(folder, commit, repository.history.distance(commit, base))
+    raise BaselineError(
+        f"There are baselines, but none for the base commit {base[:7]} or an ancestor of it.",
+        where=f"branch {BRANCH}",
+        fix="Bring the change up to date with the default branch.",
+    )
+
+
+def _for_head(repository: Repository, ci: CiContext, name: str, *, skip_damaged: bool) -> Found | None:
+    """The data branch's baseline for a push, a scheduled or manual run, or a run in a local clone."""
+    folder = DataFolder(repository, name)
+    commits, notes = [entry.commit for entry in folder.newest_first()], list[str]()
+    while commits:
+        ancestor = _previous(repository, ci, set(commits))
+        # With no ancestor, an error would keep a branch whose history was rewritten from ever recording.
+        commit = ancestor or commits[0]
+        try:
+            found = from_branch(folder, commit, _behind(repository, ci, commit) if ancestor else 0)
+            return replace(found, notes=notes if ancestor else [*notes, _NO_ANCESTOR])
+        except DamagedBaselineError:
+            if not skip_damaged:
+                raise
+        notes.append(f"The baseline of {commit[:7]} is damaged, so an earlier one is used.")
+        commits.remove(commit)
+    return None
+
+
+def _previous(repository: Repository, ci: CiContext, commits: set[str]) -> str | None:
+    """Of these commits, HEAD or its nearest ancestor. A push that is run again skips its own."""
+    head, history = repository.checkout.head, repository.history
+    if not head:
+        return None
+    if ci.is_push and head.parents:
+        if head.parents[0] in commits:
+            return head.parents[0]
+        if earlier := history.nearest(head.id, commits - {head.id}):
+            return earlier
+    return history.nearest(head.id, commits)
+
+
+def _behind(repository: Repository, ci: CiContext, commit: str) -> int:
+    """The commits between the baseline's and the start of this push or feature branch."""
+    checkout, history = repository.checkout, repository.history
+    if not checkout.head or commit == (head := checkout.head.id):
+        return 0
+    if ci.is_push:
+        start = object_id(ci.previous_commit)
+    else:
+        tip = checkout.remote_tip("HEAD", *ci.default_branches)
+        start = tip and history.merge_base(head, tip)
+    return history.distance(commit, start) if start else 0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from ragas_action.baseline.commits import base_commit
+from ragas_action.baseline.base import base_commit
 from ragas_action.baseline.stored import Found
 from ragas_action.ci.context import CiContext
 from ragas_action.errors import BaselineError

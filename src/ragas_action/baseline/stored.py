@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from ragas_action.baseline.branch import BRANCH, DataFolder
 from ragas_action.errors import BaselineError, DataError
+from ragas_action.git.command import object_id
 from ragas_action.result.io import parse_result
 from ragas_action.result.models import Result
 from ragas_action.result.run import BaselineInfo
@@ -26,7 +28,22 @@ def given_baseline(result: Result, source: str) -> Found:
     return Found(result, BaselineInfo(source=source, commit=result.run.commit))
 
 
-def parse_baseline(data: bytes, source: str, fix: str) -> Result:
+def from_file(data: bytes, source: str) -> Found:
+    if data.startswith(b"version https://git-lfs"):
+        what = "The baseline is kept in Git LFS, which is not read."
+        raise BaselineError(what, where=source, fix="Commit it as a plain file.")
+    result = _parse(data, source, "Make it again with `ragas-action baseline`, and commit it.")
+    return Found(result, BaselineInfo(source=source, commit=object_id(result.run.commit)))
+
+
+def from_branch(folder: DataFolder, commit: str, behind: int = 0) -> Found:
+    entry = folder.entries[commit]
+    fix = "The next push to the default branch replaces it; then bring this change up to date."
+    result = _parse(folder.read(entry), f"{folder.path}/{entry.file} on branch {BRANCH}", fix)
+    return Found(result, BaselineInfo(source=f"branch {BRANCH}", commit=commit, behind=behind))
+
+
+def _parse(data: bytes, source: str, fix: str) -> Result:
     try:
         result = parse_result(data, source)
         check_usable(result, source)

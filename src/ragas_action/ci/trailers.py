@@ -47,15 +47,14 @@ def _split(value: str, ids: Collection[str]) -> tuple[str, str]:
 
 def _commits(repository: Repository, ci: CiContext, base: str) -> Iterator[tuple[str, str, bool]]:
     """The author and message of each of the change's commits, newest first, and whether it is a fork's."""
-    head = repository.checkout.head
-    pulls = list(_queued_pulls(repository, ci)) if ci.event == "merge_group" and repository.origin else []
-    for tip, is_forks in pulls or ([(head.id, ci.from_fork)] if head and head.id != base else []):
+    head, history = repository.checkout.head, repository.history
+    tips = [(head.id, ci.from_fork)] if head and head.id != base else []
+    if ci.event == "merge_group" and (pulls := list(_queued_pulls(repository, ci))):
         # What is ahead in a queue may be in `base` already, so a pull request is measured from its branch.
-        start = base
-        if pulls:
-            branch = str(ci.get("merge_group", "base_ref") or "").removeprefix("refs/heads/")
-            start = (branch and repository.history.tip(branch)) or base
-        for author, message in repository.history.messages(tip, start):
+        branch = ci.get("merge_group", "base_ref") or ""
+        tips, base = pulls, (branch and history.fetch_ref(branch)) or base
+    for tip, is_forks in tips:
+        for author, message in history.messages(tip, base):
             yield author, message, is_forks
 
 

@@ -43,7 +43,7 @@ def _is_own(checkout: Checkout, commit: str, ci: CiContext) -> bool:
     named = (ci.env.get("GITHUB_SHA"), ci.get("workflow_run", "head_sha"))
     if ci.event == "pull_request_target" or commit in named:
         return True
-    origin = (checkout.setting("remote.origin.url") or "").lower().removesuffix(".git").replace(":", "/")
+    origin = checkout.origin.lower().removesuffix(".git").replace(":", "/")
     return origin.endswith(f"/{ci.repository.lower()}") and bool(
         checkout.git.run("for-each-ref", "--contains", commit, "refs/remotes/origin")
     )

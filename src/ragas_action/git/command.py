@@ -33,6 +33,18 @@ def object_id(value: object) -> str | None:
     return value if isinstance(value, str) and _OBJECT_ID.fullmatch(value) else None
 
 
+def as_lines(names: Iterable[str]) -> bytes:
+    return "".join(f"{name}\n" for name in names).encode(errors="surrogateescape")
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    parents: list[str]
+    """The true ones, even where a shallow clone lacks them."""
+    time: int
+
+
 @dataclass(frozen=True)
 class Git:
     folder: Path
@@ -83,14 +95,20 @@ class Git:
 
     def read(self, name: str) -> tuple[str, bytes] | None:
         """The id and content of an object, or None where this repository lacks it."""
-        header, _, content = self.run(
-            "cat-file", "--batch", stdin=f"{name}\n".encode(errors="surrogateescape")
-        ).partition(b"\n")
+        header, _, content = self.run("cat-file", "--batch", stdin=as_lines([name])).partition(b"\n")
         return None if header.endswith(b" missing") else (header.split()[0].decode(), content[:-1])
+
+    def commit(self, name: str) -> Commit | None:
+        """None where this repository lacks it."""
+        if not (found := self.read(f"{name}^{{commit}}")):
+            return None
+        header = [entry.split(b" ") for entry in found[1].partition(b"\n\n")[0].splitlines()]
+        parents = [words[1].decode() for words in header if words[0] == b"parent"]
+        return Commit(found[0], parents, next(int(words[-2]) for words in header if words[0] == b"committer"))
 
     def read_all(self, ids: Iterable[str]) -> dict[str, bytes]:
         """The contents of those of the objects that this repository has."""
-        output = BytesIO(self.run("cat-file", "--batch", stdin="".join(f"{one}\n" for one in ids).encode()))
+        output = BytesIO(self.run("cat-file", "--batch", stdin=as_lines(ids)))
         contents = {}
         while header := output.readline().decode().split():
             if header[-1] != "missing":

@@ -7,9 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ragas_action.git.checkout import Checkout, read_commit
-from ragas_action.git.command import Git, GitError
-from ragas_action.git.origin import Origin
+from ragas_action.git.checkout import Checkout
+from ragas_action.git.command import Git, GitError, as_lines
 from ragas_action.plumbing.retry import Backoff, Transient, retry
 
 _QUIET = [("gc.auto", "0"), ("maintenance.auto", "false"), ("core.hooksPath", "/dev/null")]
@@ -41,13 +40,10 @@ class Scratch:
     @cached_property
     def online(self) -> Git:
         """Talks to origin, and fetches a file's content when that is first read."""
-        if not (origin := Origin.of(self.checkout)):
-            raise GitError(
-                "The clone lacks a commit that is needed, and has no origin.", fix="Add the remote."
-            )
-        return self._git.with_config([*_STALLED, *origin.settings(), *_PARTIAL]).with_env(
-            GIT_NO_LAZY_FETCH="0"
-        )
+        if not self.checkout.origin:
+            raise GitError("The clone lacks a needed commit, and has no origin.", fix="Add the remote.")
+        settings = [*_STALLED, *self.checkout.way_to_origin(), *_PARTIAL]
+        return self._git.with_config(settings).with_env(GIT_NO_LAZY_FETCH="0")
 
     @property
     def joined(self) -> Git:
@@ -66,7 +62,7 @@ class Scratch:
 
     def _fetch(self, git: Git, wanted: Iterable[str], *options: str) -> bool:
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--stdin", *options)
-        names = "".join(f"{name}\n" for name in wanted).encode(errors="surrogateescape")
+        names = as_lines(wanted)
 
         def attempt() -> bool:
             try:
@@ -102,12 +98,12 @@ class History:
         """The commits that `newer` is ahead by, a merge counting as one. Ask `nearest` first."""
         if older == newer:
             return 0
-        count = self._git.words(
-            "rev-list", "--count", "--first-parent", "--ignore-missing", newer, f"^{older}"
-        )
-        return int(count[0])
+        options = ("--count", "--first-parent", "--ignore-missing")
+        return int(self._git.run("rev-list", *options, newer, f"^{older}"))
 
     def merge_base(self, one: str, other: str) -> str | None:
+        if one == other:
+            return one
         for git in self._ever_deeper(one, other):
             with suppress(GitError):
                 return git.words("merge-base", one, other)[0]
@@ -123,11 +119,11 @@ class History:
                 break
         return [(author, message) for _, author, message in commits]
 
-    def tip(self, branch: str) -> str | None:
-        """Where a branch of origin stands."""
-        if not self._checkout.is_shallow and (known := self._checkout.remote_tip(branch)):
+    def tip(self, *branches: str) -> str | None:
+        """Where the first of these branches that origin has stands."""
+        if not self._checkout.is_shallow and (known := self._checkout.remote_tip(*branches)):
             return known
-        return self.fetch_ref(f"refs/heads/{branch}")
+        return next(filter(None, (self.fetch_ref(f"refs/heads/{branch}") for branch in branches)), None)
 
     def fetch_ref(self, ref: str) -> str | None:
         """Where a ref of origin stands, or None where it has none of that name."""
@@ -139,7 +135,7 @@ class History:
 
     def _ever_deeper(self, *tips: str) -> Iterator[Git]:
         """Views of the history behind `tips`, each reaching further. Only commits are fetched, no files."""
-        present = [tip for tip in tips if read_commit(self._checkout.git, tip)]
+        present = [tip for tip in tips if self._checkout.git.commit(tip)]
         edges = [tip for tip in tips if tip not in present]
         if present and self._checkout.is_shallow:
             edges += self._checkout.git.words("rev-list", "--max-parents=0", *present)
@@ -200,10 +196,6 @@ class Repository:
         self.checkout = checkout
         self._space = space
         self._snapshots: dict[str, Snapshot] = {}
-
-    @cached_property
-    def origin(self) -> Origin | None:
-        return Origin.of(self.checkout)
 
     @cached_property
     def history(self) -> History:

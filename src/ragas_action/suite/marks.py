@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ragas_action.baseline.commits import change_base
+from ragas_action.baseline.base import change_base
 from ragas_action.ci.context import CiContext
 from ragas_action.ci.trailers import read_trailers
 from ragas_action.documents.changed import Collection, changes_since

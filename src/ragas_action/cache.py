@@ -15,6 +15,9 @@ CHANGE_FOLDER = "change"
 """If the cache has this folder, runs write only there, so CI can keep a change's cache apart from main's."""
 MAX_IDLE_DAYS = 30
 MAX_BYTES = 500_000_000
+_BYTES_AN_ENTRY = 100
+"""About what its key and its place in the index take, beside its value."""
+_MOST_ATTEMPTS, _MOST_REBUILDS = 100, 3
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _SETUP = """
 PRAGMA auto_vacuum = INCREMENTAL;
@@ -60,14 +63,16 @@ class Store:
         self._execute("DELETE FROM entry WHERE used < ?", self._today - MAX_IDLE_DAYS)
         self._execute(
             """DELETE FROM entry WHERE rowid IN (SELECT id FROM (
-                 SELECT rowid AS id, sum(length(value) + 100) OVER (ORDER BY used DESC, rowid DESC) AS total
+                 SELECT rowid AS id, sum(length(value) + ?) OVER (ORDER BY used DESC, rowid DESC) AS total
                  FROM entry) WHERE total > ?)""",
+            _BYTES_AN_ENTRY,
             self._max_bytes,
         )
         self._execute("PRAGMA incremental_vacuum")
 
     def _execute(self, statement: str, *values: Any) -> Sequence[Any]:
-        for attempt in range(100):
+        """The statement's rows. It waits for another run's lock, and starts a damaged file afresh."""
+        for attempt in range(_MOST_ATTEMPTS):
             try:
                 self._connection = self._connection or self._open()
                 return self._connection.execute(statement, values).fetchall()
@@ -76,7 +81,7 @@ class Store:
                 code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
                 if code == sqlite3.SQLITE_BUSY:
                     time.sleep(0.02)  # SQLite does not wait by itself while another run turns on WAL
-                elif code in _DAMAGE and attempt < 3:
+                elif code in _DAMAGE and attempt < _MOST_REBUILDS:
                     self._rebuild()
                 else:
                     break

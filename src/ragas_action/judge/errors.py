@@ -38,6 +38,7 @@ _QUOTA = re.compile(
 _DAILY = re.compile(r"\((RPD|TPD)\)|(requests|tokens|models)[ _-]?per[ _-]?(model[ _-]?per[ _-]?)?day", re.I)
 _BAD_KEY = re.compile(r"api.key.(not.valid|invalid|expired)|(invalid|valid).api.key", re.I)
 _UNSUPPORTED = re.compile("response_format|batch size")
+_USED_UP = {"no_quota": "quota or spending limit", "daily_limit": "limit per day"}
 _FIXES: dict[FaultKind, str] = {
     "bad_key": "Check that {key_env} holds a valid key that may use '{model}'.",
     "no_quota": "Check the account's quota, spending limit and billing, then run again. {kept}",
@@ -108,10 +109,10 @@ def read_response(status: int, headers: Mapping[str, str], content: bytes, expec
     if isinstance(metadata := details.get("metadata"), dict) and metadata.get("raw"):
         message += f": {metadata['raw']}"
     kind = _kind(status, text, message)
-    summary = {
-        "no_quota": f"the account's quota or spending limit is used up (HTTP {status})",
-        "daily_limit": f"the account's limit per day is used up (HTTP {status})",
-    }.get(kind, f"its reply held no `{expect}`" if status < 300 else f"it answered HTTP {status}")
+    if kind in _USED_UP:
+        summary = f"the account's {_USED_UP[kind]} is used up (HTTP {status})"
+    else:
+        summary = f"its reply held no `{expect}`" if status < 300 else f"it answered HTTP {status}"
     raise Fault(kind, summary, message, str(details.get("param") or ""), status, retry_after(headers))
 
 

@@ -4,7 +4,7 @@ import re
 from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, quote_plus, unquote, urlsplit
@@ -25,7 +25,7 @@ NO_KEY = "no-key"
 _CREDENTIAL = re.compile("auth|key|token|secret|password|cookie", re.IGNORECASE)
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
 _ENTRA_TOKEN = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]+")
-_INHERITED = ("provider", "url", "api_key_env", "api_version", "timeout", "concurrency")
+_INHERITED = {"provider", "url", "api_key_env", "api_version", "timeout", "concurrency"}
 """What embeddings take from the judge unless they name an endpoint of their own."""
 
 
@@ -38,7 +38,7 @@ class Endpoint:
     settings: EndpointSettings
     url: str = ""
     """With no credentials and no query, so that it can be shown. A cloud's SDK needs none."""
-    key_env: str | None = None
+    key_env: str = ""
     needs_key: bool = False
     withholds_key: bool = False
     """`key_env` holds a provider's own key, and this endpoint is not that provider's."""
@@ -151,73 +151,96 @@ class Endpoint:
 
 
 def judge_endpoint(settings: JudgeSettings, env: Mapping[str, str]) -> Endpoint:
-    if settings.is_local:
-        return Endpoint("judge", "local", settings.model, settings)
-    if PROVIDERS[settings.provider].cloud:
-        return _cloud_endpoint("judge", settings.provider, settings.model, settings, env)
-    address = _address("judge", settings.provider, settings.url, env)
-    key_env = _key_env(settings.provider, settings)
-    return _endpoint("judge", settings.provider, settings.model, settings, address, key_env, env)
+    endpoint = _located(Endpoint("judge", settings.provider, settings.model, settings), env)
+    return _with_key(endpoint, settings.api_key_env, endpoint.facts.key_env, env)
 
 
 def embeddings_endpoint(
     settings: EmbeddingsSettings | None, judge: JudgeSettings | None, env: Mapping[str, str]
 ) -> Endpoint:
     settings = settings or EmbeddingsSettings()
-    if settings.provider == "local":
-        return Endpoint("embeddings", "local", settings.model or DEFAULT_LOCAL_EMBEDDINGS, settings)
     if judge and judge.has_embeddings and not settings.url and settings.provider in (None, judge.provider):
-        inherited = {
-            name: getattr(judge, name) for name in _INHERITED if name not in settings.model_fields_set
-        }
-        settings = settings.model_copy(update=inherited)
+        unset = _INHERITED - settings.model_fields_set
+        settings = settings.model_copy(update={name: getattr(judge, name) for name in unset})
     provider = settings.provider or "openai"
-    model = settings.model or PROVIDERS[provider].embeddings or ""
-    if PROVIDERS[provider].cloud:
-        return _cloud_endpoint("embeddings", provider, model, settings, env)
-    address = _address("embeddings", provider, settings.url, env)
-    key_env: str | None = _key_env(provider, settings)
-    if judge and PROVIDERS[judge.provider].key_env and not settings.api_key_env:
-        judges_key_env = _key_env(judge.provider, judge)
-        if _address("judge", judge.provider, judge.url, env)[:2] == address[:2]:
-            key_env = judges_key_env
-            settings = settings.model_copy(update={"api_key_env": judge.api_key_env})
-        elif key_env == judges_key_env and not _issuer(judges_key_env, env):
-            key_env = None  # it may hold the key of the judge's own server
-    return _endpoint("embeddings", provider, model, settings, address, key_env, env)
+    model = settings.model or PROVIDERS[provider].embeddings or DEFAULT_LOCAL_EMBEDDINGS
+    endpoint = _located(Endpoint("embeddings", provider, model, settings), env)
+    named, usual = settings.api_key_env, endpoint.facts.key_env
+    if usual and not named and judge and (judges_usual := PROVIDERS[judge.provider].key_env):
+        if _located(Endpoint("judge", judge.provider, judge.model, judge), env).origin == endpoint.origin:
+            named, usual = judge.api_key_env, judges_usual
+        elif usual == (judge.api_key_env or judges_usual) and not _issuer(usual, env):
+            usual = ""  # it may hold the key of the judge's own server
+    return _with_key(endpoint, named, usual, env)
 
 
-def _cloud_endpoint(
-    section: str, provider: str, model: str, settings: EndpointSettings, env: Mapping[str, str]
-) -> Endpoint:
-    """A cloud's endpoint, with the region and the project from the variables that its SDKs read."""
+def _located(endpoint: Endpoint, env: Mapping[str, str]) -> Endpoint:
+    """The endpoint with its base URL, and with the query and the login that were written in that."""
+    if endpoint.provider == "local":
+        return endpoint
+    endpoint = replace(endpoint, ambient=_ambient_headers(endpoint.provider, env))
+    if endpoint.facts.cloud:
+        return _located_in_cloud(endpoint, env)
+    address = _address(endpoint, env)
+    query = dict(parse_qsl(address.query))
+    if endpoint.settings.api_version:
+        query["api-version"] = endpoint.settings.api_version
+    path = address.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
+    if endpoint.provider == "azure" and not path.endswith("/v1"):
+        path = _azure_root(path) + (f"/deployments/{endpoint.model}" if "api-version" in query else "/v1")
+    login, _, host = address.netloc.rpartition("@")
+    url = f"{address.scheme}://{host.lower()}{path or '/v1'}"
+    return replace(endpoint, url=url, query=query, login=unquote(login))
+
+
+def _located_in_cloud(endpoint: Endpoint, env: Mapping[str, str]) -> Endpoint:
+    """The endpoint with the region and the project from the variables that its cloud's SDKs read."""
     for name in ("api_key_env", "api_version"):
-        if getattr(settings, name):
-            what = f"{PROVIDERS[provider].cloud} takes no `{name}`."
-            raise SettingError((section, name), what, fix=f"Remove it. {PROVIDERS[provider].sign_in}")
-    url = project = ""
-    if settings.url:
-        address = _address(section, provider, settings.url, env)
+        if getattr(endpoint.settings, name):
+            what = f"{endpoint.facts.cloud} takes no `{name}`."
+            raise SettingError((endpoint.section, name), what, fix=f"Remove it. {endpoint.facts.sign_in}")
+    url = ""
+    if endpoint.settings.url:
+        address = _address(endpoint, env)
         host = address.netloc.rpartition("@")[2]
         url = f"{address.scheme}://{host}{address.path}".rstrip("/").removesuffix("/v1")
-    if provider == "bedrock":
-        region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION", "")
-    else:
-        regions = [env.get("GOOGLE_CLOUD_LOCATION"), env.get("CLOUD_ML_REGION")]
-        projects = [env.get("GOOGLE_CLOUD_PROJECT"), env.get("ANTHROPIC_VERTEX_PROJECT_ID")]
-        if is_claude_on_vertex(provider, model):  # Anthropic's variables come first
-            regions.reverse()
-            projects.reverse()
-        region, project = regions[0] or regions[1] or "global", projects[0] or projects[1] or ""
-    ambient = _ambient_headers(provider, env)
-    return Endpoint(section, provider, model, settings, url, ambient=ambient, region=region, project=project)
+    if endpoint.provider == "bedrock":
+        return replace(endpoint, url=url, region=env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION", ""))
+    regions = [env.get("GOOGLE_CLOUD_LOCATION"), env.get("CLOUD_ML_REGION")]
+    projects = [env.get("GOOGLE_CLOUD_PROJECT"), env.get("ANTHROPIC_VERTEX_PROJECT_ID")]
+    if is_claude_on_vertex(endpoint.provider, endpoint.model):  # Anthropic's variables come first
+        regions.reverse()
+        projects.reverse()
+    region, project = regions[0] or regions[1] or "global", projects[0] or projects[1] or ""
+    return replace(endpoint, url=url, region=region, project=project)
 
 
-def _key_env(provider: str, settings: EndpointSettings) -> str:
-    return settings.api_key_env or PROVIDERS[provider].key_env
+def _with_key(endpoint: Endpoint, named: str | None, usual: str, env: Mapping[str, str]) -> Endpoint:
+    """The endpoint with the key in the variable that the config has `named`, or else in the `usual` one."""
+    if not endpoint.facts.key_env:
+        return endpoint
+    key_env = named or usual
+    withholds_key = not named and is_withheld(key_env, endpoint.url, env)
+    key = "" if withholds_key else env.get(key_env, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        what = f"{key_env} holds a line break or another character that no key has."
+        raise SettingError((endpoint.section, "api_key_env"), what, fix="Set it to the key alone.")
+    # A server of the user's own may take no key. An empty variable is a secret that did not arrive.
+    is_hosted = endpoint.provider != "openai" or endpoint.url == PROVIDERS["openai"].url
+    sdk = "anthropic" if endpoint.provider == "anthropic" else "openai"
+    is_at_the_sdks_address = endpoint.provider == sdk and not endpoint.settings.url
+    is_the_sdks_own = key_env == PROVIDERS[sdk].key_env or is_at_the_sdks_address
+    return replace(
+        endpoint,
+        key_env=key_env,
+        key=key,
+        withholds_key=withholds_key,
+        needs_key=is_hosted or bool(named) or (key_env in env and not withholds_key),
+        takes_ambient=bool(key_env) and is_the_sdks_own and not withholds_key,
+    )
 
 
-def _issuer(key_env: str | None, env: Mapping[str, str]) -> ProviderFacts | None:
+def _issuer(key_env: str, env: Mapping[str, str]) -> ProviderFacts | None:
     """The provider whose usual variable this is, if it holds a key that this provider issued."""
     for facts in PROVIDERS.values():
         if key_env == facts.key_env and facts.key_pattern:
@@ -225,7 +248,7 @@ def _issuer(key_env: str | None, env: Mapping[str, str]) -> ProviderFacts | None
     return None
 
 
-def is_withheld(key_env: str | None, url: str, env: Mapping[str, str]) -> bool:
+def is_withheld(key_env: str, url: str, env: Mapping[str, str]) -> bool:
     """Whether the variable holds a provider's own key, and `url` is not that provider's.
 
     The provider's are its host, its regional hosts, and the host that its variable for a base URL names.
@@ -241,61 +264,15 @@ def is_withheld(key_env: str | None, url: str, env: Mapping[str, str]) -> bool:
     return True
 
 
-def _address(section: str, provider: str, written: str | None, env: Mapping[str, str]) -> SplitResult:
-    known = PROVIDERS[provider]
-    url = (written or env.get(known.url_env) or known.url or "").strip()
-    try:
+def _address(endpoint: Endpoint, env: Mapping[str, str]) -> SplitResult:
+    section, facts = endpoint.section, endpoint.facts
+    url = (endpoint.settings.url or env.get(facts.url_env) or facts.url or "").strip()
+    with suppress(ValueError):
         address = urlsplit(url)
         if address.scheme in ("http", "https") and address.hostname and address.port != 0:
             return address
-    except ValueError:
-        pass
     what = f"The URL of the {section} is not an http or https address." if url else "Azure needs a URL."
     raise SettingError((section, "url"), what, fix=f"Set `{section}.url`, such as https://host/v1.")
-
-
-def _endpoint(
-    section: str,
-    provider: str,
-    model: str,
-    settings: EndpointSettings,
-    address: SplitResult,
-    key_env: str | None,
-    env: Mapping[str, str],
-) -> Endpoint:
-    query = dict(parse_qsl(address.query))
-    if settings.api_version:
-        query["api-version"] = settings.api_version
-    path = address.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
-    if provider == "azure" and not path.endswith("/v1"):
-        path = _azure_root(path) + (f"/deployments/{model}" if "api-version" in query else "/v1")
-    credentials, _, host = address.netloc.rpartition("@")
-    url = f"{address.scheme}://{host.lower()}{path or '/v1'}"
-    withholds_key = not settings.api_key_env and is_withheld(key_env, url, env)
-    key = "" if withholds_key else env.get(key_env or "", "").strip()
-    # A server of the user's own may take no key. An empty variable is a secret that did not arrive.
-    hosted = provider != "openai" or url == PROVIDERS["openai"].url
-    needs_key = hosted or bool(settings.api_key_env) or ((key_env or "") in env and not withholds_key)
-    if not (key.isascii() and key.isprintable()):
-        what = f"{key_env} holds a line break or another character that no key has."
-        raise SettingError((section, "api_key_env"), what, fix="Set it to the key alone.")
-    sdk = "anthropic" if provider == "anthropic" else "openai"
-    is_the_sdks_own = key_env == PROVIDERS[sdk].key_env or (provider == sdk and not settings.url)
-    return Endpoint(
-        section,
-        provider,
-        model,
-        settings,
-        url,
-        key_env,
-        needs_key,
-        withholds_key,
-        key,
-        query,
-        login=unquote(credentials),
-        ambient=_ambient_headers(provider, env),
-        takes_ambient=bool(key_env) and is_the_sdks_own and not withholds_key,
-    )
 
 
 def _azure_root(path: str) -> str:

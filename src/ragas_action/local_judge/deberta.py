@@ -1,5 +1,7 @@
 """A DeBERTa-v3 classifier on ONNX Runtime, built in memory from its safetensors, so torch is not needed.
 
+Not every model has an ONNX export, and numpy takes twice as long for this one.
+
 It computes in float32, one text at a time. Integer weights would be faster, but their rounding differs
 between processors and with the batch, and a score that moves with the runner looks like a regression.
 """
@@ -31,12 +33,9 @@ _ARCHITECTURE = {
     "conv_kernel_size": 0,
 }
 """The settings that the graph is written for."""
-_IF_UNSET = {
-    "hidden_act": "gelu",
-    "pooler_hidden_act": "gelu",
-    "max_relative_positions": -1,
-    "conv_kernel_size": 0,
-}
+_MAY_BE_UNSET = ("hidden_act", "pooler_hidden_act", "max_relative_positions", "conv_kernel_size")
+"""Those for which transformers has that value as its default."""
+_ATTENTION_TERMS = 3
 _WORDS = "deberta.embeddings.word_embeddings.weight"
 
 
@@ -73,7 +72,7 @@ class Deberta:
 
 def _check_architecture(config: Mapping[str, Any]) -> None:
     """Raises for a model that the graph would load and then compute wrongly."""
-    settings = {**_IF_UNSET, **config}
+    settings = {key: _ARCHITECTURE[key] for key in _MAY_BE_UNSET} | dict(config)
     terms = config.get("pos_att_type") or []
     settings["pos_att_type"] = sorted(terms.split("|") if isinstance(terms, str) else terms)
     for key, value in _ARCHITECTURE.items():
@@ -143,7 +142,7 @@ class _Graph:
         by_key = self._op("MatMul", self._in_reach(positions, f"{name}.query_proj"), self._flip(key))
         scores = self._op("Add", scores, self._op("GatherElements", by_query, buckets, axis=2))
         scores = self._op("Add", scores, self._op("GatherElements", by_key, buckets, axis=1))
-        scale = self._constant(np.array((3 * self._width / self._heads) ** -0.5, np.float32))
+        scale = self._constant(np.array((_ATTENTION_TERMS * self._width / self._heads) ** -0.5, np.float32))
         mixed = self._op("MatMul", self._op("Softmax", self._op("Mul", scores, scale)), value)
         return self._op("Reshape", self._op("Transpose", mixed, perm=[1, 0, 2]), self._ints(-1, self._width))
 

@@ -29,7 +29,7 @@ _NOISE: dict[str, Any] = {
 }
 
 # fmt: off
-KINDS = (
+_RAG_DEFAULT = (
     Kind("faithfulness", "Faithfulness", (QUESTION, RESPONSE, PASSAGES), calls=2, options=_LANGUAGE),
     Kind("answer_relevancy", "AnswerRelevancy", (QUESTION, RESPONSE),
          aliases=("response_relevancy", "answer_relevance"), calls=1, embeddings=True,
@@ -39,6 +39,9 @@ KINDS = (
          calls_per_passage=1, options=_LANGUAGE),
     Kind("context_recall", "ContextRecall", (QUESTION, PASSAGES, REFERENCE),
          aliases=("llm_context_recall",), calls=1, options=_LANGUAGE),
+)
+_RAG_FULL = (
+    *_RAG_DEFAULT,
     Kind("answer_similarity", "SemanticSimilarity", _ANSWER,
          aliases=("semantic_similarity",), embeddings=True, options={"threshold": Share}),
     Kind("context_entity_recall", "ContextEntityRecall", (REFERENCE, PASSAGES), calls=2, revision=1,
@@ -53,7 +56,9 @@ KINDS = (
          aliases=("context_relevance",), calls=2, options=_LANGUAGE),
     Kind("nv_response_groundedness", "ResponseGroundedness", (RESPONSE, PASSAGES),
          aliases=("response_groundedness",), calls=2, options=_LANGUAGE),
-
+)
+KINDS = (
+    *_RAG_FULL,
     Kind("correctness", "Correctness", (QUESTION, RESPONSE, REFERENCE), calls=1, options=_LANGUAGE),
     Kind("noise_sensitivity_irrelevant", preset={"mode": "irrelevant"}, **_NOISE),
     Kind("answer_correctness", "AnswerCorrectness", (QUESTION, RESPONSE, REFERENCE), calls=3, embeddings=True,
@@ -94,8 +99,8 @@ KINDS = (
 # fmt: on
 
 SUITES = {
-    "ragas_rag_default": tuple(kind.name for kind in KINDS[:4]),
-    "ragas_rag_full": tuple(kind.name for kind in KINDS[:11]),
+    "ragas_rag_default": tuple(kind.name for kind in _RAG_DEFAULT),
+    "ragas_rag_full": tuple(kind.name for kind in _RAG_FULL),
     "local_rag_default": ("local_faithfulness", "local_context_recall"),
 }
 NAMES = {name: kind for kind in KINDS for name in (kind.name, *kind.aliases)}

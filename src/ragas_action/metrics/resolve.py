@@ -85,9 +85,9 @@ def with_suites_spelled_out(config: Config) -> dict[str, MetricSettings]:
     metrics: dict[str, MetricSettings] = {}
     for name, settings in config.metrics.items():
         members = None if settings.type or settings.python else suites.get(name.lower())
+        is_own_setting = not members and bool(settings.model_fields_set)
         for member in members or [name]:
-            is_set = member in metrics and metrics[member].model_fields_set
-            if not is_set or (not members and settings.model_fields_set):
+            if is_own_setting or member not in metrics or not metrics[member].model_fields_set:
                 metrics[member] = settings
     return metrics
 
@@ -143,12 +143,9 @@ def _check_limits(metric: Metric) -> None:
         raise wrong("scale", f"The scale of '{metric.name}' is empty.", "Write it as [lowest, highest].")
     if not any(metric.options.get("weights", [1])):
         raise wrong("weights", f"Both weights of '{metric.name}' are zero.", "Raise one of them.")
-    for key, limit, floor in (
-        ("min", limits.min, low),
-        ("max", limits.max, low),
-        ("max_drop", limits.max_drop, 0),
-    ):
-        if limit is not None and metric.has_known_scale and not min(floor, 0) <= limit <= high:
+    for key, lowest in {"min": min(low, 0), "max": min(low, 0), "max_drop": 0}.items():
+        limit = getattr(limits, key)
+        if limit is not None and metric.has_known_scale and not lowest <= limit <= high:
             what = f"`{key}: {limit:g}` lies outside the scores of '{metric.name}', {low:g} to {high:g}."
             raise wrong(key, what, "Write the limit as a score, not as a percentage.")
     if metric.lower_is_better and limits.min and limits.max is None:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, TypeVar, get_origin
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
 from pydantic import BaseModel
@@ -41,7 +41,8 @@ _KNOWN_TOKEN = re.compile(
     r"|-----BEGIN [A-Z ]*PRIVATE KEY.+",
     re.DOTALL,
 )
-_URL_LOGIN = re.compile(r"(?<=://)[^/\s:@]*:([^/\s]*)@")
+_URL_LOGIN = re.compile(r"://([^/\s:@]*:([^/\s]*)@)")
+"""Its groups are the login with its @, and the password."""
 _PAIR = re.compile(r"""(?<![\w-])([\w-]{1,64})(?:=['"]?([^;&\s'"]+)|"\s*:\s*"([^"]+))""")
 
 
@@ -78,11 +79,8 @@ class Redactor:
 
     def _each_string(self, value: Any) -> Any:
         if isinstance(value, BaseModel):
-            fields = type(value).model_fields
-            free = [
-                name for name in value.model_fields_set if get_origin(fields[name].annotation) is not Literal
-            ]
-            return value.model_copy(update={name: self._each_string(getattr(value, name)) for name in free})
+            given = value.model_fields_set
+            return value.model_copy(update={name: self._each_string(getattr(value, name)) for name in given})
         if isinstance(value, dict):
             return {self._each_string(key): self._each_string(item) for key, item in value.items()}
         if isinstance(value, list):
@@ -93,7 +91,7 @@ class Redactor:
 def _sure_secrets(name: str, value: str) -> Iterator[str]:
     """The value, or those parts of it, that no ordinary answer would hold."""
     yield from filter(_is_unusual, _passwords_in(value))
-    yield from (login[0] for login in _URL_LOGIN.finditer(value) if login[1])
+    yield from (login for login, password in _URL_LOGIN.findall(value) if password)
     # OPENAI_API_KEY_PROD holds a secret. PASSWORD_RESET_URL and PASSWORD_POLICY do not.
     is_token = re.search(r"\d", value) and not re.search(r"\s|://", value)
     is_named = _ENDS_IN_SECRET.search(name) or (_SECRET_NAME.search(name) and is_token)
@@ -113,7 +111,7 @@ def _possible_secrets(name: str, value: str) -> dict[str, str]:
 
 def _passwords_in(value: str) -> Iterator[str]:
     """Those of a URL, a connection string or a JSON key file."""
-    for password in _URL_LOGIN.findall(value):
+    for _, password in _URL_LOGIN.findall(value):
         yield from (password, unquote(password))
     yield from (plain or quoted for key, plain, quoted in _PAIR.findall(value) if _ENDS_IN_SECRET.search(key))
 
@@ -156,4 +154,4 @@ def _replace(text: str, secrets: list[tuple[str, str]]) -> str:
 
 
 def _hide_logins(text: str) -> str:
-    return _URL_LOGIN.sub(f"{HIDDEN}@", text) if "://" in text else text
+    return _URL_LOGIN.sub(f"://{HIDDEN}@", text)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from ragas_action.action.model_cache import model_key, model_outputs
+from ragas_action.action.caches import model_key, model_outputs
 from ragas_action.local_judge.models import FILES, REVISIONS
 from ragas_action.project import locate
 

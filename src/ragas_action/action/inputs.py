@@ -36,8 +36,8 @@ class ActionInputs:
         config, name, shard, results = (_input(ci, key) for key in ("config", "name", "shard", "results"))
         _check_combination(ci, mode, shard, results)
         record = _choice(ci, "record", "auto", "true", "false")
-        by_event = ci.is_push and ci.on_default_branch
-        records = mode != "publish" and not shard and (record == "true" or (record == "auto" and by_event))
+        is_asked = record == "true" or (record == "auto" and ci.is_merged_change)
+        records = is_asked and mode != "publish" and not shard
         if records and ci.proposal:
             raise ConfigError(
                 "A pull request cannot record a baseline.", where="record", fix="Remove the input."

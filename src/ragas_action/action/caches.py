@@ -1,14 +1,46 @@
-"""Keeps the local models in GitHub's cache, so that a repository downloads each of them once."""
+"""What the action keeps in GitHub's cache, and under which keys: paid-for replies, and the local models."""
 
+import os
+import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
 from ragas_action.action.inputs import ActionInputs
+from ragas_action.cache import CHANGE_FOLDER
+from ragas_action.ci.context import CiContext
 from ragas_action.errors import UserError
 from ragas_action.local_judge.models import FILES, REVISIONS
 from ragas_action.metrics.resolve import plan_metrics
 from ragas_action.plumbing.digest import digest
 from ragas_action.project import load_project
+
+
+def saved_folder(inputs: ActionInputs, ci: CiContext) -> Path:
+    """The folder that this job adds to. A change has one of its own, and only reads the base branch's."""
+    return inputs.cache / CHANGE_FOLDER if ci.tests_a_change and not inputs.records else inputs.cache
+
+
+def cache_outputs(inputs: ActionInputs, ci: CiContext) -> dict[str, str]:
+    """What to restore and save. A change restores its base branch's cache as well as its own.
+
+    GitHub searches a pull request's own entries first, so under one key they would hide newer ones of main.
+    """
+    saved, shard = saved_folder(inputs, ci), inputs.shard.replace("/", "of") or "all"
+    scope = f"{inputs.slug}-base-"
+    outputs = {}
+    if saved != inputs.cache:
+        # An entry is found only under the same path, and runners differ in their absolute ones.
+        outputs = {
+            "base-path": os.path.relpath(inputs.cache),
+            "base-key": f"{scope}{shard}-",
+            "base-fallback": scope,
+        }
+        scope = f"{inputs.slug}-change-{digest(ci.get('number') or ci.branch, size=4)}-"
+    return outputs | {
+        "cache-path": os.path.relpath(saved),
+        "cache-key": f"{scope}{shard}-{secrets.token_hex(8)}",
+        "cache-fallback": f"{scope}{shard}-\n{scope}",
+    }
 
 
 def model_outputs(inputs: ActionInputs, env: Mapping[str, str]) -> dict[str, str]:

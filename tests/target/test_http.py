@@ -84,6 +84,16 @@ def test_a_bad_reply_fails_its_row_and_is_shown(tmp_path, reply, failure):
     assert "private" not in got.failure
 
 
+@pytest.mark.parametrize(
+    "failure", [{"status": "error"}, {"success": False}, {"code": 429}, {"errorMessage": 1}]
+)
+def test_no_answer_beside_a_stated_failure_is_not_scored_as_an_empty_one(tmp_path, failure):
+    with service(lambda r: (200, failure | {"answer": "A" if r.json["id"] == "q1" else None})) as app:
+        got = replies(tmp_path, rows(2), http=app.url)
+    assert responses(got) == {"q1": "A", "q2": None}
+    assert got["q2"].failure == "the application reported an error"
+
+
 def test_a_redirect_is_followed_only_within_the_named_origin(tmp_path):
     with service(lambda _: ANSWER) as other:
         moves = {"/q1": "/here", "/q2": other.url}

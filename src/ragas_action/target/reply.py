@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ragas_action.dataset import parse_answer
+from ragas_action.dataset.column_names import fold
 from ragas_action.errors import DataError
 from ragas_action.rows import Answer
 
@@ -14,6 +15,7 @@ OUTPUT_LIMIT = 4000
 MAX_REPLY_BYTES = 64 << 20
 TOO_LARGE = "the application's reply is past the limit of 64 MiB"
 ATTEMPTS = 4
+_ERROR_MEMBERS = {"error", "errors", "errormessage", "errormsg", "exception"}
 
 
 @dataclass(frozen=True)
@@ -57,19 +59,27 @@ def read_answer(record: Mapping[str, Any], request: Mapping[str, Any]) -> Answer
     match record:
         case {"done": bool(), "context": [int(), *_]}:  # Ollama's context is token ids, not passages
             del record["context"]
-    reported = record.pop("error", None)
     try:
         answer = parse_answer(record)
     except DataError as error:
         raise CallFailed("the application's answer has the wrong shape", str(error)) from None
+    reported = error_in(record)
     if reported and not (answer.response or answer.messages or answer.tool_calls):
         raise CallFailed("the application reported an error", str(reported))
     if not answer.has_output:
         failure = "the application's reply holds no response and no retrieved_contexts"
         raise CallFailed(failure, json.dumps(record, ensure_ascii=False))
-    if reported:
-        return answer.replace(answer_extra=(answer.answer_extra or {}) | {"error": reported})
     return answer
+
+
+def error_in(record: Mapping[str, Any]) -> Any:
+    """What a reply, or an event of a stream, says of its own failure. None if it states none."""
+    match record:
+        case {"status": "error" | "failed"} | {"success": False}:
+            return record
+        case {"code": int(code)} | {"status": int(code)} if 400 <= code < 600:
+            return record
+    return next((value for key, value in record.items() if value and fold(key) in _ERROR_MEMBERS), None)
 
 
 def last(output: str) -> str:

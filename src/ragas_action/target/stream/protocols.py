@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ragas_action.dataset.column_names import fold
+from ragas_action.target.reply import error_in
 from ragas_action.target.stream.events import ERROR_NAME, Event
 
 _BEGINNINGS = {"start-step", "message-start", "response.created", "RUN_STARTED", "workflow_started"}
@@ -13,7 +14,6 @@ _ENDS = {
     *("response.completed", "RUN_FINISHED", "workflow_finished"),
 }
 _END_FLAGS = ("done", "finished", "is_finished", "stop", "final", "is_final")
-_ERROR_MEMBERS = {"error", "errors", "errormessage", "errormsg", "exception"}
 _RECOVERABLE = re.compile(r"tool|call|subagent|node|values|updates")
 """An agent may go on after an error in a tool or a node, and a graph's state may keep that error."""
 _BAD_ENDINGS = {"error", "failed", "stopped", "timeout", "contentfilter", "safety", "recitation"}
@@ -43,7 +43,7 @@ def piece_in(event: Event) -> Piece | None:
         case {"choices": [{"index": int(index)}]} if index:  # a further sample of the same request
             return None
         case {"choices": [{"delta": dict(delta)}, *_]}:  # OpenAI's chat completions
-            text = text_of(delta.get("content") or delta.get("refusal") or delta.get("content"))
+            text = text_of(delta.get("refusal") or delta.get("content"))
             return None if text is None else Piece(text)
         case {"candidates": [{"content": {"parts": list(parts)}}, *_]}:  # Gemini
             return Piece(text_of(parts) or "")
@@ -218,19 +218,13 @@ def is_error(event: Event) -> bool:
         return False
     if ERROR_NAME.search(name) or fold(str(_finish_reason(event))) in _BAD_ENDINGS:
         return True
+    if not isinstance(event.data, dict):
+        return isinstance(event.data, str) and event.data.startswith("[ERROR]")
     match event.data:
-        case str(text):
-            return text.startswith("[ERROR]")
-        case {"status": "error" | "failed"} | {"success": False}:
+        case {"code": int(code), "message": str()} if code not in (0, 200) and not event.data.get("data"):
+            return True  # RAGFlow
+        case {"code": 0, "data": {"answer": str(text)}} if "**ERROR**" in text:  # the errors of its model
             return True
-        case {"code": int(code)} | {"status": int(code)} if 400 <= code < 600:
-            return True
-        case {"code": int(code), "message": str()} if code and not event.data.get("data"):  # RAGFlow
-            return code != 200
-        case {"code": 0, "data": {"answer": str(text)}}:  # RAGFlow puts its model's errors into the answer
-            return "**ERROR**" in text
         case {"detail": _, **others} if not others:  # FastAPI's errors
             return True
-        case dict(members):
-            return any(value for key, value in members.items() if fold(key) in _ERROR_MEMBERS)
-    return False
+    return bool(error_in(event.data))

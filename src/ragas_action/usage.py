@@ -4,6 +4,7 @@ The judge, the replay proxy, the targets and the datasets all read usage here.
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -83,19 +84,19 @@ def read_tokens(*parts: Any) -> Tokens | None:
     model, tier = stated.pop("model", ""), stated.pop("tier", "")
     if not stated.keys() & {"prompt", "input", "output", "total"}:
         return None
-    n: dict[str, int] = dict.fromkeys(_NAMES, 0) | stated
-    cache_read = max(n["cache_read"], n["read_apart"])
-    cache_write = max(n["cache_write"], n["write_apart"], n["cache_write_1h"])
-    read = n["prompt"] or n["input"] + n["read_apart"] + n["write_apart"]
+    count = Counter(stated)
+    cache_read = max(count["cache_read"], count["read_apart"])
+    cache_write = max(count["cache_write"], count["write_apart"], count["cache_write_1h"])
+    read = count["prompt"] or (count["input"] + count["read_apart"] + count["write_apart"])
     if read < cache_read + cache_write:  # so this server leaves them out, whatever it calls the count
         read += cache_read + cache_write
-    read += n["tool_input"]
-    written = n["output"] + n["thinking"]
+    read += count["tool_input"]
+    written = count["output"] + count["thinking"]
     if read:  # Gemini's OpenAI-compatible API and xAI show thinking only in the total
-        written = max(written, n["total"] - read)
+        written = max(written, count["total"] - read)
     else:
-        read = max(n["total"] - written, 0)
-    return Tokens(read, written, cache_read, cache_write, n["cache_write_1h"], model, tier)
+        read = max(count["total"] - written, 0)
+    return Tokens(read, written, cache_read, cache_write, count["cache_write_1h"], model, tier)
 
 
 def _collect(value: Any, stated: dict[str, Any], depth: int) -> None:

@@ -62,31 +62,28 @@ def load(name: str) -> Any:
 
 def arguments(signature: inspect.Signature, row: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
     """Give each parameter what its name asks for; a first one with any other name gets the row."""
-    given = {**row, "row": row}
-    if "conversation_id" in row:
-        given = {
-            **dict.fromkeys(HISTORY, row.get("history")),
-            **dict.fromkeys(CONVERSATION, row["conversation_id"]),
-            **given,
-        }
-    named = {
-        **dict.fromkeys(QUESTION, row.get("user_input")),
-        **{name: [] for name in HISTORY},
-        **dict.fromkeys(CONVERSATION, str(uuid.uuid4())),
-        **given,
-    }
+    conversation = {name: row.get("history", []) for name in HISTORY}
+    conversation.update(dict.fromkeys(CONVERSATION, row.get("conversation_id") or str(uuid.uuid4())))
+    named = {**dict.fromkeys(QUESTION, row.get("user_input")), **conversation, **row, "row": row}
+    # A parameter with a default keeps it, unless this row has a value for it.
+    given = {*row, "row", *conversation} if "conversation_id" in row else {*row, "row"}
     positional: list[Any] = []
     keywords: dict[str, Any] = {}
     for place, (name, parameter) in enumerate(signature.parameters.items()):
         if place == 0 and parameter.kind is parameter.VAR_KEYWORD:
             keywords = row
         elif place == 0 and parameter.kind is not parameter.KEYWORD_ONLY:
-            is_text = parameter.annotation in (str, "str") or LIKE_A_QUESTION.fullmatch(name)
-            is_row = str(parameter.annotation).lower().startswith(("dict", "<class 'dict", "typing.dict"))
-            positional.append(row if is_row else named.get(name, row.get("user_input") if is_text else row))
+            positional.append(first_argument(parameter, named))
         elif name in given or (name in named and parameter.default is parameter.empty):
             keywords[name] = named[name]
     return positional, keywords
+
+
+def first_argument(parameter: inspect.Parameter, named: dict[str, Any]) -> Any:
+    if str(parameter.annotation).lower().startswith(("dict", "<class 'dict", "typing.dict")):
+        return named["row"]
+    is_text = parameter.annotation in (str, "str") or LIKE_A_QUESTION.fullmatch(parameter.name)
+    return named.get(parameter.name, named["user_input" if is_text else "row"])
 
 
 def call(function: Callable[..., Any], signature: inspect.Signature, row: dict[str, Any]) -> Any:

@@ -39,8 +39,7 @@ def read_stream(events: Sequence[Event], paths: Mapping[str, str]) -> dict[str, 
     elif protocols.is_cut(events):
         raise CallFailed(CUT, _shown(events))
 
-    record = _usage(events)
-    record |= {key: value for key, value in _members(events).items() if key not in record}
+    record = _members(events) | _usage(events)
     record |= {field: _gathered(events, field, paths[field]) for field in paths if field != "response"}
     path = paths.get("response")
     response = _state_response(events, state, path) if state is not None else None
@@ -101,10 +100,9 @@ def _protocol_response(events: Sequence[Event], path: str | None) -> str | None:
     if len(protocols.writing_nodes(events)) > 1:
         failure = 'several nodes of the graph wrote text: ask for its final state, with stream_mode "values"'
         raise CallFailed(failure, _shown(events), attempts=1)
-    *earlier, last = texts or [""]
-    if len(last.split()) >= _SHORTEST_REPEAT and len("".join(earlier).split()) >= _SHORTEST_REPEAT:
-        return last if repeats("".join(earlier), last) else "".join(texts)
-    return "".join(texts)
+    earlier, last = "".join(texts[:-1]), "".join(texts[-1:])
+    is_sent_again = len(earlier.split()) >= _SHORTEST_REPEAT and repeats(earlier, last)
+    return last if is_sent_again else earlier + last
 
 
 def _members(events: Sequence[Event]) -> dict[str, Any]:

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from textwrap import shorten
 from typing import Any
@@ -28,6 +30,20 @@ _WRITERS = ("channel", "step", "node", "agent", "name", "source", "author", "sen
 _SHOWN_EVENTS, _SHOWN_CHARACTERS, _DEEPEST_PATH = 10, 300, 6
 
 
+@dataclass
+class _Text:
+    """The pieces that the events of one name hold at one path."""
+
+    name: str
+    path: str
+    pieces: list[str] = field(default_factory=list)
+
+    @cached_property
+    def whole(self) -> str:
+        pieces = _unquoted(self.pieces) if self.name == self.path else self.pieces
+        return joined(pieces, are_tokens=bool(_PIECE.search(f"{self.name} {self.path}")))
+
+
 def plain_response(events: Sequence[Event], path: str | None) -> str | None:
     """The response, or None if no event has text. Raises CallFailed if it is not clear which text it is."""
     if not path or all(event.at(path) is None for event in events):
@@ -35,43 +51,49 @@ def plain_response(events: Sequence[Event], path: str | None) -> str | None:
     spoken = [event for event in events if not _is_aside(event)]
     if path and all(event.at(path) is None for event in spoken):
         spoken = list(events)  # the config asks for an event that is otherwise left out
-    kinds: dict[tuple[str, str], list[str]] = {}
-    for event in spoken:
-        if _WITHDRAWING.search(spelled(event.name)):
-            kinds.clear()
-        for key in [path] if path else _usual_paths(event):
-            text = text_of(event.at(key)) if path or key == "content" else event.at(key)
-            if isinstance(text, str):
-                kinds.setdefault((event.name, key), []).append(text)
-                break
-    if not kinds:
+    if not (texts := _texts_in(spoken, path)):
         return None
     match events[-1].data:
-        case {"message": str(said)} as last if len(last) == 1 and path != "message":
+        case {"message": str(said), **others} if not others and path != "message":
             if ERROR_NAME.search(said.lower()):
                 raise CallFailed("the stream reported an error", said)
-    texts = {
-        (name, key): joined(
-            _unquoted(pieces) if name == key else pieces, are_tokens=bool(_PIECE.search(f"{name} {key}"))
-        )
-        for (name, key), pieces in kinds.items()
-    }
-    texts = {kind: text for kind, text in texts.items() if text.strip() not in ("", "[DONE]")}
-    match list(texts.items()):
+    match [text for text in texts if text.whole.strip() not in ("", "[DONE]")]:
         case []:
             return ""
-        case [((name, key), text)]:
-            is_named = _ANSWERING.search(spelled(name)) or _CLOSING.search(spelled(name))
-            # One "result": "ok" is not the answer if many other events have text under an unknown key.
-            others = _text_paths_in([event for event in spoken if event.at(key) is None])
-            is_outnumbered = len(kinds[name, key]) == 1 and max(others.values(), default=0) > 1
-            if path or (is_named and (key in ("response", "answer") or not is_outnumbered)):
-                return text
-        case [(_, streamed), ((name, key), whole)]:
-            is_the_answer = len(kinds[name, key]) == 1 and (key == "answer" or "final" in name.lower())
-            if is_the_answer or repeats(streamed, whole):
-                return whole
+        case [only] if path or _is_the_answer(only, spoken):
+            return only.whole
+        case [streamed, last] if _is_final(last) or repeats(streamed.whole, last.whole):
+            return last.whole
     raise unreadable(events, "it is not clear which events of the stream hold the response")
+
+
+def _texts_in(events: Sequence[Event], path: str | None) -> list[_Text]:
+    """The texts at `path`, or else under the usual keys, less those that a later event withdraws."""
+    texts: dict[tuple[str, str], _Text] = {}
+    for event in events:
+        if _WITHDRAWING.search(spelled(event.name)):
+            texts.clear()
+        for key in [path] if path else _usual_paths(event):
+            piece = text_of(event.at(key)) if path or key == "content" else event.at(key)
+            if isinstance(piece, str):
+                texts.setdefault((event.name, key), _Text(event.name, key)).pieces.append(piece)
+                break
+    return list(texts.values())
+
+
+def _is_the_answer(text: _Text, events: Sequence[Event]) -> bool:
+    """Whether the only text under a usual key can be taken for the response."""
+    if not _ANSWERING.search(spelled(text.name)) and not _CLOSING.search(spelled(text.name)):
+        return False
+    if len(text.pieces) > 1 or text.path in ("response", "answer"):
+        return True
+    # One "result": "ok" is not the answer if several other events have text under an unknown key.
+    others = _text_paths_in([event for event in events if event.at(text.path) is None])
+    return all(times == 1 for times in others.values())
+
+
+def _is_final(text: _Text) -> bool:
+    return len(text.pieces) == 1 and (text.path == "answer" or "final" in text.name.lower())
 
 
 def _named_by_writer(events: Sequence[Event]) -> Sequence[Event]:

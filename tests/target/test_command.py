@@ -131,6 +131,11 @@ while True: print("still here"); time.sleep(0.05)
     assert ends((tmp_path / "pid").read_text())
 
 
+def test_a_crash_is_seen_though_a_child_holds_the_output_open(run):
+    got = run("import subprocess; subprocess.Popen(['sleep', '600']); sys.exit('Gone')", rows(1))["q1"]
+    assert (got.failure, got.output) == ("the application exited with code 1 before answering", "Gone")
+
+
 def test_neither_a_queue_of_rows_nor_a_busy_loop_causes_a_timeout(tmp_path):
     write_app(tmp_path, ANSWER + "for line in sys.stdin: time.sleep(0.1); answer(json.loads(line))")
 

@@ -144,6 +144,15 @@ def test_a_template_cannot_name_the_reference(tmp_path):
     assert app.seen == []
 
 
+def test_a_part_of_the_set_may_lack_a_column_that_the_template_names(project):
+    golden = [{"id": name, "question": f"{name}?", "reference": "A"} for name in "ab"]
+    golden[1]["locale"] = "de"
+    with service(lambda _: ANSWER) as app:
+        http = {"url": app.url, "body": {"locale": "{{locale}}"}}
+        result = project.write(rows=golden, target={"http": http}, metrics="exact_match").run("--id", "a")
+    assert (result.verdict, [request.json for request in app.seen]) == ("pass", [{"locale": None}])
+
+
 def test_a_web_proxy_is_used_unless_no_proxy_names_the_service(tmp_path):
     with service(lambda _: ANSWER) as app, service(lambda _: (200, {"answer": "By proxy"})) as proxy:
         env = {"ALL_PROXY": proxy.url.replace("//", "//me:pw@")}

@@ -8,7 +8,8 @@ FILES = {
     "src/app/__main__.py": "from app import rag",
     "src/app/rag.py": "from . import prompts\ndef answer(q):\n    from shared.index import search",
     "src/app/prompts.py": "type Newer[T] = list[T] ???\nfrom .words import (\n    HELLO,\n)",
-    "src/app/words.py": "from app import rag",
+    "src/app/words.py": "try: import os, \\\n  app.rag as r; from .import tone  # not: import unused",
+    "src/app/tone.py": "",
     "src/app/unused.py": "",
     "shared/index.py": "",
     "run.sh": "python -m app --config=conf.yml",
@@ -19,7 +20,9 @@ FILES = {
     "web/store/index.js": "",
     "web/build.js": "",
 }
-PYTHON = {f"src/app/{name}.py" for name in ("__init__", "rag", "prompts", "words")} | {"shared/index.py"}
+PYTHON = {f"src/app/{name}.py" for name in ("__init__", "rag", "prompts", "words", "tone")} | {
+    "shared/index.py"
+}
 
 
 @pytest.mark.parametrize(

@@ -432,6 +432,11 @@ def test_a_digit_that_may_be_the_answer_twice_or_half_of_it_is_refused(body):
     assert failure(body).output == "The answer is 7 or 77."
 
 
+def test_a_closing_event_settles_a_repeated_digit():
+    assert read(sse({"text": "7"}, {"text": "7"}, {"type": "done", "text": "77"})).response == "77"
+    assert read(sse({"text": "7"}, {"text": "77"})).response == "77"
+
+
 @pytest.mark.parametrize("key", ["node", "channel", "step"])
 def test_the_texts_of_several_writers_are_never_joined(key):
     body = lines(

@@ -18,7 +18,7 @@ _CHANGE_OF_FOLDER = re.compile(r"\bcd\s+([^\s;&|]+)")
 _PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun)\b")
 _SCRIPT_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]*)["']""")
 _PYTHON_IMPORT = re.compile(
-    r"(?:^|[:;])[ \t]*(?:from\b *(\.*) *([\w.]*) +)?import\b *(\([^()]*\)|[^;\n]*)", re.MULTILINE
+    r"(?:^|[:;])[ \t]*+(?:from\b\s*+(\.*+)\s*+([\w.]*)\s*+)?\bimport\b\s*+(\([^()]*\)|[^;\n]*)", re.MULTILINE
 )
 """An import statement: the dots and the package after `from`, and the names after `import`."""
 _SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")

@@ -27,6 +27,10 @@ _LABELS = re.compile(r"(?i)(^|_)(type|event|kind|role|model|object|status|name)$
 """Members that hold no answer, and are not offered as its path."""
 _WRITERS = ("channel", "step", "node", "agent", "name", "source", "author", "sender")
 """Members that say which part of an application wrote a text."""
+_SAME_DIGIT = (
+    "the stream repeats one digit, which may be the answer again or its next digit "
+    "(name its pieces `delta` or `token`; a function can yield strings)"
+)
 _SHOWN_EVENTS, _SHOWN_CHARACTERS, _DEEPEST_PATH = 10, 300, 6
 
 
@@ -38,10 +42,14 @@ class _Text:
     path: str
     pieces: list[str] = field(default_factory=list)
 
+    @property
+    def are_tokens(self) -> bool:
+        return bool(_PIECE.search(f"{self.name} {self.path}"))
+
     @cached_property
     def whole(self) -> str:
         pieces = _unquoted(self.pieces) if self.name == self.path else self.pieces
-        return joined(pieces, are_tokens=bool(_PIECE.search(f"{self.name} {self.path}")))
+        return joined(pieces, are_tokens=self.are_tokens)
 
 
 def plain_response(events: Sequence[Event], path: str | None) -> str | None:
@@ -61,6 +69,9 @@ def plain_response(events: Sequence[Event], path: str | None) -> str | None:
         case []:
             return ""
         case [only] if path or _is_the_answer(only, spoken):
+            is_joined = not any(only.whole in piece for piece in only.pieces)
+            if is_joined and re.fullmatch(r"(\d)\1+", only.whole) and not only.are_tokens:
+                raise CallFailed(_SAME_DIGIT, f"The answer is {only.whole[0]} or {only.whole}.", attempts=1)
             return only.whole
         case [streamed, last] if _is_final(last) or repeats(streamed.whole, last.whole):
             return last.whole
@@ -133,22 +144,11 @@ def _unquoted(pieces: list[str]) -> list[str]:
 
 
 def joined(pieces: list[str], *, are_tokens: bool) -> str:
-    """The pieces in a row; or the last, if each is the whole text so far, or the last is all of it again.
-
-    Raises CallFailed for one digit that comes again, unless the pieces `are_tokens`: some models write 77 so.
-    """
+    """The pieces in a row; or the last, if each is the whole text so far, or the last is all of it again."""
     pieces = [piece for piece in pieces if piece]
-    if len(pieces) <= 1:
+    # A model may write 11 as 1 and 1. But 42 and 42 is the answer twice, unless they are known to be tokens.
+    if len(set(pieces)) <= 1 and all(piece.isdigit() and (are_tokens or len(piece) == 1) for piece in pieces):
         return "".join(pieces)
-    is_one_number = len(set(pieces)) == 1 and pieces[0].isdigit()
-    if is_one_number and are_tokens:
-        return "".join(pieces)
-    if is_one_number and len(pieces[0]) == 1:
-        failure = (
-            "the stream repeats one digit, which may be the answer again or its next digit "
-            "(name its pieces `delta` or `token`; a function can yield strings)"
-        )
-        raise CallFailed(failure, f"The answer is {pieces[0]} or {''.join(pieces)}.", attempts=1)
     changes = [(before, after) for before, after in pairwise(pieces) if before != after]
     mostly_grows = 2 * sum(repeats(before, after) for before, after in changes) > len(changes)
     if not changes or mostly_grows or repeats("".join(pieces[:-1]), pieces[-1]):

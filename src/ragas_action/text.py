@@ -20,7 +20,7 @@ def printable(text: str) -> str:
 
 def line(text: str, most: int = LONGEST_SENTENCE) -> str:
     """The text on one line of at most `most` characters, ending in "…" if it was cut."""
-    start = text.lstrip()[: most * 4]
+    start = text.lstrip()[: most * 4]  # enough to fill the line once runs of spaces are gone
     flat = " ".join(printable(start).split())
     whole = len(flat) <= most and len(start) >= len(text.strip())
     return flat if whole else flat[: most - 1].rstrip() + "…"

@@ -30,6 +30,20 @@ def test_merged_shards_give_the_scores_and_verdict_of_one_run(project, judge):
     assert merged.usage.calls > whole.usage.calls == 0
 
 
+def test_so_do_those_of_a_private_golden_set_whose_questions_and_labels_are_withheld(project):
+    labels = ({"conversation_id": f"talk {at // 2}", "tags": [f"topic {at % 2}"]} for at in range(12))
+    rows = [row | more for row, more in zip(golden(12), labels, strict=True)]
+    settings = {"baseline": {"path": "baseline.json"}, "metrics": ["chrf"], "report": {"text": "hide"}}
+    project.write(None, rows, target=project.application(rows), **settings).run(command="baseline")
+    project.application(damaged(rows, 3))
+
+    run_shards(project, "--all")
+    merged, whole = project.run(*PARTS, command="merge"), project.run("--all")
+
+    assert (merged.verdict, merged.metrics["chrf"].paired, merged.rows[0].user_input) == ("fail", 12, None)
+    assert (merged.findings.broke, merged.findings.slices) == (whole.findings.broke, whole.findings.slices)
+
+
 def test_there_may_be_more_shards_than_rows_and_limits_wait_for_the_merge(project, judge):
     project.write(judge, damaged(golden(2), 1), metrics={"faithfulness": {"min": 0.5}})
 

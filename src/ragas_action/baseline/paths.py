@@ -15,7 +15,7 @@ from ragas_action.ci.context import CiContext
 from ragas_action.errors import BaselineError
 from ragas_action.git.checkout import Checkout
 from ragas_action.git.command import object_id
-from ragas_action.git.remote import Repository, open_repository
+from ragas_action.git.remote import open_repository
 from ragas_action.project import Location, Project
 
 _UPWARD = re.compile(r"(?:\.\.?(?:/+|$))*")
@@ -49,20 +49,22 @@ def is_untouched(project: Project, ci: CiContext, found: Found, also: Sequence[P
     # A scheduled run tests no change. It looks for drift in what git does not hold, such as a model.
     if not (project.config.paths and top and commit) or ci.is_scheduled_or_manual:
         return False
-    try:
-        with open_repository(top, ci.env) as repository:
-            # A baseline made before its changes were committed names the commit that a revert leads back to.
-            since = {commit, base_commit(repository, ci, ci.proposal)} if ci.proposal else {commit}
-            inputs = [project.location.path, *also]
-            return _is_untouched(project, repository, since, found.result.run.uncommitted, inputs)
-    except (BaselineError, ValueError):  # ValueError: a path outside the repository, or an invalid pattern.
-        return False
+    # ValueError: a path outside the repository, or an invalid pattern.
+    with suppress(BaselineError, ValueError), open_repository(top, ci.env) as repository:
+        checkout = repository.checkout
+        if not checkout.head:
+            return False
+        changed = found.result.run.uncommitted + checkout.uncommitted(untracked=True)
+        changed += repository.snapshot(commit).changes(checkout.head.id)
+        if ci.proposal:  # The change may be a revert, which leads back to the baseline's commit.
+            changed += repository.snapshot(base_commit(repository, ci, ci.proposal)).changes(checkout.head.id)
+        return not _may_matter(changed, project, checkout, [project.location.path, *also])
+    return False
 
 
-def _is_untouched(
-    project: Project, repository: Repository, since: set[str], edited: list[str], inputs: list[Path]
-) -> bool:
-    checkout, top = repository.checkout, repository.checkout.top.resolve()
+def _may_matter(changed: list[str], project: Project, checkout: Checkout, inputs: list[Path]) -> bool:
+    """Whether any changed path is watched, or git cannot see all that is."""
+    top = checkout.top.resolve()
     watched = path_patterns(project.config.paths or [], project.location.root, top)
     documents = path_patterns(project.config.documents or [], project.location.root, top)
     # A link counts under its own name and under its target's.
@@ -71,17 +73,13 @@ def _is_untouched(
     tracked = checkout.git.records("ls-files", "-z")
     # Git cannot see a generated or ignored file change, and patterns that match nothing are a mistake.
     seen = all(any(_is_in(path, file) for path in tracked) for file in files)
-    if not (checkout.head and seen and any(map(watched.match_file, tracked))):
-        return False
-    changed = edited + checkout.uncommitted(untracked=True)
-    for commit in since:
-        changed += repository.snapshot(commit).changes(checkout.head.id)
-    return not any(
-        # A changed folder is a submodule or a link, which may hold anything.
+    if not (seen and any(map(watched.match_file, tracked))):
+        return True
+    return any(
         watched.match_file(path)
         or documents.match_file(path)
         or any(_is_in(path, file) for file in files)
-        or (top / path).is_dir()
+        or (top / path).is_dir()  # a submodule or a link, which may hold anything
         for path in changed
     )
 

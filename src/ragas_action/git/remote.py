@@ -26,6 +26,8 @@ _FIX = (
 
 @dataclass(frozen=True)
 class Scratch:
+    """A bare repository in a temporary folder. It is made when it is first used."""
+
     checkout: Checkout
     folder: Path
 
@@ -78,6 +80,8 @@ class Scratch:
 
 
 class History:
+    """Questions about commits, answered from the clone or else from what is fetched behind it."""
+
     def __init__(self, scratch: Scratch) -> None:
         self._scratch = scratch
         self._checkout = scratch.checkout
@@ -153,6 +157,8 @@ class History:
 
 
 class Snapshot:
+    """The files of one commit."""
+
     def __init__(self, scratch: Scratch, commit: str) -> None:
         self._scratch = scratch
         self._commit = commit
@@ -192,6 +198,8 @@ class Snapshot:
 
 
 class Repository:
+    """The clone together with its origin."""
+
     def __init__(self, checkout: Checkout, space: Path) -> None:
         self.checkout = checkout
         self._space = space

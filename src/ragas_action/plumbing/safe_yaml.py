@@ -10,6 +10,8 @@ from ragas_action.errors import UserError
 MAX_DEPTH = 64
 MAX_ALIASED = 20_000_000
 """How many characters and nodes aliases may add to a document."""
+_NODE_SIZE = 16
+"""How many characters a node counts for, beside its text."""
 
 _USUAL_FIX = (
     "Use plain spaces, not tabs or no-break spaces, and remove any ``` line. "
@@ -81,6 +83,8 @@ def load_yaml(
 
 @dataclass
 class _Open:
+    """A list or a mapping whose end has not been read yet."""
+
     anchor: str | None
     start: int
     keys: set[str] | None
@@ -109,13 +113,12 @@ def _check_events(text: str | bytes) -> None:
                 what = f"its aliases expand past the limit of {MAX_ALIASED:,} characters"
                 raise _refusal(event, what, "Use fewer aliases.")
         elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = len(event.value) + 16
+            sizes[event.anchor] = len(event.value) + _NODE_SIZE
             size += sizes[event.anchor]
         else:
-            stack.append(
-                _Open(event.anchor, size, set() if isinstance(event, yaml.MappingStartEvent) else None)
-            )
-            size += 16
+            is_mapping = isinstance(event, yaml.MappingStartEvent)
+            stack.append(_Open(event.anchor, size, set() if is_mapping else None))
+            size += _NODE_SIZE
             if len(stack) > MAX_DEPTH:
                 raise _refusal(event, f"it is nested past the limit of {MAX_DEPTH} levels", "Flatten it.")
 

@@ -85,14 +85,15 @@ def changes_since(base: str, collection: Collection, repository: Repository, war
             old[shown(name)] = Document(shown(name), was)
         if now is not None:
             new[shown(name)] = Document(shown(name), now)
-    return Changes(collection, *_without_equals(old, new))
+    old_words, new_words = _word_hashes(old), _word_hashes(new)
+    equal = set(old_words.values()) & set(new_words.values())
+    return Changes(
+        collection,
+        old={name: old[name] for name in old if old_words[name] not in equal},
+        new={name: new[name] for name in new if new_words[name] not in equal},
+    )
 
 
-def _without_equals(*sides: dict[str, Document]) -> list[dict[str, Document]]:
-    """Both sides without the documents whose words the other has too, under whatever name."""
-    keys = [{name: hash(tuple(one.text.split())) for name, one in side.items()} for side in sides]
-    equal = set(keys[0].values()) & set(keys[1].values())
-    return [
-        {name: one for name, one in side.items() if key[name] not in equal}
-        for side, key in zip(sides, keys, strict=True)
-    ]
+def _word_hashes(documents: Mapping[str, Document]) -> dict[str, int]:
+    """Two documents with the same words have the same hash, however they are named or wrapped."""
+    return {name: hash(tuple(document.text.split())) for name, document in documents.items()}

@@ -52,20 +52,25 @@ def put_out_of_date(rows: Sequence[Resting], changes: Changes) -> list[StaleRow 
 
     losses = {}
     for source, was in touched.items():
-        now = after.get(source.terms)
-        if not _is_as_good(source, was, now):
-            now = _successor(was, now, changes)
-            if not (now and now.share >= SAME_SENTENCE * was.share and _keeps_facts(source, was, now)):
-                losses[source] = _Loss(was, now)
-                continue
-        if _is_quoted(source, was) and not _is_quoted(source, now):
-            losses[source] = _Loss(was, now, only_quotation=True)
+        if loss := _loss_by_change(source, was, after.get(source.terms), changes):
+            losses[source] = loss
     if losses:
         elsewhere = find((source.terms for source in losses), changes.unchanged)
         for source in list(losses):
             if _is_as_good(source, touched[source], elsewhere.get(source.terms)):
                 del losses[source]
     return [_stale(resting, losses) for resting in rows]
+
+
+def _loss_by_change(source: Source, was: Match, now: Match | None, changes: Changes) -> _Loss | None:
+    """What became of a source, given its best match before and after the change. None where it stands."""
+    if not _is_as_good(source, was, now):
+        now = _successor(was, now, changes)
+        if not (now and now.share >= SAME_SENTENCE * was.share and _keeps_facts(source, was, now)):
+            return _Loss(was, now)
+    if _is_quoted(source, was) and not _is_quoted(source, now):
+        return _Loss(was, now, only_quotation=True)
+    return None
 
 
 def _is_quoted(source: Source, match: Match | None) -> bool:
@@ -98,6 +103,7 @@ def _successor(was: Match, best: Match | None, changes: Changes) -> Match | None
 
 
 def _neighbours(match: Match) -> object:
+    """The sentence before the match, and the one after it."""
     return match.page.terms[: match.start][-1:], match.page.terms[match.end :][:1]
 
 
@@ -113,11 +119,10 @@ def _stale(resting: Resting, losses: Mapping[Source, _Loss]) -> StaleRow | None:
     rewritten = [(source, loss.now.text) for source, loss in lost.items() if loss.now]
     is_removed = len(rewritten) < len(lost)
     suggestion = None if is_removed else mended(resting.row, rewritten)
-    only_quotation = all(loss.only_quotation for loss in lost.values())
     return StaleRow(
         id=resting.row.id,
         removed=is_removed,
-        only_quotation=only_quotation,
+        only_quotation=all(loss.only_quotation for loss in lost.values()),
         edits=edits,
         suggestion=suggestion,
     )
@@ -163,21 +168,10 @@ class Coverage:
 def coverage(rows: Sequence[Resting], documents: Sequence[Document]) -> Coverage:
     sources = {source for resting in rows for source in resting.sources}
     found = find((source.terms for source in sources), documents)
-    losses, placed = {}, set()
-    for source in sources:
-        match = found.get(source.terms)
-        lost = source.lost_in(match.terms) if match and match.share >= SAME_SENTENCE else None
-        if source.origin == "reference":  # It is in its own words, so only a figure or a name can differ.
-            if lost is None:
-                continue
-            lost &= literal_terms(source.text)
-        placed.add(source)
-        if lost is None or lost:
-            losses[source] = _Loss(None, match if match and match.share >= _RELATED else None)
-        elif (
-            match and source.origin == "quotation" and not (_is_quoted(source, match) or _is_rendered(match))
-        ):
-            losses[source] = _Loss(None, match, only_quotation=True)
+    said = {wanted for wanted, match in found.items() if match.share >= SAME_SENTENCE}
+    # A reference is in its own words, so it is no loss that no document says it.
+    placed = {source for source in sources if source.origin != "reference" or source.terms in said}
+    losses = {source: loss for source in placed if (loss := _loss_today(source, found.get(source.terms)))}
     covered = _covered(found.values())
     longest_first = sorted(documents, key=lambda document: -len(document.text))
     return Coverage(
@@ -188,3 +182,17 @@ def coverage(rows: Sequence[Resting], documents: Sequence[Document]) -> Coverage
             one.row.id for one in rows if one.row.expect != "refusal" and placed.isdisjoint(one.sources)
         ],
     )
+
+
+def _loss_today(source: Source, match: Match | None) -> _Loss | None:
+    """How a source differs from its best match in the documents as they are. None where it stands."""
+    if not match or match.share < SAME_SENTENCE:
+        return _Loss(None, match if match and match.share >= _RELATED else None)
+    lost = source.lost_in(match.terms)
+    if source.origin == "reference":  # It is in its own words, so only a figure or a name can differ.
+        lost &= literal_terms(source.text)
+    if lost:
+        return _Loss(None, match)
+    if source.origin == "quotation" and not (_is_quoted(source, match) or _is_rendered(match)):
+        return _Loss(None, match, only_quotation=True)
+    return None

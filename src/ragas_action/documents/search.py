@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from heapq import nlargest
+from functools import cache, cached_property
 from itertools import chain, pairwise
 
 from ragas_action.documents.formats import Document
@@ -17,6 +16,9 @@ _COMMON = 10
 _FEWEST_PAIRS = 0.2
 """A document with less than this share of a sentence's pairs has them by chance."""
 _DOCUMENTS_TRIED = 3
+_RUNNER_UP = 0.5
+"""A document is tried only if it has more than this share of the pairs that the best one has."""
+_SENTENCES_TRIED = 2
 _STEPS = ((0, 1), (1, 0), (0, 2), (2, 0))
 """How a match may grow, in sentences before and after. Two steps reach over a sentence that was put in."""
 
@@ -75,24 +77,19 @@ def find(wanted: Iterable[Terms], documents: Sequence[Document]) -> dict[Terms, 
         return {}
     telling = set(owners)
     pair_counts = Counter(chain(*owners.values()))
-    candidates = defaultdict(list)
+    candidates: dict[Terms, Counter[int]] = defaultdict(Counter)
     for number, document in enumerate(documents):
         shared = telling.intersection(pairwise(terms(document.text)))
         for sentence, votes in Counter(chain.from_iterable(map(owners.__getitem__, shared))).items():
             if votes >= _FEWEST_PAIRS * pair_counts[sentence]:
-                candidates[sentence].append((votes, number))
+                candidates[sentence][number] = votes
 
-    pages: dict[int, Page] = {}
+    page = cache(lambda number: Page(documents[number]))
     found = {}
     for sentence, ranked in candidates.items():
-        matches = []
-        best = nlargest(_DOCUMENTS_TRIED, ranked, key=lambda candidate: candidate[0])
-        for votes, number in best:
-            if votes * 2 <= best[0][0]:
-                break
-            if number not in pages:
-                pages[number] = Page(documents[number])
-            matches += _matches_in(pages[number], sentence)
+        least = _RUNNER_UP * max(ranked.values())
+        tried = [number for number, votes in ranked.most_common(_DOCUMENTS_TRIED) if votes > least]
+        matches = [match for number in tried for match in _matches_in(page(number), sentence)]
         if matches:
             found[sentence] = max(matches, key=lambda match: (match.share, match.pairs))
     return found
@@ -115,10 +112,13 @@ def _matches_in(page: Page, wanted: Terms) -> list[Match]:
     """The sentences with the most wanted pairs, each with the neighbours that add more."""
     pairs = dict.fromkeys(pairwise(wanted))
     votes = Counter(number for pair in pairs for number in dict.fromkeys(page.places.get(pair, ())))
-    return [_grown(Match(wanted, page, number, number + 1)) for number, _ in votes.most_common(2)]
+    return [
+        _grown(Match(wanted, page, number, number + 1)) for number, _ in votes.most_common(_SENTENCES_TRIED)
+    ]
 
 
 def _grown(match: Match) -> Match:
+    """The match with the neighbouring sentences that go on with the wanted one."""
     while match.share < 1:
         wider = (
             Match(match.wanted, match.page, max(match.start - before, 0), match.end + after)
@@ -135,4 +135,5 @@ def _continues(match: Match, wider: Match) -> bool:
     """Whether the added sentences go on with the wanted one. A similar neighbour mostly repeats it."""
     added = match.page.terms[wider.start : match.start] + match.page.terms[match.end : wider.end]
     shared = set(match.wanted).intersection(chain(*added))
-    return wider.pairs > match.pairs and len(shared.difference(match.terms)) * 2 > len(shared)
+    repeated = shared.intersection(match.terms)
+    return wider.pairs > match.pairs and len(shared - repeated) > len(repeated)

@@ -9,6 +9,8 @@ from typing import Any, Literal
 from ragas_action.documents.terms import NOT, WORD, Terms, literal_terms, sentences, terms
 from ragas_action.rows import Answer, Row, last_question
 
+Origin = Literal["quotation", "passage", "reference"]
+
 SAME_SENTENCE = 0.6
 """A sentence that keeps this share of its terms was edited. With less, it was rewritten."""
 _SUPPORT = 0.5
@@ -17,6 +19,8 @@ _SHORT = 4
 """Terms. A shorter sentence, such as "Defaults to 500.", says something only with the one before it."""
 _PHRASE = 3
 """Words. A longer edit is another clause, and not a correction of this one."""
+_LONG_WORD = 5
+"""Letters. In a shorter word, one other letter makes another word."""
 _GOLDEN_FIELDS = set(Row.model_fields) - set(Answer.model_fields) - {"line", "extra"}
 _LINK_TARGET = re.compile(r"\]\([^)\s]*\)")
 
@@ -28,7 +32,7 @@ class Source:
     terms: Terms
     used: frozenset[str]
     """The terms that the row's right answer depends on."""
-    origin: Literal["quotation", "passage", "reference"]
+    origin: Origin
 
     def lost_in(self, other: Terms) -> set[str]:
         """The used terms that `other` lacks or replaces, and `NOT` if it says the opposite."""
@@ -45,7 +49,7 @@ class Source:
                 is_negated = not is_negated
         literal, added = literal_terms(self.text), set(other) - set(self.terms)
         respelled = {term for term in lost - literal if any(_is_respelled(term, new) for new in added)}
-        facts = set(self.used) & lost - respelled - {NOT}
+        facts = (lost & self.used) - respelled - {NOT}
         return facts | {NOT} if is_negated and self.used else facts
 
 
@@ -62,7 +66,7 @@ def sources_of(row: Row, answer: Answer | None) -> list[Source]:
     asked = set(terms(question))
     says = _beyond(asked, expected)
 
-    def sources(texts: Sequence[str], origin: Literal["quotation", "passage", "reference"]) -> list[Source]:
+    def sources(texts: Sequence[str], origin: Origin) -> list[Source]:
         return [Source(text, terms(text), _used(text, question, expected, says), origin) for text in texts]
 
     if row.reference_contexts:
@@ -103,6 +107,7 @@ def _saying(wanted: set[str], asked: set[str], texts: Sequence[str]) -> list[str
 
 
 def _statements(text: str) -> Iterator[str]:
+    """The sentences that say something. A short one comes with the one before it."""
     previous = ""
     for sentence in (" ".join(one.split()) for one in sentences(text)):
         if len(terms(sentence)) < _SHORT and previous.endswith((".", "?")):
@@ -113,6 +118,7 @@ def _statements(text: str) -> Iterator[str]:
 
 
 def _used(source: str, question: str, expected: str, says: set[str]) -> frozenset[str]:
+    """The terms of a source that the expected answer depends on. `says` are its terms beyond the question."""
     if not expected.strip():
         return frozenset()
     own, literal = set(terms(source)), literal_terms(source)
@@ -142,7 +148,7 @@ def _without_figures(sentence: Terms) -> list[str]:
 def _is_respelled(old: str, new: str) -> bool:
     """Whether one letter of a long word was mended, or an ending was added or dropped."""
     shared = sum(block.size for block in SequenceMatcher(None, old, new).get_matching_blocks())
-    return min(len(old), len(new)) >= 5 and shared >= max(len(old), len(new)) - 1
+    return min(len(old), len(new)) >= _LONG_WORD and shared >= max(len(old), len(new)) - 1
 
 
 def mended(row: Row, edits: Sequence[tuple[Source, str]]) -> dict[str, Any]:
@@ -154,8 +160,9 @@ def mended(row: Row, edits: Sequence[tuple[Source, str]]) -> dict[str, Any]:
         required = [_corrected(text, source.text, new, lost) for text in required]
         if reference and lost:
             corrected = _corrected(reference, source.text, new, lost)
-            is_mended = corrected != reference and NOT not in lost
-            reference = corrected if is_mended and not lost & set(terms(corrected)) - set(terms(new)) else new
+            still_wrong = lost.intersection(terms(corrected)).difference(terms(new))
+            is_mended = corrected != reference and NOT not in lost and not still_wrong
+            reference = corrected if is_mended else new
     fields = {"reference": reference, "reference_contexts": quotes, "must_contain": required}
     whole = row.model_dump(mode="json", include=_GOLDEN_FIELDS, exclude_defaults=True)
     return whole | {key: value for key, value in fields.items() if value} | row.extra

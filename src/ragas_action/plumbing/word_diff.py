@@ -50,6 +50,7 @@ def _compare(before: str, after: str) -> tuple[list[Piece], list[Piece]]:
 
 def _common_runs(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
     """The runs of words that both lists have: the start in `old`, the start in `new`, and the length."""
+    # The matcher misses common text that repeats itself, so it gets only what lies between the equal ends.
     head = _equal_words(old, new)
     tail = _equal_words(old[head:][::-1], new[head:][::-1])
     old_end, new_end = len(old) - tail, len(new) - tail
@@ -85,6 +86,7 @@ def _spans(pieces: list[Piece]) -> list[Span]:
 
 
 def _excerpt(pieces: list[Piece], room: int) -> list[Piece]:
+    """The pieces on one line of about `room` characters. A long common piece loses its middle."""
     excerpt: list[Piece] = []
     for at, piece in enumerate(pieces):
         if room < 2 and piece.text:

@@ -88,14 +88,15 @@ def _legend(base: str, candidates: Sequence[Candidate]) -> list[str]:
         f"“better” and “worse” mark a mean that differs from {base} by more than chance explains.",
         "To test two candidates against each other, name one of them first.",
     ]
-    paired = [
-        metric for each in candidates for metric in each.report.result.metrics.values() if metric.paired
-    ]
-    if any(
-        score(each.paired_baseline) != score(each.baseline) or each.paired != each.scored for each in paired
-    ):
+    if any(_has_other_rows(each) for _, report, _ in candidates for each in report.result.metrics.values()):
         said.append("The sides have different rows. A change is over the rows that both sides scored.")
     return said
+
+
+def _has_other_rows(metric: MetricResult) -> bool:
+    """Whether a side's mean is over more rows than those that were compared."""
+    differs = metric.paired != metric.scored or score(metric.paired_baseline) != score(metric.baseline)
+    return metric.paired > 0 and differs
 
 
 def _mean_lines(candidates: Sequence[Candidate]) -> Iterator[Line]:

@@ -16,11 +16,14 @@ from ragas_action.text import count, line, listing
 _EDITS = 2
 _FEW = 3
 """A change that is blocked by more questions than this is not offered the command that accepts them."""
-_ACCEPTED = 25
-_SUGGESTION_IN_QUOTES = 8
+_ACCEPTED_IN_NAMES = 3
+"""A reviewer should see every accepted question, so their list is this many times as long as others."""
+_SUGGESTION_IN_QUOTES = 16
 """A suggested row is whole or useless, so it is left out where it is longer than this many quotations."""
-REMOVED = Advice("Delete the row, or make it `expect: refusal`. If the answer has moved, quote its new text.")
-WITHHELD = Advice(
+_REMOVED = Advice(
+    "Delete the row, or make it `expect: refusal`. If the answer has moved, quote its new text."
+)
+_WITHHELD = Advice(
     "The text is withheld. `ragas-action check` shows it on your machine, with the row to write."
 )
 
@@ -71,13 +74,13 @@ def documents_view(result: Result, links: Links, *, rows: int, quote: int, names
     def located(stale: StaleRow) -> StaleView:
         at = by_id[stale.id].line if stale.id in by_id else None
         view = stale_view(stale, asked(stale.id), quote)
-        advice = WITHHELD if result.run.text == "withheld" and not stale.removed else view.advice
+        advice = _WITHHELD if result.run.text == "withheld" and not stale.removed else view.advice
         return view._replace(place=place(dataset, at), url=links.to_line(dataset, at), advice=advice)
 
     stale = result.documents.out_of_date
     accepted = [
         AcceptedView(name(one.id), asked(one.id), line(one.reason), line(one.author))
-        for one in result.trailers.accepted[:_ACCEPTED]
+        for one in result.trailers.accepted[: names * _ACCEPTED_IN_NAMES]
     ]
     return DocumentsView(
         out_of_date=list(map(located, stale[:rows])),
@@ -104,7 +107,7 @@ def stale_view(stale: StaleRow, asked: str, quote: int) -> StaleView:
         removed=stale.removed,
         edits=list(map(edit_view, stale.edits[:_EDITS])),
         suggestion=Block(suggestion if len(suggestion) <= quote * _SUGGESTION_IN_QUOTES else ""),
-        advice=REMOVED if stale.removed else Advice(),
+        advice=_REMOVED if stale.removed else Advice(),
     )
 
 

@@ -176,10 +176,8 @@ def _evidence_lines(sections: list[Section], places: dict[str, int]) -> tuple[by
                 passages.append(_json_line(item.text))
         return [(places[item.text], *item[1:]) for item in items]
 
-    packed = [
-        (title, placed(now), placed(before), same, kind)
-        if kind == "passages"
-        else (title, now, before, same, kind)
-        for title, now, before, same, kind in sections
-    ]
+    packed: list[object] = []
+    for section in sections:
+        title, now, before, same, kind = section
+        packed.append((title, placed(now), placed(before), same, kind) if kind == "passages" else section)
     return _json_line(packed), passages

@@ -7,7 +7,7 @@ from ragas_action.config.gate import GateSettings, Limits, ResourceLimits
 from ragas_action.privacy import withhold_text
 from ragas_action.report import Links, Report, render_comment
 from ragas_action.report.verdict import headline
-from ragas_action.result.findings import Findings, Move
+from ragas_action.result.findings import Changes, Findings, Move
 from ragas_action.result.metrics import MetricResult, ResourceResult
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell, Evidence
@@ -100,6 +100,11 @@ def test_a_wrong_number_is_listed_above_an_answer_that_is_only_worded_otherwise(
 def test_an_edited_reference_is_shown_beside_the_old_one():
     text = read(stories.changed_test())
     assert "Reference before: The tent ships for $5, or free above $50. Reference now: The tent ships" in text
+
+
+def test_a_reference_that_is_taken_away_is_still_shown():
+    text = read(decided([row(0, reference=None)], rows(count=1), changes=Changes(edited=["q0"])))
+    assert "Reference before: The tent can be returned within 30 days. Reference now: empty" in text
 
 
 def test_a_passage_that_sank_is_shown_with_both_ranks():

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 from ragas_action.report import Report, print_summary, write_reports
+from ragas_action.result.findings import Changes
 from tests.report import stories
 
 
@@ -49,6 +50,12 @@ def test_a_terminal_gets_a_table_in_which_markup_stays_text(capsys, monkeypatch)
     out = capsys.readouterr().out
     assert "────" in out
     assert "[red]:tada:" in out
+
+
+def test_a_new_row_with_no_score_has_only_its_question(capsys):
+    head = [stories.row(0), stories.row(1, scores={})]
+    print_summary(Report(stories.decided(head, head[:1], changes=Changes(added=["q1"]))))
+    assert "1 question added.\n  q1 How long is the warranty on a tent?\n\n" in capsys.readouterr().out
 
 
 def test_a_log_and_the_files_need_no_slow_import(tmp_path):

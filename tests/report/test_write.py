@@ -43,6 +43,14 @@ def test_a_result_of_the_first_release_renders(tmp_path):
     assert result.rows[0].id in (tmp_path / "report.html").read_text()
 
 
+def test_the_page_keeps_the_rows_that_got_better_apart_from_those_that_may_be_noise(tmp_path):
+    base = stories.rows(dict.fromkeys([0, 1, 2], "generation"))
+    write_reports(Report(decided(stories.rows(), base, fixed=["q1"])), tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "Got better (1)" in page
+    assert "Scored better (2)" in page
+
+
 def test_junit_is_red_exactly_when_the_exit_code_is_not_zero():
     verdicts, shards = get_args(Verdict), [None, Shard(index=1, count=2)]
     for verdict, own, policy, shard in product(verdicts, verdicts, ["pass", "fail"], shards):

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from ragas_action.metrics.catalog import lookup
-from ragas_action.report.footer import footer
+from ragas_action.report.summary import footer
 from ragas_action.result.models import Result
 from ragas_action.rows import Row
 from ragas_action.text import score

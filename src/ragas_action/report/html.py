@@ -12,9 +12,9 @@ from ragas_action.report import markup
 from ragas_action.report.commands import run_command
 from ragas_action.report.diagnosis import cause, question
 from ragas_action.report.groups import Group, groups
-from ragas_action.report.metrics import series, timeline
 from ragas_action.report.ranking import baseline_score
 from ragas_action.report.row_detail import Item, Section, answer_sections, evidence_sections
+from ragas_action.report.tables import series, timeline
 from ragas_action.report.templates import TEMPLATES, render
 from ragas_action.report.view import Report
 from ragas_action.result.models import Result

@@ -103,7 +103,7 @@ def row_view(result: Result, ranked: RankedRow, quote: int, links: Links) -> Row
     at = None if removed else row.line
     old = row.before or Scored()
     answer_before, answer = _both(old.response, row.response, quote)
-    reference_before, reference = _both(old.reference, row.reference, quote)
+    reference_before, reference = _both(old.reference, row.reference or "", quote)
     turns = diagnosis.earlier_turns(row)[-_TURNS:] if quote else []
     return RowView(
         id=name(row.id),

@@ -1,15 +1,17 @@
-"""What stands beside the verdict: how to read it, what changed in the test, and which rows lack scores."""
+"""What stands beside the verdict: how to read it, what else changed, what is missing, and the small print."""
 
 from collections import defaultdict
 from typing import NamedTuple
 
+from ragas_action.plumbing.word_diff import Piece, word_diff
 from ragas_action.report import verdict
 from ragas_action.report.commands import run_command
 from ragas_action.report.markup import Advice, Block, Code, name
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Cell
-from ragas_action.text import count, line, listing, printable
+from ragas_action.result.run import Usage
+from ragas_action.text import count, duration, line, listing, money, printable, score
 
 _OUTPUT = 3000
 _WITHHELD = "The application's own output is withheld here; `report: {text: show}` publishes it."
@@ -40,6 +42,18 @@ class Callout(NamedTuple):
     def __str__(self) -> str:
         names = listing(self.names, len(self.names), total=len(self.names) + self.more)
         return f"{self.text}: {names}" if self.names else self.text
+
+
+class RequestLine(NamedTuple):
+    what: str
+    requests: str
+    before: list[Piece]
+    after: list[Piece]
+
+
+class Fact(NamedTuple):
+    label: str
+    value: str
 
 
 def context(result: Result) -> list[Advice]:
@@ -87,6 +101,16 @@ def suite_changes(result: Result, most: int) -> list[Callout]:
         said.append("The base commit's rules still hold until this change is merged.")
     found = [Callout(sentence, [], 0) for sentence in said]
     return found + [_callout(text, items, most) for items, text in named if items]
+
+
+def request_lines(result: Result, quote: int) -> list[RequestLine]:
+    """What changed in the application's requests to its model."""
+    lines = []
+    for change in result.replay.changes if result.replay else []:
+        is_quoted = quote and result.run.text != "withheld"
+        before, after = word_diff(change.before, change.after, quote) if is_quoted else ([], [])
+        lines.append(RequestLine(line(change.what, 80), count(change.requests, "request"), before, after))
+    return lines
 
 
 def error_view(result: Result) -> ErrorView | None:
@@ -145,3 +169,45 @@ def _rows(text: str, ids: list[str], most: int) -> Callout:
 
 def _callout(text: str, items: list[str], most: int) -> Callout:
     return Callout(text, [name(item) for item in items[:most]], len(items[most:]))
+
+
+def footer(result: Result) -> str:
+    """Size and spending, on one line."""
+    usage, replay = result.usage, result.replay
+    parts = [count(len(result.rows), "row")] if result.rows else []
+    if replay and (replay.live or replay.replayed):
+        parts.append(f"application's model calls: {replay.live:,} live, {replay.replayed:,} replayed")
+    if usage.calls or usage.embedding_calls:
+        parts.append(f"judge: {_paid(usage)}")
+    elif result.run.judge:
+        parts.append("no judge calls")
+    if usage.calls_saved:
+        parts.append(f"{count(usage.calls_saved, 'judge call')} reused at no cost")
+    return " · ".join(parts)
+
+
+def _paid(usage: Usage) -> str:
+    tokens = usage.input_tokens + usage.output_tokens + usage.embedding_tokens
+    amounts = {"call": usage.calls, "embedding call": usage.embedding_calls, "token": tokens}
+    paid = [count(amount, noun) for noun, amount in amounts.items() if amount]
+    return ", ".join([*paid, "price unknown" if usage.cost is None else money(usage.cost)])
+
+
+def facts(result: Result) -> list[Fact]:
+    run, baseline, usage = result.run, result.baseline, result.usage
+    scores = usage.scores_reused + usage.scores_computed
+    reach = [f"{key} {score(each.detectable)}" for key, each in result.metrics.items() if each.detectable]
+    found = [
+        Fact("Smallest drop that would show", line(", ".join(reach))),
+        Fact("Commit", name((run.commit or "")[:7])),
+        Fact("Baseline", name(((baseline and baseline.commit) or "")[:7])),
+        Fact("Baseline from", line(baseline.source, 200) if baseline else ""),
+        Fact("Dataset", Code(line(run.dataset or "", 200))),
+        Fact("Judge", name(run.judge or "")),
+        Fact("Embeddings", name(run.embeddings or "")),
+        Fact("Scores reused", f"{usage.scores_reused:,} of {scores:,}" if scores else ""),
+        Fact("Retried requests", f"{usage.retries:,}" if usage.retries else ""),
+        Fact("Time", duration(run.seconds) if run.seconds else ""),
+        Fact("ragas-action", line(run.version, 40)),
+    ]
+    return [fact for fact in found if fact.value]

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ragas_action.report.metrics import series, timeline
 from ragas_action.report.ranking import Ranking
+from ragas_action.report.tables import series, timeline
 from ragas_action.report.templates import render
 from ragas_action.result.metrics import Scale
 from ragas_action.result.models import Result

@@ -10,9 +10,9 @@ from ragas_action.plumbing import packages
 from ragas_action.plumbing.word_diff import Piece
 from ragas_action.report.commands import config_option, from_here, generate_command, run_command, show_command
 from ragas_action.report.documents import StaleView
-from ragas_action.report.metrics import FigureLine
 from ragas_action.report.row_view import RowList, RowView
 from ragas_action.report.summary import RECORD_A_BASELINE, ErrorView
+from ragas_action.report.tables import FigureLine
 from ragas_action.report.view import Detail, Report, View
 from ragas_action.text import NONE
 
@@ -174,8 +174,10 @@ def _brief_lines(listed: RowList) -> Iterator[str]:
     yield f"{listed.title}."
     for row in listed.rows:
         yield _heading(row)
-        edit = f"{_quoted(row.reference_before)} → {_quoted(row.reference)}"
-        yield f"    {' · '.join(map(str, row.scores)) or edit}"
+        if row.scores:
+            yield f"    {' · '.join(map(str, row.scores))}"
+        elif row.reference_before:
+            yield f"    {_quoted(row.reference_before)} → {_quoted(row.reference)}"
     if listed.more:
         yield f"  and {listed.more:,} more"
 

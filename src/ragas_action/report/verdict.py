@@ -3,9 +3,8 @@
 The first line is one sentence. A figure in it is one of a table's, or counts the questions of a list.
 """
 
-from ragas_action.report.application import RISES, resource_lines
-from ragas_action.report.metrics import figures, has_dropped, limit_text, slice_line
 from ragas_action.report.ranking import Ranking
+from ragas_action.report.tables import RISES, figures, has_dropped, limit_text, resource_lines, slice_line
 from ragas_action.result.findings import Changes, Code, Finding
 from ragas_action.result.metrics import MetricResult
 from ragas_action.result.models import Result

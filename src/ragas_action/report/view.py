@@ -4,14 +4,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ragas_action.report import summary, verdict
-from ragas_action.report.application import RequestLine, request_lines, resource_lines
 from ragas_action.report.documents import DocumentsView, documents_view
-from ragas_action.report.footer import Fact, facts, footer
 from ragas_action.report.markup import ICONS, Advice, Block, Code, Url, name
-from ragas_action.report.metrics import FigureLine, SliceLine, metric_line, slice_lines
 from ragas_action.report.ranking import RankedRow, Ranking
 from ragas_action.report.row_diff import common_change
 from ragas_action.report.row_view import Links, RowList, row_view, worst_title
+from ragas_action.report.tables import FigureLine, SliceLine, metric_line, resource_lines, slice_lines
 from ragas_action.result.models import Result
 from ragas_action.text import count, line, printable, short_name
 
@@ -45,7 +43,7 @@ class View(NamedTuple):
     range_note: str
     """Always empty: an interval that would need a note is left out. Users' templates may name it."""
     resources: list[FigureLine]
-    requests: list[RequestLine]
+    requests: list[summary.RequestLine]
     broke: bool
     """Whether the gate itself blames the rows of `worst`."""
     worst: RowList
@@ -61,7 +59,7 @@ class View(NamedTuple):
     flaky: list[summary.Callout]
     unscored: list[summary.Callout]
     notes: list[Advice]
-    facts: list[Fact]
+    facts: list[summary.Fact]
     command: Block
     footer: str
     run_url: Url
@@ -118,7 +116,7 @@ def build_view(report: Report, detail: Detail) -> View:
         more_metrics=len(metrics[detail.lines :]),
         range_note="",
         resources=list(resource_lines(scored).values()),
-        requests=request_lines(scored, detail.quote)[: detail.names],
+        requests=summary.request_lines(scored, detail.quote)[: detail.names],
         broke=bool(ranking.broken),
         worst=worst,
         moved=common_change([ranked.row for ranked in ranking.broken or ranking.dropped]),
@@ -133,9 +131,9 @@ def build_view(report: Report, detail: Detail) -> View:
         flaky=summary.flaky(scored, detail.names),
         unscored=summary.unscored(result, detail.names),
         notes=[Advice(line(note)) for note in result.notes[: detail.lines]],
-        facts=facts(result),
+        facts=summary.facts(result),
         command=Block(printable(result.run.command[:1000]).strip()),
-        footer=footer(result),
+        footer=summary.footer(result),
         run_url=Url(links.run or ""),
         artifact_url=Url(links.artifact or ""),
     )

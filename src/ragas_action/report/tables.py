@@ -1,18 +1,28 @@
-"""The table of metrics, and that of tags."""
+"""The tables of figures: of the metrics, of the tags, and of the application's latency, tokens and cost."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+from ragas_action.config.gate import ResourceLimits
 from ragas_action.report.markup import ICONS
-from ragas_action.result.findings import Finding
-from ragas_action.result.metrics import MetricResult, Scale, SliceResult
+from ragas_action.result.findings import Code, Finding
+from ragas_action.result.metrics import MetricResult, Resource, Scale, SliceResult
 from ragas_action.result.models import Result
 from ragas_action.result.run import HistoryPoint
-from ragas_action.text import NONE, count, decimals, line, score, signed
+from ragas_action.text import NONE, count, decimals, duration, line, money, score, signed
 
 _BARS = "▁▂▃▄▅▆▇"
 _TREND_POINTS = 8
 _TREND_SPAN = 0.2  # of the scale, at least, so that noise does not look like a cliff
 _LIMITS = {"below_min": "min", "above_max": "max", "over_max_drop": "max_drop"}
+RISES: tuple[Code, ...] = ("resource_rose", "resource_over_limit")
+_RESOURCES: dict[Resource, tuple[str, Callable[[float], str]]] = {
+    "latency": ("Latency (p95)", duration),
+    "tokens": ("Tokens per question", "{:,.0f}".format),
+    "cost": ("Cost per question", money),
+}
+_LATENCY_JITTER = 0.02
+"""Seconds. A runner's clock is no steadier, so a smaller change is not given as a ratio."""
 
 
 class Figures(NamedTuple):
@@ -222,3 +232,44 @@ def _trend(metric: MetricResult, points: list[float | None]) -> str:
     places = (min(1.0, max(0.0, 0.5 + (mean - middle) / height)) for mean in means)
     bars = [_BARS[round(place * (len(_BARS) - 1))] for place in places]
     return "".join(bars) if len(set(bars)) > 1 else ""
+
+
+def resource_lines(result: Result) -> dict[str, FigureLine]:
+    return {key: _resource_line(result, key) for key in _RESOURCES if key in result.resources}
+
+
+def _resource_line(result: Result, key: Resource) -> FigureLine:
+    """Where the gate found a rise, the line has the two figures that it compared."""
+    resource, (label, written) = result.resources[key], _RESOURCES[key]
+    before, after = resource.baseline, resource.value
+    found = next(
+        (each for each in result.findings.reasons if each.metric == key and each.code in RISES), None
+    )
+    if found and found.setting != "max" and found.value:
+        before, after = found.limit, found.value
+        label = label.replace("p95", "median") if found.code == "resource_rose" else label
+    is_gated = resource.limits is not None or resource.verdict != "pass"
+    is_jitter = key == "latency" and abs(after - (before or 0)) < _LATENCY_JITTER
+    return FigureLine(
+        name=label,
+        verdict=resource.verdict if is_gated else "",
+        icon=ICONS[resource.verdict] if is_gated and not result.run.not_run else "",
+        baseline=NONE if before is None else written(before),
+        current=written(after),
+        change=_ratio_text(after / before) if before and not is_jitter else NONE,
+        limit=_resource_limit(resource.limits, written) if resource.limits else "",
+        rose=found is not None,
+    )
+
+
+def _ratio_text(ratio: float) -> str:
+    if ratio >= 2:
+        return f"{ratio:,.1f}x"
+    return f"{ratio - 1:+.0%}".replace("-", "−") if round(ratio - 1, 2) else "0%"
+
+
+def _resource_limit(limits: ResourceLimits, written: Callable[[float], str]) -> str:
+    parts = [] if limits.max is None else [f"≤ {written(limits.max)}"]
+    if limits.max_increase is not None:
+        parts.append(f"rise ≤ {limits.max_increase * 100:g}%")
+    return ", ".join(parts)

@@ -48,7 +48,8 @@ def publish_result(
     except DataError as error:
         step.annotate("error", str(error))
         result, usable = Result(verdict="error", reason=error.what, error=Problem.of(error)), False
-    result = published.redacted(result, step.redact).with_run(name=result.run.name or location.name)
+    # This job's credentials may differ from those of the job that scored.
+    result = step.redact.in_record(result).with_run(name=result.run.name or location.name)
     with TemporaryDirectory() as folder:
         template = copy_template(settings, location, ci, Path(folder))
         if settings.template and not template:

@@ -10,7 +10,6 @@ from ragas_action.config.settings import ReportSettings
 from ragas_action.errors import DataError
 from ragas_action.privacy import apply_text_policy
 from ragas_action.project import Location
-from ragas_action.redact import Redactor
 from ragas_action.result.io import read_result
 from ragas_action.result.models import Result
 
@@ -30,14 +29,6 @@ def load(path: Path, location: Location, ci: CiContext, settings: ReportSettings
         result = read_result(path)
         _check_commit(result, location, ci)
     return apply_text_policy(result, settings.text, public=ci.may_be_public)
-
-
-def redacted(result: Result, redact: Redactor) -> Result:
-    """The result without this job's credentials, which may differ from those of the job that scored."""
-    if error := result.error:
-        texts = {field: redact(getattr(error, field)) for field in ("what", "where", "fix", "output")}
-        result = result.replace(error=error.replace(**texts), reason=redact(result.reason))
-    return redact.in_record(result)
 
 
 def _check_commit(result: Result, location: Location, ci: CiContext) -> None:

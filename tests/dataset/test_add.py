@@ -103,6 +103,20 @@ def test_a_question_never_becomes_a_formula_and_formulas_are_never_lost(cli):
     assert "saving would lose" in add(cli, "a.xlsx").stderr
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"vars": {"query": "When?"}, "assert": [{"type": "factuality", "value": "At nine."}]},
+        {"inputs": {"question": "When?", "ground_truths": ["At nine."]}},
+    ],
+)
+def test_a_logged_reference_is_nested_as_the_files_own_are(cli, row):
+    Path("a.jsonl").write_text(old := jsonl(row))
+    Path("log.jsonl").write_text(jsonl({"input": "Why?", "expected_output": "So."}))
+    cli("add", "log.jsonl", "--dataset", "a.jsonl")
+    assert Path("a.jsonl").read_text() == old + old.replace("When?", "Why?").replace("At nine.", "So.")
+
+
 def test_the_most_asked_come_first_and_the_limit_of_a_run_hides_no_known_question(cli):
     write_dataset(Path("a.jsonl"), [{"question": "a"}, {"question": "b"}])
     add(cli, "a.jsonl", "--limit", "1", questions="bbbcdd", dataset="limit: 1")

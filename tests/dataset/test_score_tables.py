@@ -165,3 +165,5 @@ def test_a_comma_that_may_mark_thousands_is_refused_unless_the_column_shows_othe
 
     assert "thousands or decimals" in refusal(first, "words", "950")
     assert first("words", "0,750") == first("faithfulness", "0") == 1
+    for typed in ("1,000%", "１，０００"):
+        assert "thousands or decimals" in refusal(read, f"id;lift\na;{typed}\n", higher_is_better=["lift"])

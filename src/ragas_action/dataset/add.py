@@ -51,15 +51,15 @@ class GoldenFile:
         self._columns = dict(self.dataset.columns)
         if not has_fixed_columns(self._table, self._path):
             self._columns = {"reference": "reference", "history": "history", "tags": "tags"} | self._columns
-        self._examples = {
-            name: next(filter(None, self._table.values(name)), None) for name in self._columns.values()
-        }
+        self._examples = {name: self._table.first(name) for name in self._columns.values()}
+        self._in_messages = any(isinstance(row.user_input, list) for row in self.dataset.rows)
 
     def _load(self, settings: DatasetSettings, original: Path | None) -> tuple[Table, Dataset]:
         table, path = read_golden_table(settings, self._root, original)
         return table, dataset_of(table, path, settings, has_target=self._has_target)
 
     def select(self, logged: Iterable[LoggedQuestion]) -> NewQuestions:
+        """Those of the logged questions that the golden set lacks, each once."""
         known = set(map(_key_of_row, self.dataset.rows))
         # The turns of a conversation in the golden set, with what was asked before each.
         earlier: dict[str, tuple[str, ...]] = {}
@@ -76,14 +76,9 @@ class GoldenFile:
             if key not in first or (asked.reference and not first[key].reference):
                 first[key] = asked
         new = [first[key] for key, _ in counts.most_common() if key not in known]
-        fitting = [
-            asked for asked in new if not asked.history or "history" in self._columns or self._in_messages
-        ]
+        holds_turns = self._in_messages or "history" in self._columns
+        fitting = [asked for asked in new if holds_turns or not asked.history]
         return NewQuestions(fitting, len(first) - len(new), len(new) - len(fitting))
-
-    @property
-    def _in_messages(self) -> bool:
-        return any(isinstance(row.user_input, list) for row in self.dataset.rows[:1])
 
     def records(self, new: Sequence[LoggedQuestion], tags: Sequence[str]) -> list[dict[str, Any]]:
         """The rows as the file will hold them, under its own column names."""
@@ -92,11 +87,18 @@ class GoldenFile:
                 raise DataError(f"No column holds {field}.", where=self.dataset.source, fix="Add the column.")
         records = []
         for asked, row_id in zip(new, self._ids(new), strict=True):
-            fields = {"id": row_id, "user_input": asked.question, "reference": asked.reference}
-            turns = [*asked.history, {"role": "user", "content": asked.question}]
-            more = {"user_input": turns} if self._in_messages else {"history": asked.history or None}
+            fields: dict[str, Any] = {
+                "id": row_id,
+                "user_input": asked.question,
+                "reference": asked.reference,
+            }
+            if self._in_messages:
+                fields["user_input"] = [*asked.history, {"role": "user", "content": asked.question}]
+            else:
+                fields["history"] = asked.history or None
+            fields["tags"] = list(tags) or None
             record: dict[str, Any] = {}
-            for field, value in (fields | more | {"tags": list(tags) or None}).items():
+            for field, value in fields.items():
                 if field in self._columns and (value is not None or self._shows_blank(field)):
                     self._put(record, self._columns[field], value)
             records.append(record)
@@ -107,6 +109,7 @@ class GoldenFile:
         return field == "reference" and field in self.dataset.columns and "." not in self._columns[field]
 
     def _ids(self, new: Sequence[LoggedQuestion]) -> list[str | int]:
+        """The next numbers if the file's ids are numbers, and otherwise digests of the questions."""
         column = self._columns.get("id", "")
         given = [cell for cell in self._table.values(column) if cell not in (None, "")]
         if given and all(str(cell).isdecimal() for cell in given):
@@ -126,24 +129,16 @@ class GoldenFile:
     def _put(self, record: dict[str, Any], column: str, value: Any) -> None:
         """Under the column's name, or nested as the file nests it."""
         example = self._examples.get(column)
-        if isinstance(value, str) and isinstance(example, list):
-            value = _shaped_like(example, value)
-        if column.startswith("assert."):
-            record["assert" if not self._table.header else "__expected"] = self._assertion(value)
-            return
-        is_flat = column not in self._table.opened and (column in self._table.columns or "." not in column)
-        steps = [column] if is_flat else split_path(column)
-        for step in steps[:-1]:
-            if isinstance(record.get(step), dict):
-                record = record[step]
-                steps = steps[1:]
-        for step in reversed(steps[1:]):
-            value = [value] if step.isdecimal() else {step: value}
-        record[steps[0]] = value
-
-    def _assertion(self, reference: Any) -> Any:
-        text = reference[0] if isinstance(reference, list) else reference
-        return f"factuality: {text}" if self._table.header else [{"type": "factuality", "value": text}]
+        if column.startswith("assert.") and self._table.header:
+            record["__expected"] = f"factuality: {value}"
+        elif column.startswith("assert."):
+            record["assert"] = [{"type": "factuality", "value": value}]
+        else:
+            if isinstance(value, str) and isinstance(example, list):
+                value = _shaped_like(example, value)
+            is_flat = column in self._table.columns and column not in self._table.opened
+            first, *steps = [column] if is_flat else split_path(column)
+            record[first] = _with_value(record.get(first), steps, value)
 
     def append(self, records: Sequence[dict[str, Any]], new: Sequence[LoggedQuestion]) -> list[Row]:
         """The file is replaced only once a copy has been read back, with its old rows as they were."""
@@ -174,6 +169,17 @@ class GoldenFile:
             return []
 
 
+def _with_value(holder: dict[str, Any] | None, steps: list[str], value: Any) -> Any:
+    """A copy of the object, or a new one, that has the value at this path."""
+    if not steps:
+        return value
+    first, *rest = steps
+    if first.isdecimal():
+        return [_with_value(None, rest, value)]
+    members = holder if isinstance(holder, dict) else {}
+    return members | {first: _with_value(members.get(first), rest, value)}
+
+
 def _shaped_like(example: Any, text: str) -> Any:
     """The text in the lists and objects that hold the file's own texts, such as [{"text": ...}]."""
     if isinstance(example, list) and example:
@@ -190,14 +196,15 @@ def _key_of_row(row: Row) -> tuple[str, ...]:
     return _key(turn.content for turn in [*(row.history or []), *turns] if turn.type == "human")
 
 
-def _key(questions: Iterable[Any]) -> tuple[str, ...]:
+def _key(questions: Iterable[str]) -> tuple[str, ...]:
     """Letter case, spaces and the punctuation around words do not make a question new."""
-    return tuple(" ".join(filter(None, map(_bare, _words(question)))) for question in questions)
-
-
-def _words(question: str) -> list[str]:
-    return normalize("NFKC", unguard_formula(question)).casefold().replace("’", "'").split()
+    keys = []
+    for question in questions:
+        words = normalize("NFKC", unguard_formula(question)).casefold().replace("’", "'").split()
+        keys.append(" ".join(filter(None, map(_bare, words))))
+    return tuple(keys)
 
 
 def _bare(word: str) -> str:
+    """The word without the punctuation around it, but for what belongs to C#, 5% and -3."""
     return word.strip("".join(mark for mark in word if category(mark).startswith("P") and mark not in "#%-"))

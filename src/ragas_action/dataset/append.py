@@ -19,6 +19,8 @@ from ragas_action.plumbing.safe_yaml import KeyPath, load_yaml
 
 # openpyxl would save a workbook without these, or without the results of its formulas.
 _FRAGILE_PARTS = re.compile(r"xl/(charts|drawings/drawing|media|pivot|slicer|threadedComments|vbaProject)")
+# Formulas, extensions, and a merged range of whole rows or columns, which would fill the memory.
+_FRAGILE_CELLS = re.compile(rb'<(\w+:)?(f|extLst)[ >]|ref="[A-Z]+\d+:([A-Z]{3}\d|[A-Z]+\d{6})')
 
 
 def cannot_append(table: Table, why: str) -> DataError:
@@ -86,20 +88,21 @@ def _list_of_rows(table: Table) -> tuple[KeyPath, KeyPath]:
 
 
 def _json_insertion(text: str, table: Table, records: Records) -> tuple[int, str]:
-    start = len(text) - len(text.lstrip("\ufeff \t\r\n"))
+    """Where the new rows go, and their text, which is laid out as the last row is."""
     if table.in_lines:
         return len(text), as_jsonl(_wrapped(records, table.rows[-1].path))
     outer, inner = _list_of_rows(table)
+    start = len(text) - len(text.lstrip("\ufeff \t\r\n"))
     for key in outer:
         start = json_members(text, start)[0][key]
     items, end = json_members(text, start)
-    last, at = items[len(items) - 1], len(text[:end].rstrip())
-    gap = text[len(text[:last].rstrip()) : last].replace("\r", "")
+    last_start, last_end = max(items.values()), len(text[:end].rstrip())
+    gap = text[len(text[:last_start].rstrip()) : last_start].replace("\r", "")
     margin = gap.rpartition("\n")[2]
-    deeper = re.search(r"\n([ \t]*)", text[last:at])
+    deeper = re.search(r"\n([ \t]*)", text[last_start:last_end])
     indent = deeper[1].removeprefix(margin) if deeper else None
     dumped = [json.dumps(item, ensure_ascii=False, indent=indent) for item in _wrapped(records, inner)]
-    return at, "".join(f",{gap}" + item.replace("\n", f"\n{margin}") for item in dumped)
+    return last_end, "".join(f",{gap}" + item.replace("\n", f"\n{margin}") for item in dumped)
 
 
 def _yaml_insertion(text: str, table: Table, records: Records) -> tuple[int, str]:
@@ -121,15 +124,11 @@ def _extend_workbook(path: Path, table: Table, records: Records, draft: Path) ->
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:
-        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
-        # A merged range that spans whole rows or columns would fill the memory.
-        marks = re.compile(rb'<(\w+:)?(f|extLst)[ >]|ref="[A-Z]+\d+:([A-Z]{3}\d|[A-Z]+\d{6})')
-        if any(map(_FRAGILE_PARTS.match, archive.namelist())) or any(
-            marks.search(archive.read(n)) for n in sheets
-        ):
-            raise cannot_append(
-                table, "the workbook has formulas, charts or other parts that saving would lose"
-            )
+        for name in archive.namelist():
+            is_sheet = name.startswith("xl/worksheets/")
+            if _FRAGILE_PARTS.match(name) or (is_sheet and _FRAGILE_CELLS.search(archive.read(name))):
+                why = "the workbook has formulas, charts or other parts that saving would lose"
+                raise cannot_append(table, why)
     book = openpyxl.load_workbook(path, rich_text=True)
     sheet: Any = book[table.sheet]
     last_row = max([table.last_row, *(area.max_row for area in sheet.merged_cells.ranges)])

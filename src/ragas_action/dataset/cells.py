@@ -221,8 +221,8 @@ def _labels(value: Any, context: CellContext) -> list[str]:
 
 def graded_ids(value: Any, context: CellContext) -> dict[str, int | float]:
     """Gold ids with their grades, from `{ID: GRADE}` or a list of pairs or objects. A bare id has grade 1."""
-    if isinstance(value, str) and (value.lstrip().startswith(("{'", '{"', "{}")) or opens_a_list(value)):
-        value = structure(value)
+    is_object = isinstance(value, str) and value.lstrip().startswith(("{'", '{"', "{}"))
+    value = structure(value) if is_object else as_list(value)
     if isinstance(value, dict):
         # Parquet gives each row the ids of all rows, with null for those that it does not judge.
         return {name.strip(): grade(given) for name, given in value.items() if given is not None}
@@ -244,9 +244,12 @@ def graded_ids(value: Any, context: CellContext) -> dict[str, int | float]:
 
 
 def grade(value: Any) -> int | float:
+    """How relevant a passage is: a number, or 1 and 0 for words such as yes and no."""
     word = str(value).strip().casefold()
+    if word and word in _FLAGS:
+        return 1 if _FLAGS[word] else 0
     with suppress(ValueError):
-        if math.isfinite(number := float(_FLAGS[word] if word and word in _FLAGS else word)):
+        if math.isfinite(number := float(word)):
             return int(number) if number.is_integer() else number
     raise DataError(
         "A grade is not a number.", fix='Write grades like {"fares": 2, "cafe": 0}, where 0 is not relevant.'

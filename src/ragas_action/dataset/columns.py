@@ -88,7 +88,7 @@ def _guess(column: str, field: str, otherwise: str) -> str:
 def _holds_excerpts(column: str, table: Table) -> bool:
     """Whether a column such as `references` lists texts with the place that each was taken from."""
     with suppress(DataError):
-        match as_list(next(filter(None, table.values(column)), None)):
+        match as_list(table.first(column)):
             case [dict() as first, *_] if not any("answer" in fold(name) for name in (column, *first)):
                 return any(has_any(words(name), _PLACES) for name in first)
     return False

@@ -32,19 +32,22 @@ def user_input(value: Any, context: CellContext) -> str | list[Message]:
     """A question, or a conversation."""
     if isinstance(value, str) and _CONVERSATION.match(value):
         value = structure(value)
-    if isinstance(value, list) and value and all(map(_is_text_part, value)):
-        return "\n".join(scalar(part["text"]) for part in value)
-    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-        return messages(value, context, may_open_with_tool=False)
-    if isinstance(value, dict) and ("role" in value or "parts" in value):
-        return messages({"role": "user"} | value, context, may_open_with_tool=False)
-    if isinstance(value, dict):
-        if [meaning(name) for name in value] != ["user_input"]:
+    match value:
+        case [_, *_] if all(map(_is_text_part, value)):
+            return "\n".join(scalar(part["text"]) for part in value)
+        case list() if any(isinstance(item, dict) for item in value):
+            return messages(value, context, may_open_with_tool=False)
+        case []:
+            return ""
+        case [text]:
+            return scalar(text)
+        case {"role": _} | {"parts": _}:
+            return messages({"role": "user"} | value, context, may_open_with_tool=False)
+        case dict() if [meaning(name) for name in value] == ["user_input"]:
+            return user_input(_only(value), context)
+        case dict():
             fix = f"Name the question's field: columns: {{user_input: {context.column}.FIELD}}."
             raise DataError("An object stands where the question is expected.", fix=fix)
-        return user_input(next(iter(value.values())), context)
-    if isinstance(value, list) and len(value) <= 1:
-        return scalar(value[0]) if value else ""
     return scalar(value)
 
 
@@ -102,10 +105,7 @@ def history(value: Any, context: CellContext) -> list[Message]:
     """Earlier turns: messages, pairs of a question and its answer, texts in turn, or a transcript."""
     if isinstance(value, str) and _SPEAKER.match(value):
         _, *parts = _SPEAKER.split(value)
-        value = [
-            {"role": role, "content": text.strip()}
-            for role, text in zip(parts[::2], parts[1::2], strict=True)
-        ]
+        value = [[role, text.strip()] for role, text in zip(parts[::2], parts[1::2], strict=True)]
     items = _items(value)
     if all(isinstance(item, str) for item in items):
         items = [items[start : start + 2] for start in range(0, len(items), 2)]
@@ -115,12 +115,9 @@ def history(value: Any, context: CellContext) -> list[Message]:
 def _exchange(item: Any) -> list[Any]:
     """The messages in one item of a history."""
     if isinstance(item, dict) and not item.keys() & {"role", "type"}:
-        sides = {
-            _ROLES.get(fold(name)) or _SIDES.get(meaning(name) or ""): text for name, text in item.items()
-        }
-        return [
-            {"role": role, "content": _only(sides[role])} for role in ("human", "ai") if role in sides
-        ] or [item]
+        sides = {_ROLES.get(fold(name)) or _SIDES.get(meaning(name) or ""): item[name] for name in item}
+        turns = [{"role": role, "content": _only(sides[role])} for role in ("human", "ai") if role in sides]
+        return turns or [item]
     if not isinstance(item, list) or len(item) > 2:
         return [item]
     if len(item) == 2 and str(item[0]).casefold() in (*_ROLES, "system"):

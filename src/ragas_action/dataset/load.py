@@ -78,12 +78,14 @@ def read_options(
 def _in_columns(table: Table, settings: DatasetSettings) -> Table:
     """Give each field a column of its own, by opening assertions and objects."""
     whole = whole_columns(settings.columns)
-    promptfoo.read_assertions(table, whole)
+    if promptfoo.is_promptfoo(table):
+        promptfoo.read_assertions(table, whole)
     open_object_columns(table, whole)
     return table
 
 
 def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, has_target: bool) -> Dataset:
+    """Decide what each column is, parse the cells, check the rows and give each an id."""
     if not table.rows:
         fix = 'Add a row for each question, such as {"user_input": "...", "reference": "..."} in JSONL.'
         raise DataError("The dataset is empty: it has no rows.", where=table.source, fix=fix)
@@ -107,16 +109,18 @@ def dataset_of(table: Table, path: Path | None, settings: DatasetSettings, *, ha
 
 def _may_be_a_total(row: RawRow, layout: Layout) -> bool:
     """False for a search for the word "mean", which has gold ids, and for "2+3" with the tag `sum`."""
-    question, ids = (layout.sources.get(name) for name in ("user_input", "reference_context_ids"))
-    has_digits = question and any(map(str.isdigit, str(question.value(row))))
-    return not has_digits and (not ids or is_blank(ids.value(row)))
+    question, ids = layout.sources.get("user_input"), layout.sources.get("reference_context_ids")
+    has_digits = question is not None and any(map(str.isdigit, str(question.value(row))))
+    has_ids = ids is not None and not is_blank(ids.value(row))
+    return not has_digits and not has_ids
 
 
 def as_row(row: ParsedRow) -> Row:
     """The row. A turn of a conversation is in that conversation's group, unless it names its own."""
-    conversation = row.fields.get("conversation_id") or row.raw.conversation
-    defaults = dict.fromkeys(("conversation_id", "group"), conversation) if conversation else {}
-    return Row(**defaults | row.fields, line=row.raw.line, extra=row.extra)
+    fields = row.fields
+    if conversation := fields.get("conversation_id") or row.raw.conversation:
+        fields = {"conversation_id": conversation, "group": conversation} | fields
+    return Row(**fields, line=row.raw.line, extra=row.extra)
 
 
 def with_recorded_histories(rows: list[Row]) -> Iterator[Row]:

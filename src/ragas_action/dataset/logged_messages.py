@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -43,22 +44,25 @@ def user_turn_in(value: Any, *, is_record: bool = False, depth: int = _DEPTH) ->
         return None
     if not is_record and _role(value):
         return _in_list([value], depth)
-    names = sorted((name for name in value if meaning(name) == "user_input"), key=looseness)
-    others = _ARGUMENTS if is_record else _ARGUMENTS + _TEXTS
-    names += [name for wanted in others for name in value if fold(name) == wanted]
+    for candidate in _candidates(value, _ARGUMENTS if is_record else _ARGUMENTS + _TEXTS):
+        if found := user_turn_in(candidate, depth=depth - 1):
+            return UserTurn(found.question, found.history or _history_beside(value))
+    return None
+
+
+def _candidates(holder: dict[str, Any], other_names: tuple[str, ...]) -> Iterator[Any]:
+    """The members that may hold the question, the likeliest first, and last a function's arguments."""
+    names = sorted((name for name in holder if meaning(name) == "user_input"), key=looseness)
+    names += [name for wanted in other_names for name in holder if fold(name) == wanted]
     for name in names:
         # A web server logs `request` as a line of HTTP, and OpenTelemetry a log's own text as `body`.
-        if fold(name) in ("request", "body") and isinstance(_decoded(value[name]), str):
-            continue
-        if found := user_turn_in(value[name], depth=depth - 1):
-            return UserTurn(found.question, found.history or _history_beside(value))
-    if isinstance(value.get("args"), list):
-        named = value["kwargs"].values() if isinstance(value.get("kwargs"), dict) else ()
-        found = user_turn_in(
-            value["args"] + [text for text in named if isinstance(text, str)], depth=depth - 1
-        )
-        return found and UserTurn(found.question, found.history or _history_beside(value))
-    return user_turn_in(value.get("args"), depth=depth - 1)
+        if not (fold(name) in ("request", "body") and isinstance(_decoded(holder[name]), str)):
+            yield holder[name]
+    match holder:
+        case {"args": list(arguments), "kwargs": dict(named)}:
+            yield arguments + [text for text in named.values() if isinstance(text, str)]
+        case {"args": arguments}:
+            yield arguments
 
 
 def _among_arguments(arguments: list[Any], depth: int) -> UserTurn | None:
@@ -122,12 +126,13 @@ def _message(item: Any) -> dict[str, Any]:
         return {"role": item[0], "content": item[1]}
     if not isinstance(item, dict):
         return {}
-    inner: dict[str, Any] = next(
-        (item[key] for key in ("kwargs", "data") if isinstance(item.get(key), dict)), {}
-    )
-    path = item.get("id")
-    named = {"type": str(path[-1]).removesuffix("Message")} if isinstance(path, list) and path else {}
-    return item | named | inner
+    message = dict(item)
+    if isinstance(path := item.get("id"), list) and path:  # such as ["langchain", "HumanMessage"]
+        message["type"] = str(path[-1]).removesuffix("Message")
+    for key in ("data", "kwargs"):
+        if isinstance(item.get(key), dict):
+            message |= item[key]
+    return message
 
 
 def _role(item: Any) -> str:
@@ -140,9 +145,10 @@ def _role(item: Any) -> str:
 def _text(item: Any) -> str:
     message = _message(item)
     content = message.get("content") or message.get("parts")
-    texts = [
-        part.get("text") or part.get("content") if isinstance(part, dict) else part
-        for part in (content if isinstance(content, list) else [content])
-        if not isinstance(part, dict) or part.get("type", "text") in ("text", "input_text", "output_text")
-    ]
-    return _clean("\n".join(text for text in texts if isinstance(text, str)))
+    texts = []
+    for part in content if isinstance(content, list) else [content]:
+        if isinstance(part, dict) and part.get("type", "text") in ("text", "input_text", "output_text"):
+            part = part.get("text") or part.get("content")
+        if isinstance(part, str):
+            texts.append(part)
+    return _clean("\n".join(texts))

@@ -22,6 +22,7 @@ from ragas_action.errors import DataError
 
 _TRACE_IDS = ("traceid", "contexttraceid")
 _PARENT_IDS = ("parentspanid", "parentid", "parentrunid", "parentobservationid")
+_KINDS = ("type", "runtype", "spanid", "contextspanid")
 _STARTS = ("starttimeunixnano", "starttime", "timestamp")
 # Where OpenInference, Langfuse, OpenLLMetry, Vercel's AI SDK and OpenTelemetry keep a span's input.
 _INPUT_ATTRIBUTES = (
@@ -85,7 +86,7 @@ def _records(path: Path, columns: Mapping[str, str]) -> Iterator[dict[str, Any]]
         return
     text = read_text(path, options)
     try:
-        values = list(json_values(text, options))
+        values = [value for _, value in json_values(text, options)]
     except DataError:
         if suffix == ".json":
             raise
@@ -138,8 +139,8 @@ def _with_events_joined(records: Iterable[dict[str, Any]]) -> Iterator[dict[str,
 
 def _event_text(event: dict[str, Any]) -> Any:
     body = next(filter(None, map(event.get, _EVENT_TEXTS)), None)
-    if isinstance(body, dict):
-        body = body if "content" in body else _from_otlp(body)
+    if isinstance(body, dict) and "content" not in body:
+        body = _from_otlp(body)
     is_object = isinstance(body, dict) or str(body).startswith("{")
     return _at("body.content", {"body": body}) if is_object else body
 
@@ -174,20 +175,24 @@ def _from_otlp(value: Any) -> Any:
 
 
 def _first(record: dict[str, Any], names: tuple[str, ...]) -> str:
+    """The record's first value under any of these folded names, as text. Empty if it has none."""
     found = [value for key, value in record.items() if fold(key) in names and not is_blank(value)]
     return str(found[0]) if found else ""
 
 
 def _questions(spans: list[dict[str, Any]], columns: Mapping[str, str]) -> list[LoggedQuestion]:
     """The questions of one trace. Its root comes first, since a later span may hold a rewritten one."""
-    roots = [span for span in spans if not _first(span, _PARENT_IDS)]
+    in_order = sorted(spans, key=lambda span: _first(span, _STARTS))
+    roots = [span for span in in_order if not _first(span, _PARENT_IDS)]
+    # Langfuse has a record of the whole trace, which names no other as its trace.
     whole = [span for span in roots if not _first(span, _TRACE_IDS)]
-    # The lines of a plain log have no parents, though several may share a trace.
-    has_kinds = any(_first(span, ("type", "runtype", "spanid", "contextspanid")) for span in roots)
-    for candidates, most in ((whole, 1), (roots, 1 if has_kinds else None), (spans, 1)):
-        in_order = sorted(candidates, key=lambda span: _first(span, _STARTS))
-        if found := [(span, turn) for span in in_order if (turn := _user_turn(span, columns))]:
-            return [LoggedQuestion(*turn, _reference(span, columns)) for span, turn in found[:most]]
+    # The lines of a plain log are no spans, and each is a question, though several may share a trace.
+    is_plain = not any(_first(span, _KINDS) for span in roots)
+    for candidates in (whole, roots, in_order):
+        found = [(span, turn) for span in candidates if (turn := _user_turn(span, columns))]
+        if found:
+            kept = found if is_plain and candidates is roots else found[:1]
+            return [LoggedQuestion(*turn, _reference(span, columns)) for span, turn in kept]
     return []
 
 

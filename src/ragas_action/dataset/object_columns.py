@@ -1,15 +1,11 @@
 """Columns that hold objects, such as `inputs`, become a column for each member: `inputs.question`."""
 
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from typing import Any
 
 from ragas_action.dataset.column_names import fold, holder_meaning, meaning
-from ragas_action.dataset.literals import parse_literal
+from ragas_action.dataset.literals import decoded
 from ragas_action.dataset.table import Table, check_columns
-from ragas_action.errors import DataError
-
-_ASKING = {"user_input", "messages"}
 
 
 def open_object_columns(table: Table, keep_whole: Collection[str] = ()) -> None:
@@ -18,19 +14,21 @@ def open_object_columns(table: Table, keep_whole: Collection[str] = ()) -> None:
         name for name in table.columns if holder_meaning(name) and not _is_for_the_application(name, table)
     ]
     # An answer may be JSON, and is then text. Objects were written as text only if the questions were.
-    as_text = any(
-        holder_meaning(name) == "user_input"
-        and _member_meanings(name, map(_decoded, table.values(name))) & _ASKING
-        for name in waiting
-        if any(isinstance(cell, str) for cell in table.values(name))
-    )
+    as_text = any(_holds_questions_as_text(name, table) for name in waiting)
     while waiting:
         column = waiting.pop()
         if fold(column) in keep_whole:
             continue
-        cells = [_decoded(cell) if as_text or _is_span(cell) else cell for cell in table.values(column)]
+        cells = [decoded(cell) if as_text or _is_span(cell) else cell for cell in table.values(column)]
         if _member_meanings(column, cells):
             waiting += filter(holder_meaning, _open(column, cells, table))
+
+
+def _holds_questions_as_text(column: str, table: Table) -> bool:
+    if holder_meaning(column) != "user_input":
+        return False
+    objects = [decoded(cell) for cell in table.values(column) if isinstance(cell, str)]
+    return bool(_member_meanings(column, objects) & {"user_input", "messages"})
 
 
 def _is_for_the_application(column: str, table: Table) -> bool:
@@ -39,7 +37,7 @@ def _is_for_the_application(column: str, table: Table) -> bool:
         name != column
         and meaning(name) == "user_input"
         and fold(name) != "prompt"
-        and all(isinstance(cell, str) and isinstance(_decoded(cell), str) for cell in table.values(name))
+        and all(isinstance(cell, str) and isinstance(decoded(cell), str) for cell in table.values(name))
         for name in table.columns
     )
 
@@ -49,19 +47,13 @@ def _is_span(cell: Any) -> bool:
     return isinstance(cell, str) and cell.startswith("{") and "answer_start" in cell
 
 
-def _decoded(cell: Any) -> Any:
-    if isinstance(cell, str) and cell.startswith("{"):
-        with suppress(ValueError, DataError):
-            return parse_literal(cell)
-    return cell
-
-
 def _member_meanings(column: str, cells: Iterable[Any]) -> set[str]:
     names = {name for cell in cells if isinstance(cell, dict) for name in cell}
     return {meant for name in names if (meant := meaning(f"{column}.{name}"))}
 
 
 def _open(column: str, cells: list[Any], table: Table) -> list[str]:
+    """Give each member of the objects a column, and return their names. Cells that are no objects stay."""
     members: dict[str, None] = {}
     for row, cell in zip(table.rows, cells, strict=True):
         if isinstance(cell, dict):

@@ -54,7 +54,7 @@ def parse_field(field: str, value: Any, context: CellContext) -> Any:
         return parsed
     if field == "reference_contexts":
         parsed = [passage for passage in parsed if not is_blank(passage)]
-    return None if is_blank(parsed) else parsed or None
+    return parsed if parsed and not is_blank(parsed) else None
 
 
 def is_readable(field: str, value: Any) -> bool:
@@ -103,11 +103,11 @@ def _context(field: str, table: Table, layout: Layout, separator: str | None) ->
 
 def _split_references(fields: dict[str, Any]) -> None:
     """Make the first of all the right answers `reference`, and the rest `other_references`."""
-    references = list(dict.fromkeys([*fields.pop("reference", []), *fields.pop("other_references", [])]))
+    references = [*fields.pop("reference", []), *fields.pop("other_references", [])]
     if references:
-        fields["reference"] = references[0]
-    if references[1:]:
-        fields["other_references"] = references[1:]
+        fields["reference"], *others = dict.fromkeys(references)
+        if others:
+            fields["other_references"] = others
 
 
 def _split_grades(fields: dict[str, Any]) -> None:
@@ -115,8 +115,8 @@ def _split_grades(fields: dict[str, Any]) -> None:
     grades = {name: grade for name, grade in fields.pop("reference_context_ids", {}).items() if grade > 0}
     if grades:
         fields["reference_context_ids"] = list(grades)
-    if set(grades.values()) - {1}:
-        fields["reference_context_grades"] = grades
+        if set(grades.values()) != {1}:
+            fields["reference_context_grades"] = grades
 
 
 def _unify_tags(rows: list[ParsedRow]) -> None:

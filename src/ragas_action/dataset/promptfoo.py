@@ -33,7 +33,7 @@ def is_promptfoo(table: Table) -> bool:
 
 
 def read_assertions(table: Table, keep_whole: set[str]) -> None:
-    """Turns them into the columns `assert.reference`, `assert.must_contain` and so on."""
+    """Turn them into the columns `assert.reference`, `assert.must_contain` and so on."""
     columns = [name for name in table.columns if _IN_A_CSV.fullmatch(name)]
     if any(isinstance(cell, list) for cell in table.values("assert")):
         columns.append("assert")
@@ -44,7 +44,7 @@ def read_assertions(table: Table, keep_whole: set[str]) -> None:
             case {"vars": _, "metadata": {"conversationId": conversation}} if conversation:
                 row.cells["conversation_id"] = conversation
                 table.columns["conversation_id"] = None
-        for kind, value in [found for name in columns for found in _assertions(row.cells.pop(name, None))]:
+        for kind, value in _assertions([row.cells.pop(name, None) for name in columns]):
             field = _FIELD_OF.get(kind)
             if field is None or (field != "expect" and not _is_literal(value)):
                 ignored[kind] = None
@@ -61,9 +61,12 @@ def read_assertions(table: Table, keep_whole: set[str]) -> None:
         table.notes.append(f"These kinds of assertion were not read, and are not checked: {quoted(ignored)}.")
 
 
-def _assertions(cell: Any) -> Iterator[tuple[str, Any]]:
-    for item in cell if isinstance(cell, list) else [cell]:
-        if isinstance(item, dict):
+def _assertions(items: list[Any]) -> Iterator[tuple[str, Any]]:
+    """The kind and the value of each assertion in these cells."""
+    for item in items:
+        if isinstance(item, list):
+            yield from _assertions(item)
+        elif isinstance(item, dict):
             kind = str(item.get("type")).strip().lower()
             if item.get("transform") or str(item.get("weight")) == "0":  # It does not check the answer.
                 kind += " with a transform or no weight"

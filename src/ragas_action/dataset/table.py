@@ -46,9 +46,8 @@ def too_long(where: str = "") -> DataError:
 
 
 def too_deep(where: str = "") -> DataError:
-    return DataError(
-        f"A value is nested past the limit of {MAX_DEPTH} levels.", where=where, fix="Flatten it."
-    )
+    what = f"A value is nested past the limit of {MAX_DEPTH} levels."
+    return DataError(what, where=where, fix="Flatten it.")
 
 
 @dataclass(frozen=True)
@@ -152,6 +151,10 @@ class Table:
     def values(self, column: str) -> list[Any]:
         return [row.cells.get(column) for row in self.rows]
 
+    def first(self, column: str) -> Any:
+        """The column's first cell that holds anything, or None."""
+        return next(filter(None, self.values(column)), None)
+
 
 def quoted(names: Iterable[str], most: int = 20) -> str:
     """Names for a message."""
@@ -185,17 +188,19 @@ def is_blank(value: Any) -> bool:
 def json_value(value: Any, depth: int = 0) -> Any:
     """The value with nothing in it that JSON cannot hold. NaN and its kin become None."""
     if isinstance(value, str):
-        return _checked(str(value))
+        return _checked(str(value))  # NumPy has a subclass of its own
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, float):
-        return None if math.isnan(value) else value if math.isfinite(value) else str(value)
+        if math.isinf(value):
+            return str(value)
+        return None if math.isnan(value) else value
     if depth >= MAX_DEPTH:
         raise too_deep()
-    if isinstance(value, Mapping):
-        return {_checked(str(key)): json_value(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [json_value(item, depth + 1) for item in value]
+    if isinstance(value, Mapping):
+        return {_checked(str(key)): json_value(item, depth + 1) for key, item in value.items()}
     return json_value(_unwrapped(value), depth + 1)
 
 
@@ -207,6 +212,7 @@ def _checked(text: str) -> str:
 
 
 def _unwrapped(value: Any) -> Any:
+    """A plainer value for one of pandas, NumPy, pydantic or the standard library."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, datetime):

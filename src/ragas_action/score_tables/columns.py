@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
+from ragas_action.dataset.cells import THOUSANDS, unclear_comma
 from ragas_action.dataset.column_names import fold, meaning, words
-from ragas_action.dataset.table import Table, is_blank, quoted
+from ragas_action.dataset.table import Table, quoted
 from ragas_action.errors import DataError, suggest
 from ragas_action.metrics.kind import Kind
 from ragas_action.result.metrics import MetricResult
@@ -20,7 +21,6 @@ ReadCell = Callable[[Any], float | None]
 RUN_COLUMNS = re.compile(r"line|moved|problem|seconds|history|.*_(baseline|delta)")
 """What rows.csv has beside the rows' own fields and this run's scores. Its history holds answers."""
 _MISSING = {"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "—"}
-_THOUSANDS = re.compile(r"[-−+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _VERDICTS = {"pass": 1.0, "fail": 0.0, "true": 1.0, "false": 0.0}
 _SCORE_WORDS = re.compile(
     r"\b(scores?|rating|rubrics?|accuracy|precision|recall|f1|relevanc[ey]|faithfulness|correctness|similarity)\b"
@@ -70,6 +70,7 @@ def score_columns(table: Table, definer: Definer) -> dict[str, ScoreColumn]:
 
 
 def _choose(table: Table, definer: Definer) -> list[str]:
+    """The columns that the user chose, or else those whose names and numbers look like scores."""
     options = definer.options
     mapped = {fold(side) for pair in options.mapping.items() for side in pair}
     free = [column for column in table.columns if fold(column) not in mapped]
@@ -108,7 +109,7 @@ def _ask_direction(columns: list[str], table: Table) -> DataError:
 
 
 def _holds_verdicts(table: Table, column: str) -> bool:
-    given = {str(cell).strip().lower() for cell in table.values(column) if not is_blank(cell)} - _MISSING
+    given = set(map(_word, table.values(column))) - {""}
     return bool(given) and given <= {"pass", "fail"}
 
 
@@ -122,14 +123,19 @@ def spreadsheet_metrics(table: Table) -> list[str]:
     return [column for column in table.columns if f"{column}_delta" in table.columns]
 
 
+def _word(cell: Any) -> str:
+    """The cell as plain text in lower case. Empty for any way to write that there is no score."""
+    word = normalize("NFKC", str(cell)).strip().lower()
+    return "" if word in _MISSING else word
+
+
 def _number(cell: Any) -> float | None:
-    """ValueError for text that is neither a number nor a way to write that there is none."""
-    word = "" if cell is None else normalize("NFKC", str(cell)).strip().lower()
-    if is_blank(word) or word in _MISSING:
+    """None where there is no score, and ValueError for text that is no number."""
+    if not (word := _word(cell)):
         return None
     if word in _VERDICTS:
         return _VERDICTS[word]
-    return typed_number(word) / (100 if word.endswith("%") else 1)
+    return typed_number(word) / 100 if word.endswith("%") else typed_number(word)
 
 
 def typed_number(word: str) -> float:
@@ -172,19 +178,18 @@ def _may_be_a_score(column: str, cells: list[Any]) -> bool:
     if _SCORE_WORDS.search(name):  # `recall_at_k` is a score, and `faithfulness_tokens` is not
         last = name.split()[-1]
         return len(last) == 1 or not _FACT_WORDS.fullmatch(last)
-    if any(str(cell).lower() in ("true", "false") for cell in cells):
+    if any(_word(cell) in ("true", "false") for cell in cells):
         return False
     return not _FACT_WORDS.search(name) and all(-1 <= number <= 10 for number in _readable(cells)[0])
 
 
 def _numbers(table: Table, column: str) -> list[float | None]:
+    """The column's scores. A comma marks decimals only if some cell, such as 0,75, shows that it does."""
+    commas = [row for row in table.rows if re.search(r"\d,\d", _word(row.cells.get(column)))]
+    is_unclear = all(THOUSANDS.fullmatch(_word(row.cells[column]).rstrip("% ")) for row in commas)
+    if commas and is_unclear and not kind_of(column):  # No built-in score reaches a thousand.
+        raise unclear_comma(table.where(commas[0], column))
     values = []
-    with_commas = [row for row in table.rows if re.search(r"\d,\d", str(row.cells.get(column)))]
-    is_unclear = all(_THOUSANDS.fullmatch(str(row.cells[column]).strip()) for row in with_commas)
-    if with_commas and is_unclear and not kind_of(column):  # no built-in score reaches a thousand
-        what = "This comma could mark thousands or decimals."
-        fix = "Write 1,200 as 1200 or as 1.2."
-        raise DataError(what, where=table.where(with_commas[0], column), fix=fix)
     for row in table.rows:
         try:
             values.append(_number(row.cells.get(column)))

@@ -50,9 +50,9 @@ def kind_of(column: str) -> Kind | None:
     """The built-in metric that a column names, with any mode, as in `factual_correctness(mode=f1)`."""
     name, _, mode = _PREFIX.sub("", normalize("NFKC", column)).partition("(")
     kind = lookup(name)
-    if kind and kind.name == "correctness":  # Other tools use this plain word too, often for 1 to 5.
+    if not kind or kind.name == "correctness":  # Other tools use this plain word too, often for 1 to 5.
         return None
-    return kind and (lookup(kind.name + fold(mode).removeprefix("mode")) or kind)
+    return lookup(kind.name + fold(mode).removeprefix("mode")) or kind
 
 
 def standard_name(column: str) -> str:
@@ -77,14 +77,16 @@ class Definer:
     """Metrics that are already defined, such as those of the other side."""
 
     def name(self, column: str) -> str:
+        """The name that the other side has for the column's metric, or else the standard one."""
         same = [name for name in self.like if spelling(name) == spelling(column)]
         return column if column in same else next(iter(same), standard_name(column))
 
     def lower_is_better(self, column: str, *, is_verdict: bool) -> bool | None:
         """Whether lower is better. None if nobody has said, and the name is no standard measure's."""
-        for names, lower in ((self.options.lower_is_better, True), (self.options.higher_is_better, False)):
-            if spelling(column) in map(spelling, names):
-                return lower
+        if spelling(column) in map(spelling, self.options.lower_is_better):
+            return True
+        if spelling(column) in map(spelling, self.options.higher_is_better):
+            return False
         known = self.like.get(self.name(column))
         if definition := (known if known and known.type else kind_of(column)):
             return definition.lower_is_better

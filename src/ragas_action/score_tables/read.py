@@ -82,12 +82,12 @@ def _read(source: object, options: ScoreOptions) -> Table:
 def _refuse_a_summary(table: Table) -> None:
     """Raise for a table in which the names of the metrics run down a column."""
     for column in table.columns:
-        if meaning(column) == "user_input" or not isinstance(table.rows[0].cells.get(column), str):
+        is_text = isinstance(table.rows[0].cells.get(column), str)
+        if meaning(column) or not is_text or any(kind_of(name) for name in table.columns if name != column):
             continue
         names = [cell for cell in table.values(column)[:50] if isinstance(cell, str) and len(cell) < 80]
-        is_named = fold(column) in ("metric", "metrics", "metricname") or not meaning(column)
-        others = [name for name in table.columns if name != column and kind_of(name)]
-        if is_named and not others and 2 * sum(map(bool, map(kind_of, names))) >= max(len(names), 1):
+        metrics = [name for name in names if kind_of(name)]
+        if metrics and len(metrics) >= len(names) / 2:
             what = "The table holds means, not rows: a line for each metric."
             if len(set(names)) < len(names) and any(meaning(name) in _PAIRING for name in table.columns):
                 what = f"The table has a line for each score, with the metric's name in '{column}'."
@@ -129,8 +129,10 @@ def _ignore_the_unreadable(table: Table, layout: Layout) -> None:
     """Drop the columns that cannot be parsed. A comparison needs only the one that pairs the rows."""
     needed = next(name for name in _PAIRING if name in layout.sources)
     for name, ref in list(layout.sources.items()):
+        if name == needed:
+            continue
         try:
-            for row in table.rows if name != needed else ():
+            for row in table.rows:
                 parse_field(name, ref.value(row), CellContext(ref.name))
         except DataError as error:
             del layout.sources[name]
@@ -174,9 +176,9 @@ def _why_missing(row: ParsedRow, column: ScoreColumn, ours: bool) -> Cell:
     for field in needs:
         if field in REFERENCE_FIELDS and field in written and field not in row.fields:
             return Cell(state="not_applicable", cause=f"The row has no {field}.")
-    blank = [field for field in needs if field in row.fields and _is_empty(row.fields[field])]
-    if not ours and (of_the_answer := [field for field in blank if field not in REFERENCE_FIELDS]):
-        cause = "The answer is empty." if of_the_answer[0] == "response" else "Nothing was retrieved."
+    given = [field for field in needs if field in row.fields and field not in REFERENCE_FIELDS]
+    if not ours and (blank := [field for field in given if _is_empty(row.fields[field])]):
+        cause = "The answer is empty." if blank[0] == "response" else "Nothing was retrieved."
         return Cell(state="empty", cause=cause)
     return Cell(state="failed", cause="The table has no score here.")
 

@@ -7,20 +7,19 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
-from ragas_action.dataset import table
 from ragas_action.dataset.column_names import fold
 from ragas_action.dataset.formats.delimited import read_delimited
 from ragas_action.dataset.formats.excel import read_workbook
 from ragas_action.dataset.formats.frames import HUB, read_hub, read_object, read_parquet, read_saved
-from ragas_action.dataset.formats.json_yaml import read_json, read_jsonl, read_yaml
-from ragas_action.dataset.table import ReadOptions, Table, choose, quoted
+from ragas_action.dataset.formats.json_yaml import read_json, read_yaml
+from ragas_action.dataset.table import ReadOptions, Table, check_size, choose, quoted
 from ragas_action.errors import DataError
 
 __all__ = ["HUB", "SUFFIXES", "read_hub", "read_object", "read_path", "read_text"]
 
 _TEXT: dict[str, Callable[[str, ReadOptions], Table]] = {
-    ".jsonl": read_jsonl,
-    ".ndjson": read_jsonl,
+    ".jsonl": read_json,
+    ".ndjson": read_json,
     ".json": read_json,
     ".csv": read_delimited,
     ".tsv": read_delimited,
@@ -69,7 +68,7 @@ def _read_file(path: Path, options: ReadOptions) -> Table:
         fix = "Run `git lfs pull`; in a workflow, give actions/checkout `lfs: true`."
         raise DataError("This is a Git LFS pointer, not the data.", where=options.source, fix=fix)
     if suffix in _BINARY:
-        table.check_size(size, options.source)
+        check_size(size, options.source)
         return _BINARY[suffix](path, options)
     return _TEXT[suffix](read_text(path, options), options)
 
@@ -78,7 +77,7 @@ def read_text(path: Path, options: ReadOptions) -> str:
     encoding = options.settings.encoding
     try:
         with _explaining(path, options):
-            table.check_size(path.stat().st_size, options.source)
+            check_size(path.stat().st_size, options.source)
             return path.read_text(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         setting = ", or set dataset.encoding, such as cp1252 or utf-16" if options.has_settings else ""
@@ -97,8 +96,9 @@ def _read_folder(folder: Path, options: ReadOptions) -> tuple[Table, Path]:
     sets: dict[str, list[Path]] = {}
     for file in sorted(inner.iterdir()):
         if file.suffix.lower() in SUFFIXES and not file.name.startswith((".", "~$")):
-            shard = file.suffix == ".parquet" and "-of-" in file.name
-            name = file.name.split("-0")[0] if shard else file.name if file.stem in sets else file.stem
+            name = file.name if file.stem in sets else file.stem
+            if file.suffix == ".parquet" and "-of-" in file.name:  # a shard, as test-00000-of-00002.parquet
+                name = file.name.split("-0")[0]
             sets.setdefault(name, []).append(file)
     if not sets:
         raise DataError("The folder holds no dataset.", where=options.source, fix="Give the path of a file.")
@@ -111,9 +111,10 @@ def _read_folder(folder: Path, options: ReadOptions) -> tuple[Table, Path]:
 
 def _beir_folder(path: Path) -> Path | None:
     """The folder with queries and their qrels, where the path is that folder or one of those."""
-    folder = path
-    if "qrels" in (path.stem, path.parent.name) or path.name == _QUERIES[0]:
-        folder = path.parent.parent if path.parent.name == "qrels" else path.parent
+    if path.parent.name == "qrels":
+        folder = path.parent.parent
+    else:
+        folder = path.parent if path.stem == "qrels" or path.name == "queries.jsonl" else path
     return folder if path.exists() and _queries_file(folder) and _qrels_files(folder) else None
 
 
@@ -128,23 +129,9 @@ def _qrels_files(folder: Path) -> list[Path]:
 
 def _read_beir(folder: Path, named: Path, options: ReadOptions) -> Table:
     """A row for each query that has judgments, with `{ID: GRADE}` as its gold ids."""
-
-    def read(file: Path, bare_line: re.Pattern[str]) -> Table:
-        own = options.within(os.path.normpath(Path(options.source, os.path.relpath(file, named))))
-        lines = [] if file.suffix in _BINARY else read_text(file, own).split("\n")
-        bare = Table(own.source)
-        for number, line in enumerate(map(str.strip, lines), 1):
-            if match := bare_line.fullmatch(line):
-                bare.add(match.groupdict(), line=number)
-            elif line and bare.rows:
-                fix = "Give every line the same fields."
-                raise DataError("This line is not like those above it.", where=own.at(number), fix=fix)
-            elif line:  # a header, or JSON
-                break
-        return bare if bare.rows else _read_file(file, own)
-
     files = {file.stem: file for file in _qrels_files(folder)}
-    qrels = read(named if named in files.values() else files[choose(files, "split", options)], _QRELS_LINE)
+    chosen = named if named in files.values() else files[choose(files, "split", options)]
+    qrels = _read_beside(named, chosen, _QRELS_LINE, options)
     grades: dict[str, dict[str, object]] = {}
     for line in qrels.rows:
         cells = {fold(name): cell for name, cell in line.cells.items()}
@@ -152,7 +139,8 @@ def _read_beir(folder: Path, named: Path, options: ReadOptions) -> Table:
             fix = "Give the file BEIR's header: query-id, corpus-id and score."
             raise DataError("This is not a line of qrels.", where=qrels.where(line), fix=fix)
         grades.setdefault(str(cells["queryid"]), {})[str(cells["corpusid"])] = cells["score"]
-    queries, joined = read(folder / _queries_file(folder), _QUERY_LINE), Table(options.source)
+    queries = _read_beside(named, folder / _queries_file(folder), _QUERY_LINE, options)
+    joined = Table(options.source)
     for query in queries.rows:
         cells = {_BEIR_NAMES.get(name, name): cell for name, cell in query.cells.items() if cell != {}}
         if judged := grades.pop(str(cells.get("id")), None):
@@ -164,6 +152,22 @@ def _read_beir(folder: Path, named: Path, options: ReadOptions) -> Table:
         f"{len(joined.rows):,} of the {len(queries.rows):,} queries are judged in {qrels.source}."
     )
     return joined
+
+
+def _read_beside(named: Path, file: Path, bare_line: re.Pattern[str], options: ReadOptions) -> Table:
+    """A file that goes with the `named` one, in any format, or with no header and lines like `bare_line`."""
+    options = options.within(os.path.normpath(Path(options.source, os.path.relpath(file, named))))
+    text = "" if file.suffix in _BINARY else read_text(file, options)
+    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if not (lines and bare_line.fullmatch(lines[0][1])):
+        return _read_file(file, options)
+    table = Table(options.source)
+    for number, line in lines:
+        if not (match := bare_line.fullmatch(line)):
+            fix = "Give every line the same fields."
+            raise DataError("This line is not like those above it.", where=options.at(number), fix=fix)
+        table.add(match.groupdict(), line=number)
+    return table
 
 
 def _where_to_look(path: Path) -> str:

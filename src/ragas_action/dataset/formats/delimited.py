@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from ragas_action.dataset import table
 from ragas_action.dataset.formats.grid import TOP, GridRow, filled, header_fit, read_grid
-from ragas_action.dataset.table import ReadOptions, Table
+from ragas_action.dataset.table import MAX_TEXT, ReadOptions, Table, too_long
 from ragas_action.errors import DataError
 
 
@@ -17,18 +16,18 @@ class _QuoteError(DataError):
 
 
 def read_delimited(text: str, options: ReadOptions) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), table.MAX_TEXT))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT))
     delimiter = options.settings.delimiter or max(",\t;|", key=lambda mark: _fit(text, mark, options))
     try:
-        read = read_grid(_records(text, delimiter, options), options, has_lines=True)
+        table = read_grid(_records(text, delimiter, options), options, has_lines=True)
     except _QuoteError:
         # In plain TSV a quote is an ordinary character. Such a file has the same tabs on every line.
         rows = [(number, line.split("\t")) for number, line in enumerate(text.split("\n"), 1) if line]
         if delimiter != "\t" or len({len(cells) for _, cells in rows}) > 1:
             raise
-        read = read_grid(rows, options, has_lines=True)
-    read.delimiter = delimiter
-    return read
+        table = read_grid(rows, options, has_lines=True)
+    table.delimiter = delimiter
+    return table
 
 
 def _fit(text: str, delimiter: str, options: ReadOptions) -> tuple[int, int]:
@@ -51,7 +50,7 @@ def _records(text: str, delimiter: str, options: ReadOptions, *, strict: bool = 
             start = reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
-            raise table.too_long(options.at(start)) from None
+            raise too_long(options.at(start)) from None
         raise _QuoteError(
             "A quoted cell in this row is never closed, or has text after its closing quote.",
             where=options.at(start),

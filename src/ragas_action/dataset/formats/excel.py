@@ -84,18 +84,18 @@ def _merged_ranges(reader: Any, name: str) -> list[Any]:
 
 
 def _likely_sheets(sheets: dict[str, Any], options: ReadOptions) -> list[str]:
+    """The visible sheets with a header of known names, or else those that hold anything."""
     if options.settings.sheet is not None:
         return list(sheets)
-    fits = {name: _fit(sheet, options) for name, sheet in sheets.items() if sheet.sheet_state == "visible"}
-    best = max(fits.values(), default=0)
-    return [name for name, fit in fits.items() if fit == best] if best else list(sheets)[:1]
-
-
-def _fit(sheet: Any, options: ReadOptions) -> int:
-    """2 for a sheet with a header of rows, 1 for one that holds something else, and 0 for an empty one."""
-    top = [[cell.value for cell in cells] for cells in islice(_filled_rows(sheet), TOP)]
-    has_questions = any(meaning(str(cell)) == "user_input" for cells in top for cell in cells)
-    return 2 if has_questions or any(header_fit(cells, options)[0] > 1 for cells in top) else int(bool(top))
+    filled, headed = [], []
+    for name, sheet in sheets.items():
+        top = [[cell.value for cell in cells] for cells in islice(_filled_rows(sheet), TOP)]
+        if top and sheet.sheet_state == "visible":
+            filled.append(name)
+            has_questions = any(meaning(str(cell)) == "user_input" for cells in top for cell in cells)
+            if has_questions or any(header_fit(cells, options)[0] > 1 for cells in top):
+                headed.append(name)
+    return headed or filled or list(sheets)[:1]
 
 
 def _values(sheet: Any, path: Path, source: str) -> _Cells:
@@ -149,11 +149,10 @@ def _value(cell: Any, source: str) -> Any:
 
 def _as_shown(number: float, style: str) -> Any:
     """A typed 15%, 007 or 1.10 is stored as a bare number and a format. As text, it is what was typed."""
-    match = re.fullmatch(r"(0+)(?:\.(0+))?(%?)", style)
+    match = re.fullmatch(r"(0+(?:\.(0+))?)(%?)", style)
     if not match or style == "0":
         return number
-    places = len(match[2] or "")
+    digits, decimals, percent = match.groups("")
     shown = Numeral(str(number))
-    width = len(match[1]) + places + bool(places)
-    shown.typed = f"{number * (100 if match[3] else 1):0{width}.{places}f}{match[3]}"
-    return shown.typed if len(match[1]) > 1 else shown
+    shown.typed = f"{number * 100 if percent else number:0{len(digits)}.{len(decimals)}f}{percent}"
+    return shown.typed if digits.startswith("00") else shown

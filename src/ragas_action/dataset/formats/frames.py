@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ragas_action.dataset.formats.grid import repeated_column
 from ragas_action.dataset.formats.nested import add_row, add_rows
 from ragas_action.dataset.table import ReadOptions, Table, check_rows, check_size, choose, json_value
 from ragas_action.errors import DataError
@@ -87,10 +88,11 @@ def _first_line(error: Exception) -> str:
 
 
 def read_object(data: Any, options: ReadOptions) -> Table:
+    """From a DataFrame, what ragas's `evaluate` returns, a dataset, a dict of columns or a list of rows."""
+    if hasattr(data, "scores") and hasattr(data, "to_pandas"):
+        data = data.to_pandas()
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return _read_frame(data, options)
-    if hasattr(data, "scores") and hasattr(data, "to_pandas"):  # what ragas's `evaluate` returns
-        return _read_frame(data.to_pandas(), options)
     if isinstance(data, Mapping) and data and all(hasattr(split, "features") for split in data.values()):
         data = data[choose(data, "split", options)]
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
@@ -102,19 +104,15 @@ def read_object(data: Any, options: ReadOptions) -> Table:
         table = Table(options.source)
         add_rows(table, json_value(data), lambda _: None, options)
         return table
-    return _table_of(map(_cells, data), options.source)
-
-
-def _cells(sample: Any) -> Any:
-    """The fields of a ragas sample that were given. Any other row as it is."""
-    return sample.model_dump(exclude_none=True) if hasattr(sample, "model_dump") else sample
+    # Of a ragas sample, only the fields that were given are columns.
+    rows = (row.model_dump(exclude_none=True) if hasattr(row, "model_dump") else row for row in data)
+    return _table_of(rows, options.source)
 
 
 def _read_frame(frame: Any, options: ReadOptions) -> Table:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     if repeated := list(frame.columns[frame.columns.duplicated()]):
-        what = f"Two columns are named '{repeated[0]}'."
-        raise DataError(what, where=options.source, fix="Rename or delete one of them.")
+        raise repeated_column(repeated[0], options.source)
     names = [name for name in frame.columns if not str(name).startswith("Unnamed: ")]
     return _table_of(frame[names].to_dict(orient="records"), options.source)

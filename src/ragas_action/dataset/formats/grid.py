@@ -38,29 +38,29 @@ def read_grid(rows: Iterable[GridRow], options: ReadOptions, *, has_lines: bool)
     if not top:
         return table
     fits = [header_fit(cells, options) for _, cells in top]
-    start = max(range(len(top)), key=lambda index: (fits[index][0], min(fits[index][1], 2)))
+    # With no known name, the first row with two cells is the header, since a title has one.
+    start = max(range(len(top)), key=lambda index: (fits[index][0], fits[index][1] > 1))
+    place = f"{'line' if has_lines else 'row'} {top[start][0]}"
     header = [_name(cell) for cell in top[start][1]]
-    check_columns(sum(map(bool, header)), options.source)
-    unit = "line" if has_lines else "row"
-    names = _distinct(header, options, f"{options.source}, {unit} {top[start][0]}")
-    table.header = names
+    check_columns(len(header) - header.count(""), options.source)
+    table.header = _distinct(header, options, f"{options.source}, {place}")
     if any(width > 1 for _, width in fits[:start]):
-        table.notes.append(f"The header was found on {unit} {top[start][0]}; what is above it was ignored.")
+        table.notes.append(f"The header was found on {place}; what is above it was ignored.")
+    headed = [name for name, written in zip(table.header, header, strict=True) if written]
     for number, cells in chain(top[start + 1 :], rest):
-        if cells[0] == top[start][1][0] and [_name(cell) for cell in cells] == header:
+        if _name(cells[0]) == header[0] and [_name(cell) for cell in cells] == header:
             continue
+        named = dict.fromkeys(headed)
+        for index, cell in enumerate(cells):
+            name = table.header[index] if index < len(header) else f"column {index + 1}"
+            if name in named or not is_blank(cell):
+                named[name] = cell
         if has_lines:
             _check_width(cells, header, options.at(number))
-        named = {
-            names[index] if index < len(names) else f"column {index + 1}": cell
-            for index, cell in enumerate(cells)
-            if (index < len(header) and header[index]) or not is_blank(cell)
-        }
-        blanks = {name: None for name, written in zip(names, header, strict=True) if written}
-        table.add(blanks | named, line=number if has_lines else None, number=None if has_lines else number)
-    _settle_unnamed(
-        table, [name for name in table.columns if name not in header and name.startswith("column ")]
-    )
+            table.add(named, line=number)
+        else:
+            table.add(named, number=number)
+    _settle_unnamed(table, [name for name in table.columns if name not in headed])
     return table
 
 
@@ -74,17 +74,24 @@ def _distinct(header: list[str], options: ReadOptions, where: str) -> list[str]:
     names = []
     for index, name in enumerate(header, 1):
         seen[name] += 1
-        if name and seen[name] > 1 and options.known(name):
-            raise DataError(
-                f"Two columns are named '{name}'.", where=where, fix="Rename or delete one of them."
-            )
-        names.append(f"column {index}" if not name else name if seen[name] == 1 else f"{name} {seen[name]}")
+        if not name:
+            names.append(f"column {index}")
+        elif seen[name] == 1:
+            names.append(name)
+        elif options.known(name):
+            raise repeated_column(name, where)
+        else:
+            names.append(f"{name} {seen[name]}")
     return names
+
+
+def repeated_column(name: str, where: str) -> DataError:
+    return DataError(f"Two columns are named '{name}'.", where=where, fix="Rename or delete one of them.")
 
 
 def _check_width(cells: Sequence[Any], header: list[str], where: str) -> None:
     """Raise if the row does not fit the header, as after an unquoted separator or line break."""
-    width = max(index for index, name in enumerate(header, 1) if name) if any(header) else 0
+    width = max((index for index, name in enumerate(header, 1) if name), default=0)
     if len(cells) < width or not all(map(is_blank, cells[len(header) :])):
         raise DataError(
             f"This row has {count(len(cells), 'cell')}, but the header has {len(header)}.",
@@ -97,13 +104,13 @@ def _check_width(cells: Sequence[Any], header: list[str], where: str) -> None:
 def _settle_unnamed(table: Table, unnamed: list[str]) -> None:
     """Drop the index that pandas writes, and point out any other value that has no heading."""
     for name in unnamed:
-        entries = [entry for entry in table.rows if name in entry.cells]
-        if len(entries) == len(table.rows) and all(str(entry.cells[name]).isdecimal() for entry in entries):
+        rows = [row for row in table.rows if name in row.cells]
+        if len(rows) == len(table.rows) and all(str(row.cells[name]).isdecimal() for row in rows):
             del table.columns[name]
-            for entry in entries:
-                del entry.cells[name]
+            for row in rows:
+                del row.cells[name]
         else:
             table.notes.append(
-                f"{name.capitalize()} has no heading, but {entries[0].place} has a value in it. "
+                f"{name.capitalize()} has no heading, but {rows[0].place} has a value in it. "
                 "Check that the row's cells have not slipped."
             )

@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 
 import yaml
 
-from ragas_action.dataset import table
 from ragas_action.dataset.formats.nested import LineFinder, add_row, add_rows
-from ragas_action.dataset.table import Numeral, ReadOptions, Table
+from ragas_action.dataset.table import Numeral, ReadOptions, Table, too_deep
 from ragas_action.errors import DataError
 from ragas_action.plumbing.safe_yaml import KeyPath, load_yaml
 
@@ -31,36 +30,32 @@ _DECODER = json.JSONDecoder(parse_float=Numeral, object_pairs_hook=_unique, stri
 
 
 def read_json(text: str, options: ReadOptions) -> Table:
-    """One document or a row a line: pandas writes lines to `.json`."""
-    return _read(text, options, may_be_a_document=True)
-
-
-def read_jsonl(text: str, options: ReadOptions) -> Table:
-    """A line is a row, even when it is the only one."""
-    return _read(text, options, may_be_a_document=not text.lstrip().startswith("{") or "\n" in text.strip())
-
-
-def _read(text: str, options: ReadOptions, *, may_be_a_document: bool) -> Table:
-    line = _line_finder(text)
-    table = Table(options.source)
-    for start, value, alone in _values(text, options, line):
-        lines = _lines(start, lambda offset: json_members(text, offset)[0], line)
-        if alone and may_be_a_document:
-            add_rows(table, value, lines, options)
-        else:
-            table.in_lines = True
+    """One document, or a row on each line. Either may have either ending: pandas writes lines to `.json`."""
+    values = dict(json_values(text, options))
+    line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+    table = Table(options.source, in_lines=len(values) != 1)
+    if not table.in_lines and not options.source.lower().endswith(".json"):
+        # In JSONL a line is a row, even when it is the only one.
+        table.in_lines = text.lstrip().startswith("{") and "\n" not in text.strip()
+    for start, value in values.items():
+        lines = _lines(start, lambda at: json_members(text, at)[0], lambda at: bisect_right(line_starts, at))
+        if table.in_lines:
             add_row(table, value, (), lines)
+        else:
+            add_rows(table, value, lines, options)
     return table
 
 
-def json_values(text: str, options: ReadOptions) -> Iterator[Any]:
-    """Each top-level value, for a caller that finds the rows itself."""
-    return (value for _, value, _ in _values(text, options, _line_finder(text)))
-
-
-def _line_finder(text: str) -> Callable[[int], int]:
-    starts = [0, *(match.end() for match in re.finditer("\n", text))]
-    return lambda offset: bisect_right(starts, offset)
+def json_values(text: str, options: ReadOptions) -> Iterator[tuple[int, Any]]:
+    """Where each top-level value starts, and the value."""
+    start = _past(_GAP, text, 0)
+    while start < len(text):
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except (ValueError, KeyError, RecursionError) as error:
+            raise _explained(error, text, start, options) from None
+        yield start, value
+        start = _past(_GAP, text, end)
 
 
 def _past(pattern: re.Pattern[str], text: str, offset: int) -> int:
@@ -68,39 +63,24 @@ def _past(pattern: re.Pattern[str], text: str, offset: int) -> int:
     return match.end() if match else offset
 
 
-def _values(text: str, options: ReadOptions, line: Callable[[int], int]) -> Iterator[tuple[int, Any, bool]]:
-    """Each top-level value: where it starts, itself, and whether it is the only one."""
-    first = start = _past(_GAP, text, 0)
-    while start < len(text):
-        try:
-            value, end = _DECODER.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise _broken(error, start, options, line(start)) from None
-        except KeyError as error:
-            what = f"The key '{error.args[0][:60]}' appears twice in one object."
-            raise DataError(what, where=options.at(line(start)), fix="Keep one of them.") from None
-        except RecursionError:
-            raise table.too_deep(options.at(line(start))) from None
-        except ValueError:
-            what = "A number has too many digits."
-            raise DataError(what, where=options.at(line(start)), fix="Put quotes around it.") from None
-        end = _past(_GAP, text, end)
-        yield start, value, start == first and end == len(text)
-        start = end
-
-
-def _broken(error: json.JSONDecodeError, start: int, options: ReadOptions, line: int) -> DataError:
-    """The error for invalid JSON, at its row. The parser notices a cut-off line only on the next one."""
-    is_a_row = error.doc.startswith('{"', start) and not options.source.lower().endswith(".json")
-    cut_off = is_a_row and error.lineno > line
-    what = (
-        "the line ends before its row does"
-        if cut_off
-        else f"{error.msg.removesuffix(' at')} at column {error.colno}"
-    )
+def _explained(error: Exception, text: str, start: int, options: ReadOptions) -> DataError:
+    """Why the value at `start` cannot be read."""
+    line = text.count("\n", 0, start) + 1
+    if isinstance(error, RecursionError):
+        return too_deep(options.at(line))
+    if isinstance(error, KeyError):
+        what = f"The key '{error.args[0][:60]}' appears twice in one object."
+        return DataError(what, where=options.at(line), fix="Keep one of them.")
+    if not isinstance(error, json.JSONDecodeError):
+        return DataError("A number has too many digits.", where=options.at(line), fix="Put quotes around it.")
+    # The parser notices a line of JSONL that is cut off only on a later line.
+    if error.lineno > line and text.startswith('{"', start) and not options.source.lower().endswith(".json"):
+        what = "the line ends before its row does"
+    else:
+        what, line = f"{error.msg.removesuffix(' at')} at column {error.colno}", error.lineno
     return DataError(
         f"This is not valid JSON: {what}.",
-        where=options.at(line if cut_off else error.lineno),
+        where=options.at(line),
         fix="Mend the line. JSON has double quotes, no comments and no comma after the last item; "
         "JSONL has one whole object a line.",
     )
@@ -138,7 +118,7 @@ def yaml_members(node: yaml.Node) -> dict[str | int, yaml.Node]:
 def _lines(
     root: Node, members: Callable[[Node], dict[str | int, Node]], line: Callable[[Node], int]
 ) -> LineFinder:
-    """Finds the line of a path, and looks through each list or object only once."""
+    """A function that gives the line of a path. It looks through each list or object only once."""
     seen: dict[KeyPath, dict[str | int, Node]] = {}
 
     def find(path: KeyPath) -> int:

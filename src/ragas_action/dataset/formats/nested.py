@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ragas_action.dataset.cells import CellContext, graded_ids
-from ragas_action.dataset.column_names import fold, holder_meaning, meaning
+from ragas_action.dataset.column_names import fold, holder_meaning, meaning, member
 from ragas_action.dataset.table import ReadOptions, Table, choose
 from ragas_action.errors import DataError
 from ragas_action.plumbing.safe_yaml import KeyPath
 
 LineFinder = Callable[[KeyPath], int | None]
+_Rows = Iterator[tuple[KeyPath, Any]]
 _TURN_LISTS = ("turns", "conversationturns", "conversation", "dialog", "dialogue")
 _QUESTION_LISTS = ("qas", "paragraphs", "questions")
 _CONVERSATION_IDS = ("conversationgroupid", "conversationid", "evalid", "id")
@@ -30,52 +31,45 @@ def add_row(table: Table, cells: Any, path: KeyPath, lines: LineFinder, number: 
     if key is None:
         table.add(cells, line=lines(path), number=number, path=path)
         return
-    shared = {
-        name: value
-        for name, value in cells.items()
-        if name != key and fold(str(name)) not in ("id", "evalid")
-    }
-    is_conversation = fold(str(key)) in _TURN_LISTS
-    conversation = _conversation_id(cells, len(cells[key]), table) if is_conversation else None
+    inner_rows = cells[key]
+    shared = {name: cells[name] for name in cells if name != key and fold(str(name)) not in ("id", "evalid")}
+    if fold(str(key)) not in _TURN_LISTS:
+        for index, inner in enumerate(inner_rows):
+            add_row(table, shared | inner, (*path, key, index), lines, number)
+        return
+    conversation = member(cells, _CONVERSATION_IDS)
+    if conversation is not None:
+        conversation = str(conversation)
+    elif len(inner_rows) > 1:
+        conversation = f"conversation {len(table.rows) + 1}"
     if conversation and not any(fold(str(name)) == "group" for name in shared):
         shared["group"] = conversation
-    for index, inner in enumerate(cells[key]):
+    for index, turn in enumerate(inner_rows):
         place = (*path, key, index)
-        if is_conversation:
-            table.add(shared | inner, line=lines(place), number=number, path=place, conversation=conversation)
-        else:
-            add_row(table, shared | inner, place, lines, number)
-
-
-def _conversation_id(cells: dict[Any, Any], turns: int, table: Table) -> str | None:
-    named = {fold(str(name)): value for name, value in cells.items() if value is not None}
-    given = [str(named[name]) for name in _CONVERSATION_IDS if name in named]
-    if given:
-        return given[0]
-    return f"conversation {len(table.rows) + 1}" if turns > 1 else None
+        table.add(shared | turn, line=lines(place), number=number, path=place, conversation=conversation)
 
 
 def _list_of_rows(cells: Any, depth: int) -> Any:
     """The key of the one list of questions in an object, however deep in it they are."""
     if not depth or not isinstance(cells, dict):
         return None
-    keys = [
-        key
-        for key, value in cells.items()
-        if isinstance(value, list)
-        and all(isinstance(item, dict) for item in value)
-        and (
-            any(_has_question(item) or _list_of_rows(item, depth - 1) is not None for item in value)
-            or (not value and fold(str(key)) in _QUESTION_LISTS)
-        )
-    ]
-    turns = [key for key in keys if fold(str(key)) in _TURN_LISTS]
-    if turns or len(keys) != 1:
-        return turns[0] if turns else None
+    keys = [key for key, value in cells.items() if isinstance(value, list) and _holds_rows(key, value, depth)]
+    if turns := [key for key in keys if fold(str(key)) in _TURN_LISTS]:
+        return turns[0]
+    if len(keys) != 1:
+        return None
     # A row may hold a list of searches or of related questions, and is still one row.
     own = {holder_meaning(str(name)) or meaning(str(name)) for name in cells if name != keys[0]}
     is_another_field = meaning(str(keys[0])) not in (None, "user_input")
     return None if is_another_field or own & {"user_input", "messages", "response", "answer"} else keys[0]
+
+
+def _holds_rows(key: Any, items: list[Any], depth: int) -> bool:
+    if not items:
+        return fold(str(key)) in _QUESTION_LISTS
+    if not all(isinstance(item, dict) for item in items):
+        return False
+    return any(_has_question(item) or _list_of_rows(item, depth - 1) is not None for item in items)
 
 
 def _has_question(value: Any) -> bool:
@@ -89,7 +83,8 @@ def _wraps_questions(data: dict[Any, Any]) -> bool:
     return any(isinstance(value, list) and value and _has_question(value[0]) for value in data.values())
 
 
-def _rows(data: Any, path: KeyPath, options: ReadOptions) -> Iterator[tuple[KeyPath, Any]]:
+def _rows(data: Any, path: KeyPath, options: ReadOptions) -> _Rows:
+    """Each row of a document and the path to it, by the first shape that fits."""
     if isinstance(data, list):
         yield from (((*path, index), cells) for index, cells in enumerate(data))
     elif not isinstance(data, dict):
@@ -151,46 +146,36 @@ def _with_corpus(data: dict[Any, Any]) -> dict[Any, Any] | None:
     relevant = maps.get("relevant_docs") or maps.get("reference_context_ids")
     if not (relevant and "user_input" in maps):
         return None
-    columns = {
-        "reference_context_ids" if value is relevant else name: {
-            key: value.get(key) for key in maps["user_input"]
-        }
-        for name, value in data.items()
-        if isinstance(value, dict) and name != "corpus"
-    }
+    columns = {}
+    for name, value in data.items():
+        if isinstance(value, dict) and name != "corpus":
+            column = "reference_context_ids" if value is relevant else name
+            columns[column] = {key: value.get(key) for key in maps["user_input"]}
     if "corpus" in maps:
-        columns["reference_contexts"] = {
-            key: [
-                maps["corpus"].get(name)
-                for name, grade in graded_ids(ids, CellContext("")).items()
-                if grade > 0
-            ]
-            for key, ids in columns["reference_context_ids"].items()
-        }
+        passages = columns["reference_contexts"] = {}
+        for key in maps["user_input"]:
+            grades = graded_ids(relevant.get(key), CellContext(""))
+            passages[key] = [maps["corpus"].get(name) for name, grade in grades.items() if grade > 0]
     return columns
 
 
 def _holders(data: dict[Any, Any], options: ReadOptions, depth: int = _DEPTH) -> list[str]:
     """The keys under which there are rows; failing that, any list of objects."""
-    firsts = {key: value[0] for key, value in data.items() if isinstance(value, list) and value}
-    objects = [key for key, first in firsts.items() if isinstance(first, dict)]
-    sure = [
-        key
-        for key in objects
-        if any(options.known(str(name)) and name != "id" for name in firsts[key])
-        or _list_of_rows(firsts[key], _DEPTH) is not None
-    ]
-    deeper = [
-        key
-        for key, value in data.items()
-        if depth
-        and isinstance(value, dict)
-        and (_is_columns(value, options) or _holders(value, options, depth - 1))
-    ]
+    sure, deeper, objects = [], [], []
+    for key, value in data.items():
+        if isinstance(value, list) and value and isinstance(first := value[0], dict):
+            objects.append(key)
+            has_fields = any(options.known(str(name)) and name != "id" for name in first)
+            if has_fields or _list_of_rows(first, _DEPTH) is not None:
+                sure.append(key)
+        elif isinstance(value, dict) and depth:
+            holds_rows = _is_columns(value, options) or _holders(value, options, depth - 1)
+            if holds_rows:
+                deeper.append(key)
     return [key for key in sure or deeper or objects if isinstance(key, str)]
 
 
-def _from_columns(data: dict[Any, Any], path: KeyPath, options: ReadOptions) -> Iterator[tuple[KeyPath, Any]]:
+def _from_columns(data: dict[Any, Any], path: KeyPath, options: ReadOptions) -> _Rows:
     lengths = {name: len(column) for name, column in data.items()}
     if len(set(lengths.values())) > 1:
         sizes = ", ".join(f"'{name}' has {length}" for name, length in list(lengths.items())[:20])
@@ -205,7 +190,7 @@ def _from_columns(data: dict[Any, Any], path: KeyPath, options: ReadOptions) -> 
         yield (*path, lead, key), cells
 
 
-def _split_frame(data: dict[Any, Any], path: KeyPath, options: ReadOptions) -> Iterator[tuple[KeyPath, Any]]:
+def _split_frame(data: dict[Any, Any], path: KeyPath, options: ReadOptions) -> _Rows:
     """pandas's `orient="split"`."""
     names = [str(name) for name in data["columns"]]
     for index, cells in enumerate(data["data"]):

@@ -167,3 +167,12 @@ def test_a_comma_that_may_mark_thousands_is_refused_unless_the_column_shows_othe
     assert first("words", "0,750") == first("faithfulness", "0") == 1
     for typed in ("1,000%", "１，０００"):
         assert "thousands or decimals" in refusal(read, f"id;lift\na;{typed}\n", higher_is_better=["lift"])
+
+
+def test_a_point_among_decimal_commas_may_mark_thousands_and_a_half_readable_column_is_named():
+    text = "id;faithfulness;word_accuracy\na;{};{}\nb;1;950\n"
+    assert "line 2, column 'word_accuracy': This point" in refusal(read, text.format("0,5", "1.200"))
+    assert read(text.format("0.5", "1.200")).rows[0].scores["word_accuracy"] == 1.2
+    assert "not gated: 'word_accuracy'" in read(text.format("0,5", "1 200")).notes[0]
+    named = {"higher_is_better": ["word_accuracy"]}
+    assert "not a number" in refusal(read, text.format("0,5", "1 200"), **named)

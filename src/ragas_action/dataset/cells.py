@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -80,6 +81,14 @@ def structure(value: Any) -> Any:
 def as_list(value: Any) -> Any:
     """The list that a text spells, if it opens like one. Any other value as it is."""
     return structure(value) if isinstance(value, str) and opens_a_list(value) else value
+
+
+def succeeds(parse: Callable[..., Any], *arguments: Any) -> bool:
+    """Whether the call raises no DataError."""
+    with suppress(DataError):
+        parse(*arguments)
+        return True
+    return False
 
 
 def label(value: Any, _: CellContext) -> str:

@@ -28,13 +28,10 @@ _GOLDEN_NAME = re.compile(
     r"(gold|golden|gt|correct|ideal|relevant) .*|(.* )?(answers?|truths?|solutions?|gold|gt)( \d+| text)?"
     r"|assert(ions?)?|evidence|supporting facts|grading notes"
 )
+_ID_FIELDS = ("reference_context_ids", "retrieved_context_ids")
 # How a column's name ends, the golden field that it may be meant for, and the application's field.
 _ENDINGS = (
-    (
-        "source|file|url|doc|document|(source|doc|document|chunk|passage) id",
-        "reference_context_ids",
-        "retrieved_context_ids",
-    ),
+    ("source|file|url|doc|document|(doc|document|chunk|passage|source) id", *_ID_FIELDS),
     ("context|passage|chunk|snippet|excerpt|evidence|citation", "reference_contexts", "retrieved_contexts"),
     ("answer|response|output|reply|completion|solution|^label", "reference", "response"),
     ("tool|tool call", "reference_tool_calls", "tool_calls"),
@@ -123,16 +120,20 @@ def _likely_field(column: str, layout: Layout) -> str | None:
     """The field to suggest for a column. A mere guess is never for a field that has its column."""
     if meaning(column) in FIELDS:
         return meaning(column)
-    said = words(column)
     near = get_close_matches(column.lower(), (*FIELDS, "ground_truth", "question"), n=1, cutoff=0.86)
-    field = meaning(near[0]) if near else None
-    is_output = has_any(said, f"{ACTUAL} model system app retrieved retrieval")
-    for ending, golden, output in _ENDINGS:
-        if not field and re.search(rf"\b({ending})s?( text)?$", " ".join(said)):
-            describes_retrieved = output.startswith("retrieved") and "retrieved_contexts" in layout.sources
-            is_right = has_any(said, RIGHT_PASSAGE)
-            field = output if (is_output or describes_retrieved) and not is_right else golden
+    field = meaning(near[0]) if near else _field_by_ending(column, layout)
     return None if field in layout.sources else field
+
+
+def _field_by_ending(column: str, layout: Layout) -> str | None:
+    """Only the end of a name says what the column holds: `source_url` has ids, and `source_language` not."""
+    said = words(column)
+    for ending, golden, output in _ENDINGS:
+        if re.search(rf"\b({ending})s?( text)?$", " ".join(said)):
+            is_beside_retrieved = output.startswith("retrieved") and "retrieved_contexts" in layout.sources
+            is_output = is_beside_retrieved or has_any(said, f"{ACTUAL} model system app retrieved retrieval")
+            return output if is_output and not has_any(said, RIGHT_PASSAGE) else golden
+    return None
 
 
 def sendable_columns(row: Row) -> dict[str, Any]:

@@ -58,11 +58,7 @@ def parse_field(field: str, value: Any, context: CellContext) -> Any:
 
 
 def is_readable(field: str, value: Any) -> bool:
-    try:
-        parse_field(field, value, CellContext(field))
-    except DataError:
-        return False
-    return True
+    return cells.succeeds(parse_field, field, value, CellContext(field))
 
 
 def parse_rows(

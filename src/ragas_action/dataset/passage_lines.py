@@ -1,10 +1,9 @@
 """Tables that have a line for each question and passage, as qrels and the logs of a retriever do."""
 
 from collections import defaultdict
-from contextlib import suppress
 from typing import Any
 
-from ragas_action.dataset.cells import GRADE_KEYS, ID_KEYS, grade
+from ragas_action.dataset.cells import GRADE_KEYS, ID_KEYS, grade, succeeds
 from ragas_action.dataset.column_names import fold
 from ragas_action.dataset.literals import opens_a_list
 from ragas_action.dataset.mapping import ColumnRef, Layout
@@ -32,7 +31,8 @@ def joined_lines(lines: list[ParsedRow], table: Table, layout: Layout) -> list[P
     # Only lines that repeat a question show that a column such as `score` or `label` is about the passage.
     grades, rank = _column(layout, GRADE_KEYS if repeats else ("relevance",)), _column(layout, ("rank",))
     is_gold = not layout.sources.keys() & {"response", "retrieved_contexts", "retrieved_context_ids"}
-    is_graded = is_gold and bool(grades and (passages or passage_id)) and _holds_grades(grades, table)
+    has_grades = bool(grades) and any(succeeds(grade, cell) for cell in table.values(grades))
+    is_graded = is_gold and has_grades and bool(passages or passage_id)
     if is_graded:
         _apply_grades(lines, grades, passage_id, table, layout)
     if not (repeats and (passages or is_graded)):
@@ -54,14 +54,6 @@ def _column(layout: Layout, names: tuple[str, ...]) -> str:
 
 def _is_several(cell: Any) -> bool:
     return isinstance(cell, list | dict) or (isinstance(cell, str) and opens_a_list(cell))
-
-
-def _holds_grades(column: str, table: Table) -> bool:
-    for cell in table.values(column):
-        with suppress(DataError):
-            grade(cell)
-            return True
-    return False
 
 
 def _apply_grades(lines: list[ParsedRow], column: str, ids: str, table: Table, layout: Layout) -> None:

@@ -44,19 +44,26 @@ class ScoreColumn:
 def score_columns(table: Table, definer: Definer) -> dict[str, ScoreColumn]:
     """By the name of the metric. Adds to the table's notes what was taken for a score, where in doubt."""
     columns = _choose(table, definer)
-    directions = {
-        name: definer.lower_is_better(name, is_verdict=_holds_verdicts(table, name)) for name in columns
-    }
+    directions = {name: definer.lower_is_better(name, _holds_verdicts(table, name)) for name in columns}
     if unknown := [name for name, lower in directions.items() if lower is None]:
-        raise _ask_direction(unknown, table)
+        option = shlex.quote(unknown[0])
+        raise DataError(
+            f"It is not known whether a higher or a lower score is better in {quoted(unknown)}.",
+            where=table.source,
+            fix=f"Say which, with --higher-is-better {option} or --lower-is-better {option}. "
+            f"To ignore the column, pass --columns {option}=extra.",
+        )
+    with_commas = [name for name in columns if any(map(_has_decimal_comma, table.values(name)))]
     found: dict[str, ScoreColumn] = {}
     for column in columns:
-        name, kind, values = definer.name(column), kind_of(column), _numbers(table, column)
+        name, kind = definer.name(column), kind_of(column)
+        if not kind:  # No built-in score reaches a thousand.
+            _refuse_thousands(table, column, with_commas)
+        values = _numbers(table, column)
         if name in found:
             what = f"Both {quoted([found[name].column, column])} are {name}."
-            raise DataError(
-                what, where=table.source, fix=f"Ignore one: --columns {shlex.quote(column)}=extra"
-            )
+            fix = f"Ignore one: --columns {shlex.quote(column)}=extra"
+            raise DataError(what, where=table.source, fix=fix)
         metric = definer.define(column, values, lower_is_better=bool(directions[column]))
         found[name] = ScoreColumn(column, values, kind, metric)
         if kind:
@@ -84,28 +91,16 @@ def _choose(table: Table, definer: Definer) -> list[str]:
     if is_our_spreadsheet(table):
         return [column for column in spreadsheet_metrics(table) if column in free]
     named = {spelling(name) for name in (*options.lower_is_better, *options.higher_is_better, *definer.like)}
-    numeric = [column for column in free if _holds_numbers(column, table.values(column))]
     scores = [
-        column
-        for column in numeric
-        if kind_of(column) or spelling(column) in named or _may_be_a_score(column, table.values(column))
+        column for column in free if _is_a_score(column, table.values(column), spelling(column) in named)
     ]
-    if ignored := [column for column in numeric if column not in scores]:
+    others = [column for column in free if column not in scores and not meaning(column)]
+    if ignored := [column for column in others if _readable(table.values(column))[0]]:
         table.notes.append(
             f"Not taken as scores, and not gated: {quoted(ignored)}. "
             "To gate one, name it with --higher-is-better or --lower-is-better."
         )
     return scores
-
-
-def _ask_direction(columns: list[str], table: Table) -> DataError:
-    name = shlex.quote(columns[0])
-    return DataError(
-        f"It is not known whether a higher or a lower score is better in {quoted(columns)}.",
-        where=table.source,
-        fix=f"Say which, with --higher-is-better {name} or --lower-is-better {name}. "
-        f"To ignore the column, pass --columns {name}=extra.",
-    )
 
 
 def _holds_verdicts(table: Table, column: str) -> bool:
@@ -164,31 +159,25 @@ def mostly_numbers(cells: list[Any], read: ReadCell = _number) -> bool:
     return len(numbers) > others
 
 
-def _holds_numbers(column: str, cells: list[Any]) -> bool:
-    """Whether a column holds numbers, or is named as a score. One whose every call failed is blank."""
-    numbers, others = _readable(cells)
+def _is_a_score(column: str, cells: list[Any], is_named_by_user: bool) -> bool:
+    """Whether the column's name and cells are a score's. One whose every call failed is blank."""
+    numbers, texts = _readable(cells)
     if meaning(column):  # `rubrics` names both a field and a metric
         return bool(kind_of(column) and numbers)
-    is_named = kind_of(column) or (not others and _SCORE_WORDS.search(" ".join(words(column))))
-    return bool(is_named) or len(numbers) > others
-
-
-def _may_be_a_score(column: str, cells: list[Any]) -> bool:
+    if kind_of(column) or (is_named_by_user and numbers):
+        return True
+    if texts and texts >= len(numbers):
+        return False
     name = " ".join(words(column))
     if _SCORE_WORDS.search(name):  # `recall_at_k` is a score, and `faithfulness_tokens` is not
         last = name.split()[-1]
-        return len(last) == 1 or not _FACT_WORDS.fullmatch(last)
-    if any(_word(cell) in ("true", "false") for cell in cells):
+        return is_named_by_user or len(last) == 1 or not _FACT_WORDS.fullmatch(last)
+    if _FACT_WORDS.search(name) or any(_word(cell) in ("true", "false") for cell in cells):
         return False
-    return not _FACT_WORDS.search(name) and all(-1 <= number <= 10 for number in _readable(cells)[0])
+    return bool(numbers) and all(-1 <= number <= 10 for number in numbers)
 
 
 def _numbers(table: Table, column: str) -> list[float | None]:
-    """The column's scores. A comma marks decimals only if some cell, such as 0,75, shows that it does."""
-    commas = [row for row in table.rows if re.search(r"\d,\d", _word(row.cells.get(column)))]
-    is_unclear = all(THOUSANDS.fullmatch(_word(row.cells[column]).rstrip("% ")) for row in commas)
-    if commas and is_unclear and not kind_of(column):  # No built-in score reaches a thousand.
-        raise unclear_comma(table.where(commas[0], column))
     values = []
     for row in table.rows:
         try:
@@ -197,6 +186,23 @@ def _numbers(table: Table, column: str) -> list[float | None]:
             fix = "Write a number, or leave the cell blank where there is no score."
             raise DataError("This score is not a number.", where=table.where(row, column), fix=fix) from None
     return values
+
+
+def _refuse_thousands(table: Table, column: str, with_commas: list[str]) -> None:
+    """Raise for 1,200 unless the column is one of those with decimal commas, and for 1.200 if any is."""
+    for row in table.rows:
+        if isinstance(cell := row.cells.get(column), str):
+            word = _word(cell).rstrip("% ")
+            if THOUSANDS.fullmatch(word) and column not in with_commas:
+                raise unclear_comma(table.where(row, column))
+            if with_commas and "." in word and THOUSANDS.fullmatch(word.replace(".", ",")):
+                what = "This point may mark thousands, since other scores have a decimal comma."
+                raise DataError(what, where=table.where(row, column), fix="Write 1.200 as 1200 or as 1,2.")
+
+
+def _has_decimal_comma(cell: Any) -> bool:
+    word = _word(cell).rstrip("% ")
+    return bool(re.search(r"\d,\d", word)) and not THOUSANDS.fullmatch(word)
 
 
 def _check_range(scores: ScoreColumn, kind: Kind, table: Table) -> None:

@@ -81,7 +81,7 @@ class Definer:
         same = [name for name in self.like if spelling(name) == spelling(column)]
         return column if column in same else next(iter(same), standard_name(column))
 
-    def lower_is_better(self, column: str, *, is_verdict: bool) -> bool | None:
+    def lower_is_better(self, column: str, is_verdict: bool) -> bool | None:
         """Whether lower is better. None if nobody has said, and the name is no standard measure's."""
         if spelling(column) in map(spelling, self.options.lower_is_better):
             return True

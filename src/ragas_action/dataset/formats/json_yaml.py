@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import yaml
@@ -31,13 +32,14 @@ _DECODER = json.JSONDecoder(parse_float=Numeral, object_pairs_hook=_unique, stri
 
 def read_json(text: str, options: ReadOptions) -> Table:
     """One document, or a row on each line. Either may have either ending: pandas writes lines to `.json`."""
-    values = dict(json_values(text, options))
+    values = json_values(text, options)
+    first_two = list(islice(values, 2))
     line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
-    table = Table(options.source, in_lines=len(values) != 1)
+    table = Table(options.source, in_lines=len(first_two) > 1)
     if not table.in_lines and not options.source.lower().endswith(".json"):
         # In JSONL a line is a row, even when it is the only one.
         table.in_lines = text.lstrip().startswith("{") and "\n" not in text.strip()
-    for start, value in values.items():
+    for start, value in chain(first_two, values):
         lines = _lines(start, lambda at: json_members(text, at)[0], lambda at: bisect_right(line_starts, at))
         if table.in_lines:
             add_row(table, value, (), lines)

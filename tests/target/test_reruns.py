@@ -48,6 +48,14 @@ def test_a_call_that_hangs_once_is_tried_again_even_if_it_holds_the_only_thread(
     assert [reply.answer.response for reply in got] == ["q1", "q2", "q3"]
 
 
+def test_a_function_that_never_returns_is_waited_for_once(tmp_path):
+    (tmp_path / "calls").touch()
+    write_app(tmp_path, "def answer(id): print(id, file=open('calls', 'a'), flush=True); time.sleep(600)")
+    _, got = run(tmp_path, rows(50), python="app:answer", timeout=0.5)
+    assert all("0.5 s" in reply.failure for reply in got)
+    assert len((tmp_path / "calls").read_text().split()) <= 8
+
+
 def test_an_application_that_always_fails_is_not_asked_four_times_a_row(app, tmp_path):
     _, got, starts = app("def answer(id): open('calls', 'a').write('x'); raise KeyError", rows(300))
     assert {reply.failure for reply in got} == {"the function raised KeyError"}

@@ -76,6 +76,8 @@ class Caller:
                 payload |= {"history": chat_messages(history), "conversation_id": conversation_id}
             try:
                 await self._target.start()
+                if self._fatal:  # another row found that out meanwhile
+                    return self._fatal
                 reply = await self._call(row, payload)
             except CallFailed as failed:
                 return failed.with_traceback(None)

@@ -69,7 +69,7 @@ def golden_row(number, **fields):
 
 
 def marked(row):
-    """The row with the marker in each field that is withheld. Its id, question and tags are published."""
+    """The row with the marker in fields that are withheld, and that no score depends on."""
     texts = {"reference_contexts": [*row["reference_contexts"], MARKER]}
     return row | texts | {"note": MARKER, "reference_topics": [MARKER]}
 

@@ -118,23 +118,15 @@ def withhold_text(result: Result) -> Result:
 
 
 def recognised(baseline: Result, rows: Sequence[Row]) -> Result:
-    """The baseline with the questions and labels that it withholds put back, where `rows` still have them.
-
-    A row whose question is not among them keeps none, and so do the later turns of its conversation.
-    """
+    """The baseline with the questions and labels that it withholds put back, where `rows` still have them."""
     if baseline.run.has_references:
         return baseline
     labels = {label for row in rows for label in (*row.tags, row.group, row.conversation_id) if label}
     by_alias = {_alias(label): label for label in labels}
     questions = {question_digest(row): row.user_input for row in rows if row.user_input}
-    unknown_conversations = set()
     known = []
     for old in baseline.rows:
         question = old.user_input or questions.get(old.question_digest or "")
-        if old.conversation_id in unknown_conversations:
-            question = None
-        elif old.conversation_id and not question:
-            unknown_conversations.add(old.conversation_id)
         known.append(_relabelled(old, lambda label: by_alias.get(label, label), user_input=question))
     return baseline.replace(rows=known)
 

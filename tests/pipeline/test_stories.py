@@ -295,3 +295,7 @@ def test_a_private_golden_set_cannot_be_cut_short_to_hide_a_broken_row(empty, sh
     result = empty.pull_request(answers=answers(broken=[9]), dataset=fewer, shards=shards)
     assert result.findings.broke == ["q9"]
     assert (empty.exit_code, "ighthouse" in empty.comment) == (1, False)
+
+    empty.untracked = {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in rows(range(8)))}
+    deleted = empty.pull_request(answers=answers(broken=[8, 9]), shards=shards)
+    assert outcome(deleted) == ("fail", "not_compared", 0)

@@ -129,6 +129,7 @@ def _uncovered(guard: Guard, series: Series | None, plan: Plan, samples: Samples
     # A row whose output is as it was cannot have become worse, whoever scores it.
     is_the_same = [has_same_output(samples[old.id], old) for old in unseen if old.id in samples]
     compared, unchecked = len(scored) - len(unseen) + is_the_same.count(True), is_the_same.count(False)
+    unchecked += sum(old.id in plan.lost and old.id not in samples for old in unseen)
     if not (series and seen):
         is_enough = not unchecked
     elif series.planned.origin == "base":

@@ -74,15 +74,16 @@ def with_plan_ids(baseline: Result, head: Suite, *, can_ask: bool) -> Result:
 def _match_rows(baseline: Result, head: Suite, *, can_ask: bool) -> dict[str, str]:
     """For a baseline's id, the id of the row that continues it: by id and question, by question, then by id.
 
-    Where the application can be asked, a row does not continue its former self if the application is now sent
-    something else, or if it expects less. That one then counts as removed, and is asked once more as it was.
+    A row does not continue its former self if the application is now sent something else, or if it expects
+    less. That one then counts as removed, and is asked once more as it was. Where it cannot be, it is paired.
     """
     by_id = {row.id: row for row in head.rows}
     old_turns, turns = _earlier_turns(baseline.rows), _earlier_turns(head.rows)
     metric_tags = {tag for metric in baseline.metrics.values() for tag in metric.tags}
+    withheld = unaskable(baseline.rows)
 
     def continues(old: Row, row: Row) -> bool:
-        if not can_ask:
+        if not can_ask or old.id in withheld:
             return True
         is_sent_the_same = old_turns.get(old.id) == turns.get(row.id) and _keeps_its_columns(old, row)
         return is_sent_the_same and not _expects_less(row, old, metric_tags)
@@ -109,6 +110,16 @@ def _match_rows(baseline: Result, head: Suite, *, can_ask: bool) -> dict[str, st
         is_free = old.id not in ids and row.id not in taken
         if is_free and (trusts_ids or _is_reworded(old, row)) and continues(old, row):
             ids[old.id] = row.id
+    return ids
+
+
+def unaskable(rows: Sequence[Row]) -> set[str]:
+    """The ids of the rows that cannot be asked, since their question or an earlier turn's is withheld."""
+    ids, conversations = set(), set()
+    for row in rows:
+        if not row.user_input or (row.conversation_id and row.conversation_id in conversations):
+            ids.add(row.id)
+            conversations.add(row.conversation_id)
     return ids
 
 

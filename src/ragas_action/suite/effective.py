@@ -41,10 +41,12 @@ def make_plan(
         baseline = align.with_old_definitions(baseline, restored.metrics)
         baseline = align.with_plan_ids(baseline, head, can_ask=target not in (None, "file"))
     rows = _head_rows(head, baseline, purpose)
+    lost = set()
     if baseline and target and purpose is Purpose.CHECK:
-        removed = _removed_rows(former_rows, baseline, head)
-        # A row whose question is withheld cannot be asked, but a finished run may hold its scores.
-        rows += [planned for planned in removed if planned.row.user_input or not sampling.can_ask]
+        removed, withheld = _removed_rows(former_rows, baseline, head), align.unaskable(baseline.rows)
+        lost = {planned.id for planned in removed if planned.id in withheld}
+        # A finished run may hold the scores of a row that cannot be asked now.
+        rows += [planned for planned in removed if planned.id not in lost or not sampling.can_ask]
     plan = Plan(
         purpose=purpose,
         sampling=sampling,
@@ -54,6 +56,7 @@ def make_plan(
         metrics={},
         rules=rules,
         resources={} if purpose is Purpose.INSPECT else _resource_limits(head, base),
+        lost=lost if target != "file" else (),
         target=target,
         target_origin="base" if restored.target else "head",
         needs_target=bool(base and base.run.target and rules.tests and not head.is_table),

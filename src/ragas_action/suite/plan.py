@@ -146,6 +146,8 @@ class Plan:
     resources: Mapping[Resource, Sequence[ResourceLimits]]
     """The limits in force."""
     guards: Sequence[Guard] = ()
+    lost: Collection[str] = ()
+    """The removed rows that the application should answer once more, but whose questions are withheld."""
     target: str | None = None
     target_origin: Side = "head"
     needs_target: bool = False

@@ -23,14 +23,14 @@ from ragas_action.cli import running
 from ragas_action.errors import ConfigError, UserError
 from ragas_action.pipeline import RunOptions
 from ragas_action.plumbing import packages
-from ragas_action.plumbing.collector import seldom_collecting
+from ragas_action.plumbing.collector import collect_seldom
 from ragas_action.result.models import Result
 from ragas_action.result.run import parse_shard
 
 
-@seldom_collecting()
 def main(name: str) -> int:
     """Run one step, and return its exit code."""
+    collect_seldom()
     home = Home(Path(sys.prefix).parent, os.environ)
     if home.has("core"):
         packages.install_with(partial(install_group, home))

@@ -1,7 +1,5 @@
 """The command line. Each command is a module that is imported only when it is used."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -13,7 +11,7 @@ import click
 from ragas_action import console
 from ragas_action.ci.context import CiContext
 from ragas_action.errors import UserError
-from ragas_action.plumbing.collector import seldom_collecting
+from ragas_action.plumbing.collector import collect_seldom
 from ragas_action.redact import Redactor
 from ragas_action.version import VERSION
 
@@ -41,7 +39,6 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
-    @seldom_collecting()
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -64,4 +61,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    atexit.register(gc.freeze)  # else Python spends up to a second collecting what is about to be freed
+    collect_seldom()

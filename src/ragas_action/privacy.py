@@ -31,7 +31,7 @@ _SCORES = "scores cells response_digest context_digests usage cost"
 PUBLISHED: dict[type[Record], str] = {
     Result: "format verdict reason error metrics resources findings gate run baseline usage replay notes "
     "history against removed_rows rows documents trailers",
-    ScoredRow: "id line question_digest conversation_id expect tags group critical "
+    ScoredRow: "id line fingerprint question_digest conversation_id expect tags group critical "
     f"seconds seconds_again failure replayed before {_SCORES}",
     Scored: _SCORES,
     Cell: "state cause fingerprint basis earlier again rejudged collapsed calls tokens declines resent "

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from ragas_action.result.io import read_result, write_result
 from tests.evals import damaged, golden, scores
 from tests.standins.judge import error
 
@@ -251,3 +252,19 @@ def test_a_refused_fork_cannot_have_a_file_of_the_runner_rendered_as_its_templat
 
     assert (result.verdict, judge.requests) == ("error", 0)
     assert b"canary" not in project.stored_bytes()
+
+
+@pytest.mark.parametrize("text", ["auto", "hide"])
+def test_a_row_taken_whole_from_the_baseline_is_as_if_each_score_were_looked_up(project, judge, text):
+    rows = golden(4)
+    project.write(judge, rows, metrics=["faithfulness", "rouge"], report={"text": text}).run("--out", "base")
+    baseline = read_result(project.folder / "base/result.json")
+    unmarked = baseline.replace(rows=[row.replace(fingerprint="") for row in baseline.rows])
+    write_result(unmarked, project.folder / "unmarked.json")
+    project.set_rows([*rows[:2], rows[2] | {"reference": "Gulls."}, rows[3] | {"response": "Gulls fly."}])
+    project.run()  # so that both runs find the same in the cache
+
+    whole, looked_up = (project.run("--baseline", name) for name in ("base/result.json", "unmarked.json"))
+
+    assert (whole.rows, whole.usage) == (looked_up.rows, looked_up.usage)
+    assert [row.scores == row.before.scores for row in whole.rows] == [True, True, False, False]

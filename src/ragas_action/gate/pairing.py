@@ -72,8 +72,10 @@ def _pair(series: Series, planned: PlannedRow, row: ScoredRow, old: ScoredRow | 
     if (first := _share(row, series)) is None:
         return
     cell = row.cells.get(name, _NO_CELL)
-    reruns, rejudged, resent = (_shares(each, scale) for each in (cell.again, cell.rejudged, cell.resent))
-    pair = Pair(planned, first, first, reruns, rejudged, resent, row.replayed)
+    pair = Pair(planned, first, first, row.replayed)
+    if cell.again or cell.rejudged or cell.resent:
+        pair.reruns, pair.rejudged = _shares(cell.again, scale), _shares(cell.rejudged, scale)
+        pair.resent = _shares(cell.resent, scale)
     if cell.alternative is not None:
         pair.first = max(first, scale.share(cell.alternative))
     if not old or (latest := _share(old, series)) is None:
@@ -83,7 +85,8 @@ def _pair(series: Series, planned: PlannedRow, row: ScoredRow, old: ScoredRow | 
     old_cell = old.cells.get(name, _NO_CELL)
     pair.before, pair.latest = [*scale.shares(old_cell.earlier), latest], latest
     pair.same_answer = bool(row.response_digest) and row.response_digest == old.response_digest
-    pair.was_a_slip = any((each or 0.0) >= latest + FAR for each in _shares(old_cell.again, scale))
+    if old_cell.again:
+        pair.was_a_slip = any((each or 0.0) >= latest + FAR for each in _shares(old_cell.again, scale))
     pair.collapsed = old_cell.collapsed
     pair.both_scored = row.scores.get(name) is not None and old.scores.get(name) is not None
     pair.same_output = bool(cell.fingerprint) and cell.fingerprint == old_cell.fingerprint
@@ -93,4 +96,4 @@ def _pair(series: Series, planned: PlannedRow, row: ScoredRow, old: ScoredRow | 
 
 
 def _shares(samples: list[float | None], scale: Scale) -> list[float | None]:
-    return samples and [sample if sample is None else scale.share(sample) for sample in samples]
+    return [sample if sample is None else scale.share(sample) for sample in samples]

@@ -25,13 +25,13 @@ class Pair:
     """This run's first sample."""
     first: float
     """The same, or its score against other accepted expectations if that is better."""
-    reruns: list[float | None]
-    """None where the judge gave no score."""
-    rejudged: list[float | None]
-    """The baseline's latest answer, scored again now."""
-    resent: list[float | None]
-    """The score of today's reply to the baseline's request."""
     replayed: bool
+    reruns: Sequence[float | None] = ()
+    """None where the judge gave no score."""
+    rejudged: Sequence[float | None] = ()
+    """The baseline's latest answer, scored again now."""
+    resent: Sequence[float | None] = ()
+    """The score of today's reply to the baseline's request."""
     before: Sequence[float] = ()
     """The baseline's samples, the latest last. Empty for a score that the baseline lacks."""
     latest: float = 0.0

@@ -1,8 +1,9 @@
 """Takes samples: the application's answers to some rows, each scored as it arrives."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import aclosing
+from typing import Any
 
 from ragas_action import target
 from ragas_action.errors import BudgetError, MissingKeyError, UserError
@@ -15,7 +16,7 @@ from ragas_action.result.rows import ScoredRow, answer_digest, counts_as_worst, 
 from ragas_action.result.run import Problem, Usage
 from ragas_action.rows import Row
 from ragas_action.scoring.backend import Outcome
-from ragas_action.scoring.scorer import Scorer
+from ragas_action.scoring.scorer import Scorer, row_fingerprint
 from ragas_action.scoring.validate import check_answers
 from ragas_action.suite.effective import outdated_metrics, with_rescored_rows
 from ragas_action.suite.plan import Plan, PlannedRow, Purpose, Sampling, Side
@@ -23,6 +24,7 @@ from ragas_action.text import listing
 
 Outcomes = dict[str, Outcome]
 
+_ROW_FIELDS = frozenset(Row.model_fields)
 _EXPLAINED = 5
 """As many answers as a comment shows."""
 _FOR_FORKS = (
@@ -113,10 +115,11 @@ class Sampler:
     async def first(self, ids: Sequence[str]) -> list[ScoredRow]:
         plan = self.plan
         if plan.sampling is Sampling.REUSED:
-            return [_as_stored(plan.rows[key], plan) for key in ids]
+            stored = (plan.rows[key].compared_with for key in ids)
+            return [_taken_over(old, plan.metrics) for old in stored if old]
         wanted = [Wanted(key, dict.fromkeys(plan.metrics_of(plan.rows[key]), 0)) for key in ids]
         scored = await self._sample("Scoring", wanted, rerun=False)
-        rows = [_scored_row(ids[place], *scored[place]) for place in sorted(scored)]
+        rows = [scored[place] for place in sorted(scored)]
         if plan.target and plan.target_origin == "head" and plan.purpose is not Purpose.INSPECT:
             self._answered += [row for row in rows if plan.rows[row.id].origin == "head"]
             if len(self._answered) == len(self._run.rows):
@@ -132,9 +135,10 @@ class Sampler:
         has_stopped = self.has_stopped
         # A sample that the stop cut short is empty. One that failed of itself is there, with no scores.
         samples = [Sample({} if has_stopped else dict.fromkeys(draws)) for _, draws in wanted]
-        for place, (answered, outcomes) in scored.items():
-            if not (has_stopped and any(cell.state == "failed" for _, cell in outcomes.values())):
-                samples[place] = Sample(self._values(outcomes), answered.reply.seconds)
+        for place, row in scored.items():
+            outcomes = {name: Outcome(row.scores[name], cell) for name, cell in row.cells.items()}
+            if not (has_stopped and any(cell.state == "failed" for cell in row.cells.values())):
+                samples[place] = Sample(self._values(outcomes), row.seconds)
         return samples
 
     async def explain(self, gate: Gate) -> None:
@@ -176,24 +180,34 @@ class Sampler:
             values[name] = max((each for each in accepted if each is not None), key=scale.share, default=None)
         return values
 
-    async def _sample(
-        self, step: str, wanted: Sequence[Wanted], *, rerun: bool
-    ) -> dict[int, tuple[Answered, Outcomes]]:
+    async def _sample(self, step: str, wanted: Sequence[Wanted], *, rerun: bool) -> dict[int, ScoredRow]:
         """The scored answer for each place in `wanted`. Some are missing if the run was stopped."""
-        scored = {}
         rows, progress = [self.plan.rows[key] for key, _ in wanted], self._run.options.progress
+        scored: dict[int, ScoredRow] = {}
+        scoring: list[asyncio.Task[None]] = []
 
-        async def score(place: int, answered: Answered) -> None:
-            scored[place] = answered, await self._score_answer(rows[place], answered, wanted[place].draws)
+        def keep(place: int, row: ScoredRow) -> None:
+            scored[place] = row
             if progress and not self._meter.error:
                 progress(step, len(scored), len(wanted))
 
+        async def score(place: int, answered: Answered) -> None:
+            outcomes = await self._score_answer(rows[place], answered, wanted[place].draws)
+            keep(place, _scored_row(rows[place].id, answered, outcomes))
+
+        def take_up(place: int, answered: Answered) -> None:
+            if known := self._known_row(rows[place], answered, wanted[place].draws):
+                keep(place, known)
+            else:
+                scoring.append(asyncio.create_task(score(place, answered)))
+
         held = {place: self._held.pop(row.id) for place, row in enumerate(rows) if row.id in self._held}
-        scoring = [asyncio.create_task(score(*each)) for each in held.items()]
+        for place, answered in held.items():
+            take_up(place, answered)
         try:
             async with aclosing(self._answers.to([] if held else rows, rerun=rerun)) as answers:
                 async for answered in answers:
-                    scoring.append(asyncio.create_task(score(answered.place, answered)))
+                    take_up(answered.place, answered)
                     if self._meter.error:
                         break
         except UserError as error:  # what is being judged is paid for, so it finishes
@@ -201,6 +215,24 @@ class Sampler:
                 self.stop(error)
         await asyncio.gather(*scoring)
         return scored
+
+    def _known_row(
+        self, planned: PlannedRow, answered: Answered, draws: Mapping[str, int]
+    ) -> ScoredRow | None:
+        """The baseline's row as this sample, if nothing of the row or its answer has changed.
+
+        Looking each score up by its own fingerprint gives the same, and takes seconds longer on a large set.
+        """
+        old = planned.compared_with
+        if planned.also_accepted or answered.reply.failure or answered.kept is not answered.given:
+            return None
+        if not (old and old.fingerprint and old.fingerprint == row_fingerprint(answered.given)):
+            return None
+        if not self._scorers["head"].can_reuse(old, draws):
+            return None
+        return _taken_over(
+            old, draws, **_fields_of(planned.id, answered), seconds_again=[], question_digest=None
+        )
 
     async def _score_answer(
         self, planned: PlannedRow, answered: Answered, draws: Mapping[str, int]
@@ -257,22 +289,26 @@ class Sampler:
 
 
 def _scored_row(row_id: str, answered: Answered, outcomes: Outcomes) -> ScoredRow:
-    row, reply = answered.kept, answered.reply
     return ScoredRow(
-        **{field: getattr(row, field) for field in Row.model_fields} | {"id": row_id},
+        **_fields_of(row_id, answered),
         scores={name: each.value for name, each in outcomes.items()},
         cells={name: each.cell for name, each in outcomes.items()},
-        response_digest=answer_digest(row),
-        context_digests=passage_digests(row),
-        seconds=None if reply.seconds is None else round(reply.seconds, 3),
-        failure=reply.failure,
-        replayed=reply.replayed,
+        fingerprint=row_fingerprint(answered.kept),
+        response_digest=answer_digest(answered.kept),
+        context_digests=passage_digests(answered.kept),
     )
 
 
-def _as_stored(planned: PlannedRow, plan: Plan) -> ScoredRow:
-    """The baseline's row as this run's own."""
-    row = planned.compared_with
-    assert row
-    cells = {name: row.cells[name].without_reruns() for name in plan.metrics if name in row.cells}
-    return row.replace(scores={name: row.scores.get(name) for name in plan.metrics}, cells=cells)
+def _fields_of(row_id: str, answered: Answered) -> dict[str, Any]:
+    """The fields of a scored row that hold its question, its answer, and how that came."""
+    row, reply = answered.kept, answered.reply
+    fields = {name: value for name, value in vars(row).items() if name in _ROW_FIELDS}
+    seconds = None if reply.seconds is None else round(reply.seconds, 3)
+    return fields | {"id": row_id, "seconds": seconds, "failure": reply.failure, "replayed": reply.replayed}
+
+
+def _taken_over(old: ScoredRow, metrics: Collection[str], **changes: object) -> ScoredRow:
+    """The baseline's row as this run's own, with the scores of these metrics."""
+    scores = {name: old.scores.get(name) for name in metrics}
+    cells = {name: old.cells[name].without_reruns() for name in metrics if name in old.cells}
+    return old.replace(scores=scores, cells=cells, before=None, **changes)

@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from ragas_action.errors import DataError
 from ragas_action.result.models import Result
@@ -26,8 +26,10 @@ def _pieces(result: Result) -> Iterator[bytes]:
         result = result.replace(against=result.against.replace(rows=_shortened(result.against.rows)))
     yield result.model_dump_json(exclude={"rows"}, indent=1).removesuffix("\n}").encode()
     yield b',\n "rows": ['
+    as_json = TypeAdapter(ScoredRow).dump_json
     for place, row in enumerate(_shortened(result.rows)):
-        yield (b",\n" if place else b"\n") + row.model_dump_json(exclude_defaults=True).encode()
+        yield b",\n" if place else b"\n"
+        yield as_json(row, exclude_defaults=True)
     yield b"\n]}\n"
 
 

@@ -71,6 +71,7 @@ class Result(Record):
             "cells",
             "before",
             "seconds_again",
+            "fingerprint",
             "question_digest",
             "response_digest",
             "context_digests",

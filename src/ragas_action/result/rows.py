@@ -90,6 +90,8 @@ class Scored(Answer):
 
 
 class ScoredRow(Scored, Row):
+    fingerprint: str = ""
+    """Of the row with its answer. It shows that nothing changed, also where the text is withheld."""
     question_digest: str | None = None
     """Stands for the question where that is withheld."""
     seconds: float | None = None

@@ -65,11 +65,11 @@ class Cells:
         self.count_as_reused(outcome.cell)
         return outcome
 
-    def count_as_reused(self, cell: Cell) -> None:
+    def count_as_reused(self, *cells: Cell) -> None:
         counts = self._meter.counts
-        counts["scores_reused"] += 1
-        counts["calls_saved"] += cell.calls
-        counts["tokens_saved"] += cell.tokens
+        counts["scores_reused"] += len(cells)
+        counts["calls_saved"] += sum(cell.calls for cell in cells)
+        counts["tokens_saved"] += sum(cell.tokens for cell in cells)
 
     async def ask(self, probe: Metric, inputs: Inputs, draw: int = 0) -> Outcome:
         """Find or compute, once, the answer to a question of our own, such as whether a text is evasive."""

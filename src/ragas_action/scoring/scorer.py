@@ -13,7 +13,7 @@ from ragas_action.metrics.resolve import Metric
 from ragas_action.plumbing.digest import digest
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell, Evidence
+from ragas_action.result.rows import Cell, Evidence, ScoredRow
 from ragas_action.rows import Row
 from ragas_action.scoring import refusals
 from ragas_action.scoring.backend import Context, Outcome, backend_of
@@ -24,7 +24,7 @@ from ragas_action.scoring.setup import Setup
 from ragas_action.version import VERSION
 
 _OF_THE_SCORE = {"state", "cause", "evidence", "failed", "calls", "tokens"}
-_content = attrgetter(*(set(Row.model_fields) - {"line", "usage", "cost", "answer_extra"}))
+_content = attrgetter(*sorted(Row.model_fields.keys() - {"line", "usage", "cost", "answer_extra"}))
 """All of a row that a built-in metric may read."""
 _WHAT_IT_DID = {
     True: "the application declined",
@@ -64,10 +64,6 @@ class Scorer:
         self._cells = Cells(context, baseline, retry_refused=recording)
         self._faults = Faults(context)
         self._refusals = refusals.Refusals(setup, self._cells, baseline, recording=recording)
-        # Another release may tell refusals apart in another way.
-        self._old_rows = (
-            {row.id: row for row in baseline.rows} if baseline and baseline.run.version == VERSION else {}
-        )
         self._unchanged = {
             name
             for name, old in (baseline.metrics if baseline else {}).items()
@@ -103,8 +99,6 @@ class Scorer:
         Where the row expects a refusal, the metrics to which that matters score whether the answer declines.
         If only the judge can tell what the row expects, it is asked after the ordinary scores hint at one.
         """
-        if not has_failed and (stored := self._as_in_baseline(row, draws)):
-            return stored
         metrics = [self.setup.metrics[name] for name in draws]
         outcomes = {metric.name: _left_out(metric) for metric in metrics if not metric.applies_to(row.tags)}
         metrics = [metric for metric in metrics if metric.name not in outcomes]
@@ -134,23 +128,14 @@ class Scorer:
             return []
         return await self._faults.find(row, self.setup.metrics[metric])
 
-    def _as_in_baseline(self, row: Row, draws: Mapping[str, int]) -> dict[str, Outcome] | None:
-        """The baseline's outcomes, where it has this very row with this very answer.
-
-        Looking each score up by its fingerprint gives the same, and takes seconds longer on a large set.
-        """
-        old = self._old_rows.get(row.id)
-        if not old or any(draws.values()) or _content(old) != _content(row):
-            return None
-        if not all(
-            name in self._unchanged and name in old.cells and old.cells[name].state == "scored"
-            for name in draws
-        ):
-            return None
-        outcomes = {name: Outcome(old.scores[name], old.cells[name].without_reruns()) for name in draws}
-        for outcome in outcomes.values():
-            self._cells.count_as_reused(outcome.cell)
-        return outcomes
+    def can_reuse(self, old: ScoredRow, draws: Mapping[str, int]) -> bool:
+        """Whether the baseline's row has these scores, from the same scorers. They then count as reused."""
+        cells = [old.cells.get(name) for name, draw in draws.items() if draw == 0 and name in self._unchanged]
+        scored = [cell for cell in cells if cell and cell.state == "scored"]
+        if len(scored) < len(draws):
+            return False
+        self._cells.count_as_reused(*scored)
+        return True
 
     async def _ordinary(
         self, row: Row, metrics: list[Metric], draws: Mapping[str, int], has_failed: bool
@@ -198,6 +183,11 @@ class Scorer:
             basis = refusals.refusal_basis(row)
         fingerprint = digest(self.setup.definitions[metric.name].scorer, basis, answer)
         return _own_cell(outcome, "" if has_failed else fingerprint, basis)
+
+
+def row_fingerprint(row: Row) -> str:
+    """A digest of all that decides a row's scores but its scorers. Each release reads rows its own way."""
+    return digest(VERSION, _content(row))
 
 
 def _is_the_same(old: MetricDefinition, new: MetricDefinition) -> bool:

@@ -111,16 +111,16 @@ def _open_for_recording(
 
 
 def _refuse_to_replace_the_teams(folder: DataFolder, commit: str) -> None:
-    """Raise unless both the newest baseline and the commit's own were recorded outside CI too."""
+    """Raise if CI recorded the newest baseline, or may have recorded the commit's own."""
     newest = [entry.commit for entry in folder.newest_first()[:1]]
     for stored in folder.entries.keys() & {commit, *newest}:
         with suppress(DamagedBaselineError):
-            if from_branch(folder, stored).result.run.recorded_by != "local":
+            recorded_by = from_branch(folder, stored).result.run.recorded_by
+            if recorded_by == "ci" or (recorded_by is None and stored == commit):
                 raise BaselineError(
                     f"A run outside CI does not replace the team's baseline, of {stored[:7]}.",
                     where=f"{folder.path} on branch {BRANCH}",
-                    fix="Push to the default branch, or run its job again. If CI does not record this name, "
-                    f"delete that folder. {_COMPARE_LOCALLY}",
+                    fix=f"Push to the default branch, or run its job again. {_COMPARE_LOCALLY}",
                 )
 
 

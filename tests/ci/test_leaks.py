@@ -80,8 +80,8 @@ def test_withheld_questions_pair_by_their_text_and_none_is_asked_without_it(team
     team.propose()
 
     changes = team.result.findings.changes
-    assert [row.scores == row.before.scores for row in team.result.rows[:4]] == [True] * 4
-    assert (changes.added, changes.removed) == (["q6"], ["q4", "q6 (removed)"])
+    assert [row.scores == row.before.scores for row in team.result.rows] == [True] * 5
+    assert (changes.added, changes.removed) == ([], ["q4"])
     assert team.result.removed_rows == []
 
 

@@ -75,7 +75,7 @@ def documents_view(result: Result, links: Links, *, rows: int, quote: int, names
         at = by_id[stale.id].line if stale.id in by_id else None
         view = stale_view(stale, asked(stale.id), quote)
         advice = _WITHHELD if result.run.text == "withheld" and not stale.removed else view.advice
-        return view._replace(place=place(dataset, at), url=links.to_line(dataset, at), advice=advice)
+        return view._replace(place=place(dataset, at), url=links.to_line(result.run, at), advice=advice)
 
     stale = result.documents.out_of_date
     accepted = [

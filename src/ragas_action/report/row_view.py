@@ -14,6 +14,7 @@ from ragas_action.report.ranking import RankedRow, Ranking, Shift
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
 from ragas_action.result.rows import Scored, ScoredRow
+from ragas_action.result.run import RunInfo
 from ragas_action.text import count, decimals, line, printable, score
 
 _SCORES = 4
@@ -28,10 +29,11 @@ class Links:
     run: str | None = None
     artifact: str | None = None
 
-    def to_line(self, dataset: str | None, line: int | None) -> Url:
+    def to_line(self, run: RunInfo, line: int | None) -> Url:
         """The address of a line of the dataset; empty if there is none inside the repository."""
-        path = PurePosixPath(printable(dataset or ""))
-        if not (self.blob and dataset and line) or path.is_absolute() or ".." in path.parts:
+        path = PurePosixPath(printable(run.dataset or ""))
+        is_in_repository = run.dataset and run.dataset_committed
+        if not (self.blob and is_in_repository and line) or path.is_absolute() or ".." in path.parts:
             return Url()
         # Without plain=1, GitHub shows a CSV file as a table, which has no line anchors.
         return Url(f"{self.blob}/{quote(str(path))}?plain=1#L{line}")
@@ -110,7 +112,7 @@ def row_view(result: Result, ranked: RankedRow, quote: int, links: Links) -> Row
         question=diagnosis.question(row),
         line=at,
         place=place(dataset, at),
-        url=links.to_line(dataset, at),
+        url=links.to_line(result.run, at),
         critical=row.critical,
         removed=removed,
         fault=word,

@@ -41,7 +41,11 @@ def run(
         return project_from(with_dataset({**placeholder, **config}, path), location)
 
     options = pipeline.RunOptions(baseline=True if given is None else given, data=data, finish=all_rows)
-    return _unless_cancelled(pipeline.run_and_report(load, os.environ, options, reports))
+
+    def evaluated() -> Result:
+        return pipeline.evaluate(reports.claim(load()), os.environ, options)
+
+    return _unless_cancelled(pipeline.conclude(evaluated, reports, os.environ))
 
 
 @seldom_collecting()

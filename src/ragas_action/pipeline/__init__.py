@@ -2,7 +2,7 @@
 
 from ragas_action.pipeline.boundary import Reports, attempt, conclude
 from ragas_action.pipeline.prepare import RunOptions, open_project
-from ragas_action.pipeline.run import evaluate, run_and_report
+from ragas_action.pipeline.run import evaluate
 from ragas_action.pipeline.stored_scores import compare, merge
 from ragas_action.suite.selection import Selection
 
@@ -16,5 +16,4 @@ __all__ = [
     "evaluate",
     "merge",
     "open_project",
-    "run_and_report",
 ]

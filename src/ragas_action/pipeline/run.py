@@ -1,14 +1,13 @@
 """A run, from the config to the verdict."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from ragas_action.errors import UserError
 from ragas_action.gate import Gate
 from ragas_action.pipeline import estimate
 from ragas_action.pipeline.assemble import result_of
-from ragas_action.pipeline.boundary import Reports, conclude
 from ragas_action.pipeline.event_loop import complete
 from ragas_action.pipeline.prepare import PreparedRun, RunOptions, open_scorers, prepared
 from ragas_action.pipeline.rerun import take_samples
@@ -17,13 +16,6 @@ from ragas_action.project import Project
 from ragas_action.result.models import Result
 from ragas_action.suite.plan import Sampling
 from ragas_action.target import Application, open_application
-
-
-def run_and_report(
-    load: Callable[[], Project], env: Mapping[str, str], options: RunOptions, reports: Reports
-) -> Result:
-    """A result and its reports whatever happens, so that an earlier run's never stand for this one."""
-    return conclude(lambda: evaluate(reports.claim(load()), env, options), reports, env, options.command)
 
 
 def evaluate(project: Project, env: Mapping[str, str], options: RunOptions) -> Result:

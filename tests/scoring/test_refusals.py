@@ -181,7 +181,7 @@ def test_a_baseline_with_no_verdicts_costs_no_call_until_the_next_is_recorded(pr
     old = project.write(judge, [*golden(3), *unanswerable(BASQUE)], metrics="faithfulness").run(
         "--out", "base"
     )
-    stored = [row.replace(reference=row.reference or BASQUE) for row in old.rows]
+    stored = [row.replace(reference=row.reference or BASQUE, fingerprint="") for row in old.rows]
     (project.folder / "base/result.json").write_bytes(dump_result(old.replace(rows=stored)))
     judge.reset()
 
@@ -190,3 +190,11 @@ def test_a_baseline_with_no_verdicts_costs_no_call_until_the_next_is_recorded(pr
 
     unguarded = against_baseline(project, [*golden(3), *unanswerable(INVENTED, reference=BASQUE)])
     assert scores(unguarded, "faithfulness")[3] == 0
+
+
+def test_a_change_that_gives_a_declined_row_a_refusal_for_its_reference_is_scored_by_it(project, judge):
+    project.write(judge, unanswerable(BASQUE), metrics=["answer_relevancy"]).run("--out", "base")
+
+    result = against_baseline(project, unanswerable(BASQUE, reference=BASQUE))
+
+    assert scores(result, "answer_relevancy") == [1]

@@ -82,7 +82,7 @@ class Refusals:
         self._declined_before: set[str] = set()
         """The questions whose answer in the baseline seemed to decline."""
         self._scored_without_asking: set[tuple[str, str | None]] = set()
-        """The id and the answer's digest of each row for which the baseline holds no verdict."""
+        """The id and the answer's digest of each row that a release before 1.2 stored with no verdict."""
         if baseline:
             self._learn_from(baseline)
 
@@ -98,7 +98,7 @@ class Refusals:
                 hint = _hints_at_a_refusal(kinds.get(name, ""), row.scores.get(name), cell)
                 if hint or any(cell.declines.values()):
                     self._declined_before.add(question_of(row))
-                if not cell.declines:
+                if not (cell.declines or row.fingerprint):
                     self._scored_without_asking.add((row.id, row.response_digest))
 
     def expected(self, row: Row) -> bool | None:
@@ -134,7 +134,7 @@ class Refusals:
     def _is_worth_asking(self, row: Row, outcomes: Mapping[str, Outcome]) -> bool:
         """Whether the answer seems to decline, now or in the baseline.
 
-        An answer that the baseline scored without asking is compared as it was, until the next baseline.
+        An answer that an old release scored without asking is compared as it was, until the next baseline.
         """
         if not self._recording and (row.id, answer_digest(row)) in self._scored_without_asking:
             return False

@@ -299,3 +299,15 @@ def test_a_private_golden_set_cannot_be_cut_short_to_hide_a_broken_row(empty, sh
     empty.untracked = {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in rows(range(8)))}
     deleted = empty.pull_request(answers=answers(broken=[8, 9]), shards=shards)
     assert outcome(deleted) == ("fail", "not_compared", 0)
+
+
+def test_a_change_to_a_committed_golden_set_publishes_no_row_of_the_private_one(empty, project):
+    empty.private = False
+    empty.untracked = {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in rows(TEN))}
+    empty.push(answers=answers())
+    public = "".join(json.dumps(row) + "\n" for row in rows(range(9)))
+
+    result = empty.pull_request(files={"public.jsonl": public}, dataset="public.jsonl")
+
+    assert (result.verdict, result.findings.changes.removed) == ("pass", ["q9"])
+    assert b"L9x" not in project.stored_bytes()

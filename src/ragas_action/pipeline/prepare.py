@@ -169,7 +169,7 @@ def _asking(
     purpose = options.purpose(ci)
     restored = None
     if baseline and purpose is Purpose.CHECK:
-        baseline = base.with_base_rows(baseline, setup, ci)
+        baseline = base.with_base_rows(baseline, setup, ci, dataset.path)
         setups["head"] = base.with_base_tags(setup, baseline)
         if found_base := base.restore(setup, baseline, ci, scratch):
             restored, setups["base"] = found_base.suite, found_base.setup

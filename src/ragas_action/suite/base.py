@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ragas_action.baseline import BaseConfig, base_config
+from ragas_action.baseline import BaseConfig, base_config, is_committed
 from ragas_action.ci.context import CiContext
 from ragas_action.dataset import load_dataset
 from ragas_action.errors import UserError
@@ -42,12 +42,13 @@ def with_base_tags(head: Setup, baseline: Result) -> Setup:
     return replace(head, metrics=metrics)
 
 
-def with_base_rows(baseline: Result, head: Setup, ci: CiContext) -> Result:
+def with_base_rows(baseline: Result, head: Setup, ci: CiContext, own_set: Path | None) -> Result:
     """The baseline with the rows that it withholds filled in, if the change reads another golden set.
 
     They come from the set that the base's config names, so that a row which is left out can be asked again.
+    Where the change's `own_set` is committed, its result publishes every row, so none is filled in.
     """
-    if baseline.run.has_references:
+    if baseline.run.has_references or (own_set and is_committed(head.project.location, ci, own_set)):
         return baseline
     _, base = _base_setup(head, baseline, ci)
     config = base.project.config

@@ -100,3 +100,17 @@ def test_nor_does_a_redirect(github, publish):
 def test_the_machines_netrc_does_not_replace_the_token(github, publish, tmp_path):
     (tmp_path / "netrc").write_text("machine 127.0.0.1 login someone password something\n")
     assert publish(github.push(A), FAIL, NETRC=str(tmp_path / "netrc")).warnings == ""
+
+
+def test_statuses_that_cannot_be_read_do_not_cost_the_status(github, publish):
+    github.fail("GET", "/statuses", 502, times=9, headers=AT_ONCE)
+    publish(github.push(A), FAIL)
+    assert [status["state"] for status in github.statuses] == ["failure"]
+
+
+def test_an_outage_of_graphql_alone_does_not_leave_the_old_comment(github, publish):
+    publish(github.push(A), PASS)
+    github.fail("POST", "/graphql", 502, times=9, headers=AT_ONCE)
+    publish(github.push(B), FAIL)
+    [comment] = github.comments
+    assert "Blocked" in comment["body"]

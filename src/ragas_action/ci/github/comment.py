@@ -81,7 +81,7 @@ class Thread:
         with suppress(ApiError):
             return api.call("GET", f"{api.url}/user", _User).login
         # The tokens of workflows and apps are refused there, and only GraphQL names them.
-        with suppress(ApiError):
-            url = f"{api.url.removesuffix('/v3')}/graphql"
-            return api.call("POST", url, _Viewer, {"query": "{viewer{login}}"}).login or _WORKFLOW_BOT
+        with suppress(ApiError):  # It is retried by itself, so that the task goes on if only GraphQL is down.
+            url, query = f"{api.url.removesuffix('/v3')}/graphql", {"query": "{viewer{login}}"}
+            return api.retrying(lambda: api.call("POST", url, _Viewer, query)).login or _WORKFLOW_BOT
         return _WORKFLOW_BOT

@@ -33,8 +33,8 @@ def _context(name: str) -> str:
 
 def earlier_statuses(api: Api, sha: str, name: str) -> list[Status]:
     """This config's statuses on a commit; none if they cannot be read."""
-    with suppress(ApiError):
-        statuses = api.pages(f"{api.repo}/commits/{sha}/statuses", list[Status])
+    with suppress(ApiError):  # It is retried by itself, so that the task goes on if only this fails.
+        statuses = api.retrying(lambda: list(api.pages(f"{api.repo}/commits/{sha}/statuses", list[Status])))
         return [status for status in statuses if status.context.lower() == _context(name).lower()]
     return []
 

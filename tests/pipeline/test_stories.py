@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ragas_action.report.verdict import headline
+from ragas_action.result.io import dump_result
 from tests.pipeline.team import APPLICATION, Team, answers, fact, rows
 from tests.standins.judge import Judge, completion, right_reply
 
@@ -311,3 +312,25 @@ def test_a_change_to_a_committed_golden_set_publishes_no_row_of_the_private_one(
 
     assert (result.verdict, result.findings.changes.removed) == ("pass", ["q9"])
     assert b"L9x" not in project.stored_bytes()
+
+
+def test_compare_pairs_the_renumbered_rows_of_a_private_golden_set_by_question(empty, project, tmp_path):
+    empty.private, base = False, tmp_path / "base.json"
+    empty.untracked = {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in rows(TEN))}
+    base.write_bytes(dump_result(empty.push(answers=answers(broken=[4]))))
+    renumbered = [row | {"id": f"q{n + 1}"} for n, row in enumerate(rows(TEN))]
+    empty.untracked = {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in renumbered)}
+    empty.pull_request(answers=answers(broken=[3, 4]))
+
+    result = project.run(base, ".ragas/out/result.json", "--out", "compared", command="compare")
+
+    assert (result.findings.broke, result.findings.changes.removed) == (["q4"], [])
+
+
+def test_merge_keeps_apart_the_private_rows_that_its_shards_did(empty):
+    empty.private, tagged = False, rows(TEN, tags=["oil"])
+    empty.untracked = {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in tagged)}
+    empty.push(answers=answers(), metrics={"exact_match": {"tags": ["oil"]}})
+    empty.untracked = {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in [*tagged[:9], *rows([9])])}
+
+    assert empty.pull_request(shards=2).findings.changes.removed == ["q9 (removed)"]

@@ -53,6 +53,8 @@ def join(named: Named) -> tuple[Result, Result | None]:
         against=None,
     )
     old_rows = [row for result in results if result.against for row in result.against.rows]
+    # The shards have paired these by id. A withheld question must not pair a row that they held apart.
+    old_rows = [row.replace(question_digest=None) for row in old_rows]
     return head, first.against and first.against.replace(rows=old_rows)
 
 

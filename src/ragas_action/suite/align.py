@@ -11,7 +11,7 @@ from ragas_action.dataset import sendable_columns
 from ragas_action.plumbing.digest import digest
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
-from ragas_action.result.rows import question_of
+from ragas_action.result.rows import ScoredRow, question_of
 from ragas_action.rows import EXPECTATIONS, Row
 from ragas_action.suite.plan import Suite
 
@@ -96,7 +96,7 @@ def _match_rows(baseline: Result, head: Suite, *, can_ask: bool) -> dict[str, st
 
     unmatched = defaultdict[tuple[str | None, str], list[Row]](list)
     for row in head.rows:
-        if row.id not in ids and question_of(row):
+        if row.id not in ids and _asked(row):
             unmatched[turns.get(row.id), _bare_question(row)].append(row)
     for old in [old for old in baseline.rows if old.id not in ids]:
         candidates = unmatched[old_turns.get(old.id), _bare_question(old)]
@@ -142,13 +142,19 @@ def _keeps_its_columns(old: Row, row: Row) -> bool:
     return old.extra == row.extra or sendable_columns(old).items() <= sendable_columns(row).items()
 
 
+def _asked(row: Row) -> str:
+    """The row's question, or its digest where that is withheld, as on both sides of a `compare`."""
+    withheld = row.question_digest if isinstance(row, ScoredRow) else None
+    return question_of(row) or withheld or ""
+
+
 def _asks_the_same(old: Row, row: Row) -> bool:
-    return question_of(old) == question_of(row) or _bare_question(old) == _bare_question(row)
+    return _asked(old) == _asked(row) or _bare_question(old) == _bare_question(row)
 
 
 def _bare_question(row: Row) -> str:
     """The question without its case, spacing and punctuation."""
-    return re.sub(r"[\s.,;:!?¿¡'\"“”‘’。、]+", "", normalize("NFKC", question_of(row)).casefold())
+    return re.sub(r"[\s.,;:!?¿¡'\"“”‘’。、]+", "", normalize("NFKC", _asked(row)).casefold())
 
 
 def _is_reworded(old: Row, row: Row) -> bool:

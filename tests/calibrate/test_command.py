@@ -202,6 +202,20 @@ def test_a_judge_that_fails_on_some_rows_gets_a_figure_whatever_the_gate_would_s
     assert len([body for body in judge.chat_requests if "L1x" in prompt_of(body)]) == 2
 
 
+def test_a_python_metric_that_raises_shows_its_traceback(project, judge, labelled):
+    Path("own.py").write_text("def score(row):\n    raise ValueError('no such index')\n")
+
+    done = project.write(judge, metrics={"own": {"python": "own:score"}}).cli("calibrate", labelled)
+
+    assert (done.exit_code, "ValueError: no such index" in done.output) == (2, True)
+
+
+def test_the_template_of_the_comment_is_not_needed(project, judge, labelled):
+    project.write(judge, metrics=["exact_match"], report={"template": "elsewhere.md.j2"})
+
+    assert project.cli("calibrate", labelled).exit_code == 0
+
+
 def test_an_interrupt_does_not_exit_as_a_blocked_change(project, judge, labelled):
     def interrupt(_):
         if len(judge.chat_requests) == 1:

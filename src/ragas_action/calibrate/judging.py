@@ -81,9 +81,11 @@ def _check_wanted(wanted: Sequence[str], available: list[str]) -> None:
 
 
 def _scoring_only(project: Project, names: Sequence[str]) -> Project:
-    """The project with only these metrics, and without its application."""
+    """The project with only these metrics, and without its application and its comment's template."""
     metrics = {name: settings for name, settings in _metrics_of(project).items() if name in names}
-    return replace(project, config=project.config.model_copy(update={"metrics": metrics, "target": None}))
+    report = project.config.report.model_copy(update={"template": None})
+    changes = {"metrics": metrics, "target": None, "report": report}
+    return replace(project, config=project.config.model_copy(update=changes))
 
 
 def _fits(project: Project, name: str, sample: LabelledRows, env: Mapping[str, str]) -> bool:
@@ -105,8 +107,9 @@ def _run(
     if not project.config.metrics:
         return {}
     result = evaluate(project, env, RunOptions(baseline=False, data=sample, progress=progress))
-    if result.error and not result.findings.reasons:  # It was stopped. What the gate finds is of no concern.
-        raise UserError(result.error.what, where=result.error.where, fix=result.error.fix)
+    problem = result.error
+    if problem and not result.findings.reasons:  # It was stopped. What the gate finds is of no concern.
+        raise UserError(problem.what, where=problem.where, fix=problem.fix, output=problem.output)
     scores, scored = {}, {row.id: row.scores for row in result.rows}
     for name in project.config.metrics:
         values = [scored[row.id][name] for row in sample.rows]

@@ -126,6 +126,22 @@ def test_gold_ids_that_a_path_takes_do_not_reach_the_application():
     assert (sent("pages"), sent("gold_ids")) == ({}, {"meta": {"lang": "en"}})
 
 
+@pytest.mark.parametrize(
+    ("cell", "path"), [('{"gold_ids": ["a"]}', "meta.gold_ids"), ([{"gold_id": "a"}], "meta[*].gold_id")]
+)
+def test_gold_ids_in_a_text_or_a_list_do_not_reach_the_application_under_any_name(cell, path):
+    [row] = load_rows({"question": "q", "meta": cell}, columns={"reference_context_ids": path}).rows
+
+    assert (row.reference_context_ids, sendable_columns(row)) == (["a"], {})
+
+
+def test_a_column_that_is_withheld_whole_stays_an_extra_one_when_it_gives_the_gold_ids():
+    given = {"question": "q", "gold_docs": [{"id": "a", "page": 3}]}
+    [row] = load_rows(given, columns={"reference_context_ids": "gold_docs[*].id"}).rows
+
+    assert (row.extra, sendable_columns(row)) == ({"gold_docs": given["gold_docs"]}, {})
+
+
 def test_a_blank_answer_is_empty_a_blank_reference_is_none_and_a_missing_column_is_none():
     row = load("a.csv", "question,response,contexts,reference,reference_contexts\nq,,, ,[]\n").rows[0]
     assert (row.response, row.retrieved_contexts, row.tool_calls) == ("", [], None)

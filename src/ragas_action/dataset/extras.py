@@ -46,18 +46,25 @@ def free_columns(table: Table, layout: Layout) -> list[str]:
     for field, ref in layout.sources.items():
         if field in ("history", "conversation_id"):  # An application may read these under the file's names.
             spent |= {field} & set(ref.columns)
-        elif not ref.steps or _path_uses_up(field, ref):
+        elif not ref.steps or _path_uses_up(field, ref, table):
             spent |= set(ref.columns)
     return [column for column in table.columns if column not in spent]
 
 
-def _path_uses_up(field: str, ref: ColumnRef) -> bool:
+def _path_uses_up(field: str, ref: ColumnRef, table: Table) -> bool:
     """Whether a field that takes one part of a column leaves nothing of it for other uses."""
     is_named = meaning(ref.columns[0]) is not None
     # Passages give their ids and still their text, and a member such as `gold_ids` is withheld anyway.
-    if field.endswith("_ids") and (is_named or _gives_answer_away(ref.name)):
+    if field.endswith("_ids") and (is_named or _is_withheld(ref, table)):
         return False
     return is_named or field in REFERENCE_FIELDS
+
+
+def _is_withheld(ref: ColumnRef, table: Table) -> bool:
+    """Whether names keep the path's value from the application. A text or a list would be sent whole."""
+    column = ref.columns[0]
+    holds_objects = all(isinstance(cell, dict) or is_blank(cell) for cell in table.values(column))
+    return _gives_answer_away(column) or (holds_objects and _gives_answer_away(ref.name))
 
 
 def extra_columns(table: Table, layout: Layout) -> list[str]:

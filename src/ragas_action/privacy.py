@@ -10,7 +10,7 @@ from ragas_action.result.documents import Accepted, DocumentFindings, SourceEdit
 from ragas_action.result.findings import Changes, Finding, Findings, Move
 from ragas_action.result.metrics import MetricResult, ResourceResult, SliceResult
 from ragas_action.result.models import Result
-from ragas_action.result.rows import Cell, Evidence, Scored, ScoredRow, question_of
+from ragas_action.result.rows import Cell, Evidence, Scored, ScoredRow, bare, question_of
 from ragas_action.result.run import (
     BaselineInfo,
     HistoryPoint,
@@ -179,4 +179,4 @@ def _alias(label: str) -> str:
 
 
 def question_digest(row: Row) -> str:
-    return digest(question_of(row), size=8)
+    return digest(bare(question_of(row)), size=8)

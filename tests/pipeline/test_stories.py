@@ -285,6 +285,20 @@ def test_a_check_blocks_on_a_new_row_and_the_application_never_sees_it(team):
     assert "source" not in json.dumps(result.rows[-1].answer_extra)
 
 
+def test_a_private_row_with_no_id_is_still_compared_after_its_punctuation_is_edited(empty):
+    def golden_set(mark):
+        unnamed = (
+            {"user_input": row["user_input"] + mark, "reference": row["reference"]} for row in rows(TEN)
+        )
+        return {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in unnamed)}
+
+    empty.private, empty.untracked = False, golden_set("")
+    empty.push(answers=answers())
+    empty.untracked = golden_set("?")
+
+    assert outcome(empty.pull_request(answers=answers(broken=[9]))) == ("fail", "rows_broke", 1)
+
+
 @pytest.mark.parametrize("shards", [0, 2])
 def test_a_private_golden_set_cannot_be_cut_short_to_hide_a_broken_row(empty, shards):
     empty.private = False
@@ -334,3 +348,13 @@ def test_merge_keeps_apart_the_private_rows_that_its_shards_did(empty):
     empty.untracked = {"golden.jsonl": "".join(json.dumps(row) + "\n" for row in [*tagged[:9], *rows([9])])}
 
     assert empty.pull_request(shards=2).findings.changes.removed == ["q9 (removed)"]
+
+
+def test_a_dropped_free_metric_still_has_the_judge_say_what_declines(empty, judge):
+    golden = rows(range(9)) + rows([9], expect="refusal")
+    config = {"judge": {"model": "judge", "url": judge.url}, "metrics": ["exact_match", "faithfulness"]}
+    empty.push(golden, answers(L9x="Ez dakit."), **config)
+
+    result = empty.pull_request(metrics=["faithfulness"])
+
+    assert (result.verdict, result.rows[9].scores["exact_match"]) == ("pass", 1)

@@ -176,13 +176,15 @@ def test_the_expect_check_takes_the_word_of_the_judge(project, judge):
     assert scores(project.write(None, rows, metrics=["rouge", "expect"]).run(), "expect") == [0, 1]
 
 
-def test_a_baseline_with_no_verdicts_costs_no_call_until_the_next_is_recorded(project, judge):
+def test_a_baseline_of_the_first_release_costs_no_call_until_the_next_is_recorded(project, judge):
     rows = [*golden(3), *unanswerable(BASQUE, reference=BASQUE)]
     old = project.write(judge, [*golden(3), *unanswerable(BASQUE)], metrics="faithfulness").run(
         "--out", "base"
     )
     stored = [row.replace(reference=row.reference or BASQUE, fingerprint="") for row in old.rows]
-    (project.folder / "base/result.json").write_bytes(dump_result(old.replace(rows=stored)))
+    (project.folder / "base/result.json").write_bytes(
+        dump_result(old.replace(rows=stored).with_run(version="1.0.0"))
+    )
     judge.reset()
 
     unchanged = against_baseline(project, rows)

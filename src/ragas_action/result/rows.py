@@ -1,6 +1,8 @@
 """A row as a result stores it."""
 
+import re
 from typing import Literal, Self
+from unicodedata import normalize
 
 from pydantic import Field
 
@@ -114,6 +116,11 @@ def question_of(row: Row) -> str:
     if isinstance(row.user_input, list):
         return "\n".join(turn.content for turn in row.user_input if turn.type == "human")
     return row.user_input or ""
+
+
+def bare(question: str) -> str:
+    """The question without its case, spacing and punctuation, which may change while it stays the same."""
+    return re.sub(r"[\s.,;:!?¿¡'\"“”‘’。、]+", "", normalize("NFKC", question).casefold())
 
 
 def answer_digest(row: Row) -> str:

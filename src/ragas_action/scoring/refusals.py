@@ -74,7 +74,7 @@ class Refusals:
 
     def __init__(self, setup: Setup, cells: Cells, baseline: Result | None, *, recording: bool) -> None:
         self._setup, self._cells, self._recording = setup, cells, recording
-        self._judge = setup.judge.portless_identity if setup.judge and setup.has_llm_judge else ""
+        self._judge = setup.judge.portless_identity if setup.judge else ""
         self._can_ask = bool(self._judge) and not setup.keyless(_NONCOMMITTAL)
         self._model = setup.define(_DECLINES).scorer
         self._verdicts: dict[str, bool] = {}
@@ -82,7 +82,7 @@ class Refusals:
         self._declined_before: set[str] = set()
         """The questions whose answer in the baseline seemed to decline."""
         self._scored_without_asking: set[tuple[str, str | None]] = set()
-        """The id and the answer's digest of each row that a release before 1.2 stored with no verdict."""
+        """The id and the answer's digest of each row in a baseline of 1.0, which knew no refusals."""
         if baseline:
             self._learn_from(baseline)
 
@@ -92,14 +92,14 @@ class Refusals:
         After a change that removes a guard, only the baseline shows that a row's reference may be a refusal.
         """
         kinds = {name: metric.type for name, metric in baseline.metrics.items()}
+        if baseline.run.version.startswith("1.0."):
+            self._scored_without_asking = {(row.id, row.response_digest) for row in baseline.rows}
         for row in baseline.rows:
             for name, cell in row.cells.items():
                 self._verdicts |= cell.declines
                 hint = _hints_at_a_refusal(kinds.get(name, ""), row.scores.get(name), cell)
                 if hint or any(cell.declines.values()):
                     self._declined_before.add(question_of(row))
-                if not (cell.declines or row.fingerprint):
-                    self._scored_without_asking.add((row.id, row.response_digest))
 
     def expected(self, row: Row) -> bool | None:
         """Whether the row expects a refusal. None where only the judge could tell, and has not been asked."""

@@ -31,6 +31,7 @@ class Setup:
     env: Mapping[str, str]
     metrics: dict[str, Metric]
     judge: Endpoint | None
+    """None unless a metric of the config needs an LLM."""
     embeddings: Endpoint | None
     redact: Redactor
     keep_text: bool
@@ -72,10 +73,6 @@ class Setup:
         return replace(self, inherited={**self.inherited, self.define(metric).portless_scorer: scorer})
 
     @cached_property
-    def has_llm_judge(self) -> bool:
-        return any(metric.kind.judge for metric in self.metrics.values())
-
-    @cached_property
     def definitions(self) -> dict[str, MetricResult]:
         """Each metric as a result describes it, before the gate has run."""
         return {name: self.define(metric) for name, metric in self.metrics.items()}
@@ -104,7 +101,7 @@ class Setup:
             revision=metric.kind.revision,
             lower_is_better=metric.lower_is_better,
             scale=metric.scale,
-            judged=metric.kind.judge or (metric.kind.name == "expect" and self.has_llm_judge),
+            judged=metric.kind.judge or (metric.kind.name == "expect" and self.judge is not None),
             limits=metric.limits,
             tags=list(metric.tags),
             gate=metric.gate,

@@ -1,17 +1,15 @@
 """Lines the baseline up with the head's test, so that renaming a metric or a row escapes no comparison."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import TypeVar
-from unicodedata import normalize
 
 from ragas_action.dataset import sendable_columns
 from ragas_action.plumbing.digest import digest
 from ragas_action.result.metrics import MetricDefinition
 from ragas_action.result.models import Result
-from ragas_action.result.rows import ScoredRow, question_of
+from ragas_action.result.rows import ScoredRow, bare, question_of
 from ragas_action.rows import EXPECTATIONS, Row
 from ragas_action.suite.plan import Suite
 
@@ -153,8 +151,7 @@ def _asks_the_same(old: Row, row: Row) -> bool:
 
 
 def _bare_question(row: Row) -> str:
-    """The question without its case, spacing and punctuation."""
-    return re.sub(r"[\s.,;:!?¿¡'\"“”‘’。、]+", "", normalize("NFKC", _asked(row)).casefold())
+    return bare(_asked(row))
 
 
 def _is_reworded(old: Row, row: Row) -> bool:

@@ -32,13 +32,12 @@ def against_release(source, python):
 
         def run(side, baseline, out):
             command = [sides[side], "-m", "ragas_action", "run", "--out", out]
-            measure = bench.measure([*command, "--baseline", f"{baseline}/result.json"])
-            assert measure.requests == 0
-            return measure.seconds
+            return bench.measure([*command, "--baseline", f"{baseline}/result.json"])
 
         def compared(case, baselines):
             turns = [[run(side, baselines[side], "out") for side in sides] for _ in range(RUNS)]
-            ours, theirs = map(median, zip(*turns, strict=True))
+            assert not any(each.requests for turn in turns for each in turn)
+            ours, theirs = (median(each.seconds for each in side) for side in zip(*turns, strict=True))
             return case, f"{ours:.1f} s", f"{theirs:.1f} s", f"{ours / theirs:.2f}"
 
         bench.measure([python, "-m", "ragas_action", "run", "--out", "scored"])
@@ -47,4 +46,5 @@ def against_release(source, python):
             (bench.folder / "ragas.yml").write_text(json.dumps(config | settings))
             for side in sides:
                 run(side, "scored", side)
+                run(side, side, "out")  # a newer release may have a few questions of its own for the judge
             yield compared(case, {side: side for side in sides})

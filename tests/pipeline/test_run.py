@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from ragas_action.result.io import read_result, write_result
+from ragas_action.result.rows import Cell
 from tests.evals import damaged, golden, scores
 from tests.standins.judge import error
 
@@ -259,7 +260,7 @@ def test_a_row_taken_whole_from_the_baseline_is_as_if_each_score_were_looked_up(
     rows = golden(4)
     project.write(judge, rows, metrics=["faithfulness", "rouge"], report={"text": text}).run("--out", "base")
     baseline = read_result(project.folder / "base/result.json")
-    unmarked = baseline.replace(rows=[row.replace(fingerprint="") for row in baseline.rows])
+    unmarked = baseline.replace(rows=[row.replace(fingerprint="", group="other") for row in baseline.rows])
     write_result(unmarked, project.folder / "unmarked.json")
     project.set_rows([*rows[:2], rows[2] | {"reference": "Gulls."}, rows[3] | {"response": "Gulls fly."}])
     project.run()  # so that both runs find the same in the cache
@@ -268,3 +269,13 @@ def test_a_row_taken_whole_from_the_baseline_is_as_if_each_score_were_looked_up(
 
     assert (whole.rows, whole.usage) == (looked_up.rows, looked_up.usage)
     assert [row.scores == row.before.scores for row in whole.rows] == [True, True, False, False]
+
+
+def test_what_an_earlier_release_scored_holds_until_the_next_baseline(project, judge):
+    old = project.write(judge, golden(2), metrics="faithfulness", baseline={"path": "base.json"}).run()
+    cells = {"faithfulness": Cell(fingerprint="of other inputs")}
+    rows = [row.replace(fingerprint="", scores={"faithfulness": 0.9}, cells=cells) for row in old.rows]
+    write_result(old.replace(rows=rows), project.folder / "base.json")
+
+    assert project.run().metrics["faithfulness"].mean == 0.9
+    assert project.run(command="baseline").metrics["faithfulness"].mean == 1

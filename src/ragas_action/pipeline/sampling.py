@@ -226,13 +226,10 @@ class Sampler:
         old = planned.compared_with
         if planned.also_accepted or answered.reply.failure or answered.kept is not answered.given:
             return None
-        if not (old and old.fingerprint and old.fingerprint == row_fingerprint(answered.given)):
+        if not (old and self._scorers["head"].can_reuse(old, answered.given, draws)):
             return None
-        if not self._scorers["head"].can_reuse(old, draws):
-            return None
-        return _taken_over(
-            old, draws, **_fields_of(planned.id, answered), seconds_again=[], question_digest=None
-        )
+        fields = _fields_of(planned.id, answered)
+        return _taken_over(old, draws, **fields, seconds_again=[], question_digest=None)
 
     async def _score_answer(
         self, planned: PlannedRow, answered: Answered, draws: Mapping[str, int]

@@ -111,6 +111,10 @@ class Refusals:
             return True
         return self._verdicts.get(self._reference_key(row)) if self._judge else False
 
+    def is_rescored(self, row: Row) -> bool:
+        """Whether the baseline scored this row like any other, although it expects a refusal."""
+        return bool(self._scored_without_asking and self.expected(row))
+
     async def expected_by_judge(self, row: Row, outcomes: Mapping[str, Outcome]) -> bool:
         """Asks the judge whether every reference of the row is a refusal, if the row's scores suggest one."""
         if not self._can_ask or not self._is_worth_asking(row, outcomes):

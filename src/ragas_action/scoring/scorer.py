@@ -53,7 +53,7 @@ class Scorer:
         """
         location = setup.project.location
         location.prepare_state()
-        self.setup = setup
+        self.setup, self._recording = setup, recording
         self.meter: Meter = Meter(setup.project.config.budget, setup.judge, setup.embeddings)
         if beside:
             self.meter.join(beside.meter)
@@ -128,8 +128,15 @@ class Scorer:
             return []
         return await self._faults.find(row, self.setup.metrics[metric])
 
-    def can_reuse(self, old: ScoredRow, draws: Mapping[str, int]) -> bool:
-        """Whether the baseline's row has these scores, from the same scorers. They then count as reused."""
+    def can_reuse(self, old: ScoredRow, row: Row, draws: Mapping[str, int]) -> bool:
+        """Whether the baseline's row is this very row and answer, with these scores from the same scorers.
+
+        They then count as reused. What an earlier release scored holds until the next baseline is recorded,
+        unless the row now expects a refusal.
+        """
+        holds_for_now = not self._recording and _content(old) == _content(row)
+        if not (holds_for_now or old.fingerprint == row_fingerprint(row)) or self._refusals.is_rescored(row):
+            return False
         cells = [old.cells.get(name) for name, draw in draws.items() if draw == 0 and name in self._unchanged]
         scored = [cell for cell in cells if cell and cell.state == "scored"]
         if len(scored) < len(draws):
@@ -191,7 +198,8 @@ def row_fingerprint(row: Row) -> str:
 
 
 def _is_the_same(old: MetricDefinition, new: MetricDefinition) -> bool:
-    return (old.scorer, old.tags, old.judged) == (new.scorer, new.tags, new.judged)
+    """Whether both give a row the same cell. A check's scorer does not say whether a judge decides it."""
+    return (old.scorer, old.tags) == (new.scorer, new.tags) and (not new.check or old.judged == new.judged)
 
 
 def _left_out(metric: Metric) -> Outcome:

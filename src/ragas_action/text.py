@@ -10,7 +10,7 @@ LONGEST_TAG = 40
 _MOST_DECIMALS = 6
 # Control characters, those that reorder a line, and those that XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_FORMULA = r"\s*[=+\-@＝＋－＠]"
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 
 
 def printable(text: str) -> str:
@@ -28,12 +28,12 @@ def line(text: str, most: int = LONGEST_SENTENCE) -> str:
 
 def guard_formula(text: str) -> str:
     """With an apostrophe before text that a spreadsheet would take for a formula."""
-    return f"'{text}" if re.match(_FORMULA, text) else text
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def unguard_formula(text: str) -> str:
     """Undoes `guard_formula`."""
-    return re.sub(f"^'(?={_FORMULA})", "", text)
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
 def listing(words: Sequence[object], most: int = 5, *, total: int = 0) -> str:

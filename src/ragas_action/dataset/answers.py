@@ -77,7 +77,7 @@ def _beside_the_output(rest: dict[str, Any]) -> dict[str, Any]:
         if field in _BESIDE and fields[field] is None and is_readable(field, value):
             fields[field] = parse_field(field, rest.pop(key), CellContext(field))
     counts = {key: value for key, value in rest.items() if fold(key) in TOKEN_COUNTS}
-    if fields["usage"] is None and is_readable("usage", counts):
+    if counts and fields["usage"] is None and is_readable("usage", counts):
         fields["usage"] = parse_field("usage", {key: rest.pop(key) for key in counts}, CellContext("usage"))
     extra = rest | (fields["answer_extra"] or {})
     return fields | {"answer_extra": extra or None}

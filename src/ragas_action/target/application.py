@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from importlib import import_module
@@ -90,9 +90,17 @@ class Application:
             return
         loop = asyncio.get_running_loop()
         arrived: asyncio.Queue[Reply | None] = asyncio.Queue()
+        in_transit = deque[Reply]()
+
+        def receive() -> None:
+            while in_transit:
+                arrived.put_nowait(in_transit.popleft())
 
         def emit(reply: Reply) -> None:
-            loop.call_soon_threadsafe(arrived.put_nowait, reply)
+            """Hand a reply to this thread. Waking it is slow, so that is done only for the first in line."""
+            in_transit.append(reply)
+            if len(in_transit) == 1:
+                loop.call_soon_threadsafe(receive)
 
         work = self._when_idle(lambda: self._sample(rows, rerun, emit))
         work.add_done_callback(lambda _: arrived.put_nowait(None))

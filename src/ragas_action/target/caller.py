@@ -69,10 +69,11 @@ class Caller:
     async def _attempt(self, conversation: Conversation, replies: list[Reply]) -> CallFailed | None:
         """Add each turn's reply to `replies`, until one fails. Returns that failure."""
         # A later row's own history repeats the turns before it, with answers that are not the application's.
-        history, conversation_id = conversation[0].history or [], str(uuid4())
+        history, conversation_id = conversation[0].history or [], None
         for row in conversation:
             payload = payload_of(row)
             if history or row.conversation_id:
+                conversation_id = conversation_id or str(uuid4())
                 payload |= {"history": chat_messages(history), "conversation_id": conversation_id}
             try:
                 await self._target.start()

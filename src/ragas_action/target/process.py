@@ -108,8 +108,9 @@ class Process(asyncio.SubprocessProtocol, ABC, Generic[T]):
             self._alarm = self.loop.call_later(_SECONDS_TO_FINISH, self._is_over.set)
 
     def send(self, message: Mapping[str, Any]) -> None:
+        if not self._unsent:  # what is sent in one turn of the loop goes in one write
+            self.loop.call_soon(self._flush)
         self._unsent += json.dumps(message).encode() + b"\n"
-        self._flush()
 
     def close_input(self) -> None:
         if self.is_usable:

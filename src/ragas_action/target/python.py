@@ -73,14 +73,15 @@ class FunctionProcess(Process[dict[str, Any]]):
             self.settle(_READY, record)
         elif number not in self.waiting:
             self._free_threads += 1  # a call that had timed out
+            self.restart_clock()
         elif event == "started":
             self._running[number] = self.loop.call_later(self.timeout, self._give_up_on, number)
+            self.restart_clock()
         else:
             self._running.pop(number).cancel()
             self.has_answered = True
             outcome = record if event == "answered" else CallFailed(record["failure"], record["output"])
             self.settle(number, outcome)
-        self.restart_clock()
         return True
 
     def at_work_on(self, key: Hashable) -> bool:

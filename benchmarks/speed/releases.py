@@ -6,9 +6,10 @@ from statistics import median
 
 from benchmarks.speed.processes import Bench
 from benchmarks.speed.workload import make_rows
+from tests.standins.git import git
 from tests.standins.judge import Judge
 
-ROWS, RUNS = 10_000, 7
+ROWS, RUNS = 10_000, 5
 APPLICATION = """
 import json
 rows = {row["user_input"]: row for row in map(json.loads, open("golden.jsonl"))}
@@ -16,35 +17,57 @@ def answer(question):
     return {field: rows[question][field] for field in ("response", "retrieved_contexts")}
 """
 CASES = {
-    "The dataset's own answers": {},
-    "A `python` target": {"target": {"python": "app:answer"}},
+    "The dataset's own answers": {"report": {"text": "show"}},
+    "A `python` target": {"report": {"text": "show"}, "target": {"python": "app:answer"}},
     "Text withheld": {"report": {"text": "hide"}},
 }
 
 
 def against_release(source, python):
-    """The release scores the rows once. Each side then records its own baseline from those scores."""
+    """For each case: our time, the release's, their ratio, and our ratio against the release's baseline."""
     with Judge() as judge:
-        bench = Bench(judge, make_rows(source, ROWS), budget={"max_calls": 10**6})
-        (bench.folder / "app.py").write_text(APPLICATION)
-        config = json.loads((bench.folder / "ragas.yml").read_text())
-        sides = {"ours": sys.executable, "theirs": python}
-
-        def run(side, baseline, out):
-            command = [sides[side], "-m", "ragas_action", "run", "--out", out]
-            return bench.measure([*command, "--baseline", f"{baseline}/result.json"])
-
-        def compared(case, baselines):
-            turns = [[run(side, baselines[side], "out") for side in sides] for _ in range(RUNS)]
-            assert not any(each.requests for turn in turns for each in turn)
-            ours, theirs = (median(each.seconds for each in side) for side in zip(*turns, strict=True))
-            return case, f"{ours:.1f} s", f"{theirs:.1f} s", f"{ours / theirs:.2f}"
-
-        bench.measure([python, "-m", "ragas_action", "run", "--out", "scored"])
-        yield compared("Both against the release's baseline", dict.fromkeys(sides, "scored"))
+        rows = make_rows(source, ROWS)
+        ours, theirs = _Side(sys.executable, judge, rows), _Side(python, judge, rows)
         for case, settings in CASES.items():
-            (bench.folder / "ragas.yml").write_text(json.dumps(config | settings))
-            for side in sides:
-                run(side, "scored", side)
-                run(side, side, "out")  # a newer release may have a few questions of its own for the judge
-            yield compared(case, {side: side for side in sides})
+            ours.record(settings)
+            theirs.record(settings)
+            runs = [(ours, ours), (theirs, theirs), (ours, theirs)]
+            turns = [[side.seconds(recorder.baseline) for side, recorder in runs] for _ in range(RUNS)]
+            own, earlier, upgraded = map(median, zip(*turns, strict=True))
+            yield (
+                case,
+                f"{own:.1f} s",
+                f"{earlier:.1f} s",
+                f"{own / earlier:.2f}",
+                f"{upgraded / earlier:.2f}",
+            )
+
+
+class _Side:
+    """One release, with a repository of its own."""
+
+    def __init__(self, python, judge, rows):
+        self._command = [python, "-m", "ragas_action"]
+        self._bench = Bench(judge, rows, budget={"max_calls": 10**6})
+        folder = self._bench.folder
+        self._config = json.loads((folder / "ragas.yml").read_text())
+        self.baseline = folder / "recorded/result.json"
+        (folder / "app.py").write_text(APPLICATION)
+        git(folder, "init", "--bare", "origin.git")
+        git(folder, "init", "--initial-branch=main")
+        git(folder, "remote", "add", "origin", str(folder / "origin.git"))
+
+    def record(self, settings):
+        """Commit these settings, and record a baseline with them."""
+        folder = self._bench.folder
+        (folder / "ragas.yml").write_text(json.dumps(self._config | settings))
+        git(folder, "add", "ragas.yml", "golden.jsonl", "app.py")
+        git(folder, "commit", "--message", "Set up")
+        git(folder, "push", "origin", "main")
+        self._bench.measure([*self._command, "baseline", "--out", self.baseline.parent])
+
+    def seconds(self, baseline):
+        """How long an unchanged run takes. It must not ask the judge anything."""
+        measured = self._bench.measure([*self._command, "run", "--baseline", baseline])
+        assert not measured.requests
+        return measured.seconds

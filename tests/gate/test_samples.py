@@ -1,4 +1,5 @@
 from dataclasses import replace
+from random import Random
 
 import pytest
 
@@ -79,6 +80,30 @@ def test_an_outage_does_not_lower_the_bar_however_long_it_lasts(pushes):
     assert codes(gated(app([1] * 50), baseline)) == ["outage_ignored"]
     assert gated(app([0] * 50), baseline).verdict == "inconclusive"
     assert not any(row.cells[M].collapsed for row in recorded(app([1] * 50), baseline).rows)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_application_that_often_declines_in_the_same_words_is_not_taken_for_one_that_is_down(seed):
+    luck = Random(seed)
+
+    def score(*_):
+        return float(luck.random() > 0.15)
+
+    def answers():
+        scores = [score() for _ in range(100)]
+        words = [str(luck.random()) if is_right else "I don't know." for is_right in scores]
+        head = app(scores, rows={at: {"response_digest": said} for at, said in enumerate(words)})
+        for row in head.rows:
+            row.cells[M] = row.cells[M].replace(fingerprint=row.response_digest)
+        return head
+
+    baseline = None
+    for _ in range(7):
+        baseline = recorded(answers(), baseline, score)
+
+    kept = [sample for samples in earlier(baseline) for sample in samples]
+    assert sum(kept) / len(kept) == pytest.approx(0.85, abs=0.05)
+    assert gated(answers(), baseline, score).verdict == "pass"
 
 
 def test_steps_too_small_to_block_are_told_as_drift():

@@ -131,6 +131,27 @@ def test_a_call_that_failed_once_on_a_push_does_not_unguard_its_row(team, check)
     assert team.pull_request(answers=answers(broken=[0])).findings.broke == ["q0"]
 
 
+COLD = """
+warm = answer
+def answer(question):
+    asked = pathlib.Path(question)
+    if os.environ.get("COLD") and any(f"L{n}x" in question for n in range(8)) and not asked.exists():
+        asked.touch()
+        return {"response": "The index is loading.", "retrieved_contexts": []}
+    return warm(question)
+"""
+
+
+@pytest.mark.parametrize("shards", [0, 2])
+def test_a_cold_start_during_the_first_baseline_does_not_unguard_its_rows(team, shards):
+    team.push(rows(range(20)), answers(), {"app.py": APPLICATION + COLD}, {"COLD": "1"}, shards=shards)
+
+    assert team.pull_request(files={"README.md": "Docs."}).verdict == "pass"
+    assert team.pull_request(answers=answers(broken=[0])).findings.broke == ["q0"]
+    team.push(files={"README.md": "More."})
+    assert team.pull_request(answers=answers(broken=[0])).findings.broke == ["q0"]
+
+
 @pytest.mark.parametrize("private", [True, False])
 def test_a_check_is_known_to_fail_text_by_text(team, private):
     team.private = private

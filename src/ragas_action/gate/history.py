@@ -104,6 +104,8 @@ class _History:
         """For each row, its earlier samples. `is_new_sample` says that the application was run."""
         series = self._series
         found = {pair.row: self._carry(pair, is_new_sample and not pair.replayed) for pair in self._pairs}
+        for key in self._outage.keys() & {pair.row for pair in series.unpaired}:
+            found[key] = _Carried(series.scale.scores(_newest(self._outage[key])), collapsed=True)
         for row, _ in series.unscored:  # a row that the judge failed on keeps its past
             old = self._plan.rows[row.id].compared_with
             if old and series.planned.compared_with and series.name in old.cells:

@@ -5,7 +5,7 @@ and keeps their older samples. The next run can tell: after an outage, scores co
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ragas_action.gate import stats
 from ragas_action.gate.policy import FAR, LOSS
@@ -16,13 +16,15 @@ _COLLAPSED = 0.2
 """A mean that keeps no more than this part of its level has collapsed, whatever the answers look like."""
 _TOGETHER = 0.1
 """Scores went down together, or came back together, if they are this share."""
+_UNUSUAL = 0.005
+"""Failures that come and go are an outage if chance brings so many of them less often than this."""
 
 
 def rows_down(all_series: Sequence[Series], samples: Samples) -> set[str]:
     """The rows that newly fail in one way with many others: with the very same answer, or with no passage."""
     alike = defaultdict[str | None, set[str]](set)
     for series in all_series:
-        for pair in series.pairs:
+        for pair in series.pairs + series.unpaired:
             if pair.first > FAR or pair.same_output:
                 continue
             row = samples[pair.row]
@@ -34,14 +36,33 @@ def rows_down(all_series: Sequence[Series], samples: Samples) -> set[str]:
     return {row for rows in alike.values() if len(rows) >= enough for row in rows}
 
 
-def collapsed(series: Series, down: set[str]) -> set[str]:
-    """The rows whose drop may be an outage: those that are `down`, or all if the mean is almost gone."""
-    pairs = series.pairs
-    if not series.moved:
-        return set()
-    dropped = {pair.row for pair in pairs if pair.first <= stats.mean(pair.before) - FAR and pair.same_test}
-    is_gone = sum(pair.first for pair in pairs) <= _COLLAPSED * sum(stats.mean(p.before) for p in pairs)
-    return dropped if is_gone and not series.metric.check else dropped & down
+def collapsed(series: Series, down: set[str]) -> dict[str, Sequence[float]]:
+    """For each row whose drop may be an outage, the samples that show its level without that.
+
+    These are the rows that are `down`, or all that dropped if the mean is almost gone. A row with no older
+    samples is held against its own re-runs, since a first baseline may meet a cold start.
+    """
+    usual = {pair: pair.before for pair in series.pairs} if series.moved else {}
+    usual |= {pair: pair.after[1:] for pair in series.unpaired if len(pair.after) > 1}
+    levels = {pair: stats.mean(samples) for pair, samples in usual.items()}
+    dropped = [pair for pair, level in levels.items() if pair.first <= level - FAR and pair.same_test]
+    is_gone = sum(pair.first for pair in usual) <= _COLLAPSED * sum(levels.values())
+    if series.metric.check or not is_gone:
+        dropped = [pair for pair in dropped if pair.row in down]
+        if dropped and _fails_this_often(len(dropped), usual.values()):
+            dropped = [pair for pair in dropped if pair.reruns and max(pair.after) <= FAR]
+    return {pair.row: usual[pair] for pair in dropped}
+
+
+def _fails_this_often(failures: int, usual: Collection[Sequence[float]]) -> bool:
+    """Whether so many failures are ordinary for an application with these samples of its rows.
+
+    One that declines now and then does so in the same words each time. To leave those samples out would
+    raise the bar with every push, until no change could meet it.
+    """
+    slips = sum(sample <= min(FAR, max(samples) - FAR) for samples in usual for sample in samples)
+    rate = slips / sum(map(len, usual))
+    return rate > 0 and stats.chance_of_at_least(failures, len(usual), rate) > _UNUSUAL
 
 
 def spoiled_reruns(series: Series, plan: Plan, samples: Samples) -> bool:

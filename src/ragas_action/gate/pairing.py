@@ -79,8 +79,7 @@ def _pair(series: Series, planned: PlannedRow, row: ScoredRow, old: ScoredRow | 
     if cell.alternative is not None:
         pair.first = max(first, scale.share(cell.alternative))
     if not old or (latest := _share(old, series)) is None:
-        if series.metric.check or (planned.critical and planned.is_added):
-            series.new.append(pair)
+        series.unpaired.append(pair)
         return
     old_cell = old.cells.get(name, _NO_CELL)
     pair.before, pair.latest = [*scale.shares(old_cell.earlier), latest], latest

@@ -94,8 +94,8 @@ class Series:
     unscored: list[tuple[ScoredRow, float]] = field(default_factory=list)
     """Each row that the judge failed on, with the share that it had in the baseline, or 0."""
     pairs: list[Pair] = field(default_factory=list)
-    new: list[Pair] = field(default_factory=list)
-    """The critical rows, or for a check all rows, that the baseline has no score for."""
+    unpaired: list[Pair] = field(default_factory=list)
+    """The rows that the baseline has no score for."""
     judge_drift: float = 0.0
     """How much more the judge now gives the baseline's answers, where that is significant."""
     model_drift: float = 0.0
@@ -114,6 +114,13 @@ class Series:
     def is_strict(self, pair: Pair) -> bool:
         """Whether a lasting drop of this score blocks alone."""
         return self.planned.definition.check or pair.planned.critical
+
+    @cached_property
+    def new(self) -> list[Pair]:
+        """The unpaired rows that must pass all the same: added critical rows, or for a check all."""
+        if self.metric.check:
+            return self.unpaired
+        return [pair for pair in self.unpaired if pair.planned.critical and pair.planned.is_added]
 
     @cached_property
     def moved(self) -> list[Pair]:

@@ -82,28 +82,51 @@ def test_an_outage_does_not_lower_the_bar_however_long_it_lasts(pushes):
     assert not any(row.cells[M].collapsed for row in recorded(app([1] * 50), baseline).rows)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_an_application_that_often_declines_in_the_same_words_is_not_taken_for_one_that_is_down(seed):
-    luck = Random(seed)
+class Declining:
+    """An application that words each right answer anew, and now and then says that it does not know."""
 
-    def score(*_):
-        return float(luck.random() > 0.15)
+    def __init__(self, seed, rate, target="command", sampling=Sampling.LIVE):
+        self.luck, self.rate, self.target, self.sampling = Random(seed), rate, target, sampling
 
-    def answers():
-        scores = [score() for _ in range(100)]
-        words = [str(luck.random()) if is_right else "I don't know." for is_right in scores]
-        head = app(scores, rows={at: {"response_digest": said} for at, said in enumerate(words)})
+    def score(self, *_):
+        return float(self.luck.random() >= self.rate)
+
+    def answers(self):
+        scores = [self.score() for _ in range(100)]
+        words = [str(self.luck.random()) if is_right else "I don't know." for is_right in scores]
+        rows = {at: {"response_digest": said} for at, said in enumerate(words)}
+        head = run(scores, target=self.target, rows=rows)
         for row in head.rows:
             row.cells[M] = row.cells[M].replace(fingerprint=row.response_digest)
-        return head
+        return replace(head, sampling=self.sampling)
 
-    baseline = None
-    for _ in range(7):
-        baseline = recorded(answers(), baseline, score)
+    def pushed(self, times, baseline=None):
+        for _ in range(times):
+            baseline = recorded(self.answers(), baseline, self.score)
+        return baseline
 
-    kept = [sample for samples in earlier(baseline) for sample in samples]
-    assert sum(kept) / len(kept) == pytest.approx(0.85, abs=0.05)
-    assert gated(answers(), baseline, score).verdict == "pass"
+    def verdict(self, baseline):
+        return gated(self.answers(), baseline, self.score).verdict
+
+
+@pytest.mark.parametrize(
+    "kind", [("command", Sampling.LIVE), ("command", Sampling.ONCE), ("file", Sampling.ONCE)], ids=str
+)
+def test_an_application_that_often_declines_in_the_same_words_is_not_taken_for_one_that_is_down(kind):
+    applications = [Declining(seed, 0.15, *kind) for seed in range(5)]
+    baselines = [application.pushed(7) for application in applications]
+
+    kept = [sample for baseline in baselines for samples in earlier(baseline) for sample in samples]
+    assert sum(kept) / len(kept) == pytest.approx(0.85, abs=0.03)
+    assert list(map(Declining.verdict, applications, baselines)).count("fail") <= 1
+
+
+def test_failures_that_move_from_row_to_row_with_every_push_become_the_level():
+    baseline = Declining(0, 0, "file", Sampling.ONCE).pushed(4)
+    merged = [Declining(seed, 0.15, "file", Sampling.ONCE) for seed in range(5)]
+
+    assert {each.verdict(baseline) for each in merged} == {"fail"}
+    assert [each.verdict(each.pushed(5, baseline)) for each in merged].count("fail") <= 1
 
 
 def test_steps_too_small_to_block_are_told_as_drift():

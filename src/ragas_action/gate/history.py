@@ -95,8 +95,8 @@ class _History:
             for direction in (DROP, RISE)
             for move in moves.far_moves(series, direction, has_reruns=plan.sampling.has_reruns, far=far)
         }
-        # A file gives one sample, which shows a new level only if the other answers repeat word for word.
-        self._can_tell_noise = plan.target != "file" or single_run.stand_still(
+        # With no re-run, one sample shows a new level only if the other answers repeat word for word.
+        self._can_tell_noise = plan.sampling.has_reruns or single_run.stand_still(
             [series], list(self.moves.values()), in_words=True
         )
 

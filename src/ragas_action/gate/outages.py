@@ -5,11 +5,11 @@ and keeps their older samples. The next run can tell: after an outage, scores co
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 from ragas_action.gate import stats
 from ragas_action.gate.policy import FAR, LOSS
-from ragas_action.gate.series import Series
+from ragas_action.gate.series import Pair, Series
 from ragas_action.suite.plan import Plan, Samples
 
 _COLLAPSED = 0.2
@@ -49,19 +49,24 @@ def collapsed(series: Series, down: set[str]) -> dict[str, Sequence[float]]:
     is_gone = sum(pair.first for pair in usual) <= _COLLAPSED * sum(levels.values())
     if series.metric.check or not is_gone:
         dropped = [pair for pair in dropped if pair.row in down]
-        if dropped and _fails_this_often(len(dropped), usual.values()):
+        if dropped and _fails_this_often(len(dropped), usual):
             dropped = [pair for pair in dropped if pair.reruns and max(pair.after) <= FAR]
     return {pair.row: usual[pair] for pair in dropped}
 
 
-def _fails_this_often(failures: int, usual: Collection[Sequence[float]]) -> bool:
+def _fails_this_often(failures: int, usual: Mapping[Pair, Sequence[float]]) -> bool:
     """Whether so many failures are ordinary for an application with these samples of its rows.
 
     One that declines now and then does so in the same words each time. To leave those samples out would
     raise the bar with every push, until no change could meet it.
     """
-    slips = sum(sample <= min(FAR, max(samples) - FAR) for samples in usual for sample in samples)
-    rate = slips / sum(map(len, usual))
+    slips = 0
+    for pair, samples in usual.items():
+        best = max(pair.first, *samples)
+        slips += sum(sample <= min(FAR, best - FAR) for sample in samples)
+    # The last push's failures are not among the samples if they were taken for an outage too.
+    lately = sum(pair.collapsed and pair.first > FAR for pair in usual) / len(usual)
+    rate = max(slips / sum(map(len, usual.values())), lately)
     return rate > 0 and stats.chance_of_at_least(failures, len(usual), rate) > _UNUSUAL
 
 

@@ -2,15 +2,19 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/.ready
+# Many tests wait for a server or a child process, so one more worker than cores keeps the cores busy.
+PYTEST := "$(BIN)/pytest" -q -n $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal
 
-.PHONY: demo test lint setup docs
+.PHONY: demo test test-slow lint setup docs
 
 demo: $(READY)
 	@PATH="$(BIN):$$PATH" bash examples/handbook/demo.sh
 
-# Many tests wait for a server or a child process, so one more worker than cores keeps the cores busy.
 test: $(READY)
-	"$(BIN)/pytest" -q -n $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal
+	$(PYTEST) -m "not slow and not rig"
+
+test-slow: $(READY)
+	$(PYTEST) -m "slow and not rig"
 
 lint: $(READY)
 	"$(BIN)/ruff" check

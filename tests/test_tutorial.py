@@ -10,6 +10,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 PAGE = (Path(__file__).parents[1] / "docs/tutorial.md").read_text()
 GITHUB = "https://github.com/OWNER/shop-bot.git"
 

@@ -34,4 +34,4 @@ jobs:
         with: {persist-credentials: false}
       - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
         with: {python-version: "${{ matrix.python }}"}
-      - run: make test
+      - run: make test test-slow

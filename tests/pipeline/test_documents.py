@@ -6,6 +6,8 @@ import pytest
 
 from tests.pipeline.team import Team, answers, fact, rows
 
+pytestmark = pytest.mark.slow
+
 NUMBERS = range(1, 13)
 NEW_FACT = fact(3).replace("21", "25")
 REFUSAL = "I don't know: the documents do not say."

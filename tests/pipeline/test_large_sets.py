@@ -6,6 +6,8 @@ import pytest
 
 from tests.pipeline.team import TARGET, Team
 
+pytestmark = pytest.mark.slow
+
 ECHO = """
 import os, random
 luck, log = random.Random({seed}), open(os.environ["STARTS_FILE"], "a", buffering=1)

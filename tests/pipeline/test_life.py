@@ -18,6 +18,8 @@ from tests.pipeline.team import Team
 from tests.standins.git import git
 from tests.standins.model import model
 
+pytestmark = pytest.mark.slow
+
 HISTORIES = int(os.environ.get("LIFE_HISTORIES", "2"))
 PUSHES = 3
 

@@ -4,6 +4,8 @@ from tests.evals import damaged, golden
 from tests.pipeline.team import Team, answers
 from tests.pipeline.team import rows as lighthouses
 
+pytestmark = pytest.mark.slow
+
 PARTS = ["s1/result.json", "s2/result.json", "s3/result.json"]
 
 

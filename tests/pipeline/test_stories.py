@@ -9,6 +9,8 @@ from ragas_action.result.io import dump_result
 from tests.pipeline.team import APPLICATION, Team, answers, fact, rows
 from tests.standins.judge import Judge, completion, right_reply
 
+pytestmark = pytest.mark.slow
+
 ALL, TEN = range(50), range(10)
 GRADED = "def graded(row):\n    return float(row['response'].split()[0])\n"
 

@@ -117,6 +117,15 @@ def test_a_second_push_gets_its_own_samples_again_also_after_main_has_moved(ask,
     assert len(live(second[0])) == 10
 
 
+def test_replayed_samples_keep_their_order_whatever_else_the_application_returns(ask, llm):
+    traced = "def answer(question, usual=answer):\n"
+    traced += "    return {'response': usual(question), 'trace': os.urandom(8).hex()}"
+    *_, again = ask(traced, ROWS * 3)
+    *_, second = ask(traced, ROWS * 3)
+    assert len(set(texts(again))) == 30
+    assert texts(second) == texts(again)
+
+
 def test_a_merge_pays_again_for_a_pull_requests_requests_and_its_replies_then_win(ask, llm):
     ask(recording=True)
     _, proposed = ask("SYSTEM = 'New.'")

@@ -17,7 +17,7 @@ from ragas_action.plumbing.digest import digest
 from ragas_action.project import Project
 from ragas_action.result.models import Result
 from ragas_action.result.run import ReplayInfo
-from ragas_action.rows import Row
+from ragas_action.rows import ANSWER_FIELDS, Row
 from ragas_action.target.base import Payload, Target
 from ragas_action.target.caller import Caller
 from ragas_action.target.conversation import Conversation, conversations_in, key_of
@@ -192,7 +192,9 @@ def _in_repeatable_order(samples: list[list[Reply]]) -> list[list[Reply]]:
 
 
 def _wording(sample: list[Reply]) -> str:
-    return digest(*(reply.answer for reply in sample))
+    """A digest of what was said and retrieved. Token counts and extra fields may differ in a replay."""
+    answers = [reply.answer for reply in sample if reply.answer]
+    return digest(*(getattr(answer, field) for answer in answers for field in ANSWER_FIELDS))
 
 
 @asynccontextmanager

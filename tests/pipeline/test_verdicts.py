@@ -5,6 +5,8 @@ import pytest
 from tests.pipeline.team import APPLICATION, Team, answers, fact, rows
 from tests.standins.judge import Judge, completion, error, prompt_of, right_reply
 
+pytestmark = pytest.mark.slow
+
 ALL, TWENTY = range(50), range(20)
 OTHER = "Ferries sail from the old pier every morning."
 SOMETIMES = """

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from random import Random
 
 import pytest
@@ -82,19 +82,32 @@ def test_an_outage_does_not_lower_the_bar_however_long_it_lasts(pushes):
     assert not any(row.cells[M].collapsed for row in recorded(app([1] * 50), baseline).rows)
 
 
+@dataclass
 class Declining:
-    """An application that words each right answer anew, and now and then says that it does not know."""
+    """An application that now and then says that it does not know, and always on its `broken` first rows."""
 
-    def __init__(self, seed, rate, target="command", sampling=Sampling.LIVE):
-        self.luck, self.rate, self.target, self.sampling = Random(seed), rate, target, sampling
+    seed: int
+    rate: float
+    target: str = "command"
+    sampling: Sampling = Sampling.LIVE
+    rows: int = 100
+    broken: int = 0
+    right: str = "Answer {luck}"
+    wrong: str = "I don't know."
 
-    def score(self, *_):
-        return float(self.luck.random() >= self.rate)
+    def __post_init__(self):
+        self.luck = Random(self.seed)
+
+    def score(self, row, *_):
+        return float(self.luck.random() >= self.rate and int(row[1:]) >= self.broken)
 
     def answers(self):
-        scores = [self.score() for _ in range(100)]
-        words = [str(self.luck.random()) if is_right else "I don't know." for is_right in scores]
-        rows = {at: {"response_digest": said} for at, said in enumerate(words)}
+        scores = [self.score(f"q{at}") for at in range(self.rows)]
+        words = [self.right if is_right else self.wrong for is_right in scores]
+        rows = {
+            at: {"response_digest": said.format(luck=self.luck.random(), row=at)}
+            for at, said in enumerate(words)
+        }
         head = run(scores, target=self.target, rows=rows)
         for row in head.rows:
             row.cells[M] = row.cells[M].replace(fingerprint=row.response_digest)
@@ -127,6 +140,43 @@ def test_failures_that_move_from_row_to_row_with_every_push_become_the_level():
 
     assert {each.verdict(baseline) for each in merged} == {"fail"}
     assert [each.verdict(each.pushed(5, baseline)) for each in merged].count("fail") <= 1
+
+
+@pytest.mark.parametrize("rows", [30, 100])
+@pytest.mark.parametrize("right", ["Answer {luck}", "Answer {row}"])
+@pytest.mark.parametrize("wrong", ["I don't know.", "Guess {luck}"])
+def test_random_failures_that_were_merged_are_not_blamed_on_the_next_pull_requests(rows, right, wrong):
+    options = {"rows": rows, "right": right, "wrong": wrong}
+    baseline = Declining(0, 0, **options).pushed(5)
+    merged = [Declining(seed, 0.2, **options) for seed in range(5)]
+
+    for pushes in (1, 2):
+        assert [each.verdict(each.pushed(pushes, baseline)) for each in merged].count("fail") <= 1
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (Declining(2, 0), "pass"),
+        (Declining(2, 0, broken=1), "fail"),
+        (Declining(2, 0, broken=15), "fail"),
+        (Declining(2, 0.15), "inconclusive"),
+        (Declining(2, 0.15, broken=10), "fail"),
+        (Declining(2, 0.6), "fail"),
+    ],
+)
+def test_a_push_that_met_a_flaky_backend_still_guards_the_next_pull_request(change, verdict):
+    baseline = Declining(1, 0.15).pushed(1, Declining(0, 0).pushed(5))
+
+    assert change.verdict(baseline) == verdict
+
+
+@pytest.mark.parametrize(("broken", "verdict"), [(0, "pass"), (1, "inconclusive"), (15, "fail")])
+def test_a_file_of_answers_that_met_an_outage_on_other_rows_still_guards(broken, verdict):
+    file = ("file", Sampling.ONCE)
+    baseline = Declining(3, 0.15, *file).pushed(1, Declining(0, 0, *file).pushed(5))
+
+    assert Declining(2, 0, *file, broken=broken).verdict(baseline) == verdict
 
 
 def test_steps_too_small_to_block_are_told_as_drift():

@@ -123,7 +123,8 @@ class Gate:
         for series in self._series:
             yield from limits.check_limits(series)
             yield from figures.remarks(series, old_metrics.get(series.name))
-            if series.gated and sum(pair.is_still_down for pair in series.pairs) > len(series.pairs) / 2:
+            is_mostly_down = sum(pair.is_still_down for pair in series.pairs) > len(series.pairs) / 2
+            if series.gated and (is_mostly_down or series.failures_moved):
                 yield Finding(code="baseline_collapsed", verdict="inconclusive", metric=series.name)
         for resource in self._resources:
             yield from resource.findings()

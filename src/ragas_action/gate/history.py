@@ -28,12 +28,21 @@ class NextBaseline:
         self._histories = {series.name: _History(series, plan, down) for series in all_series}
 
     def new_levels(self) -> list[Ask]:
-        """After a merge, a score that moved far is sampled again until it comes back or has a new level."""
-        return [
+        """After a merge, a score that moved far is sampled again until it comes back or has a new level.
+
+        Then so is every row, once, if the mean is still in doubt.
+        """
+        of_rows = [
             Ask("repeat", row, name, moves.next_reruns(move, FEW_RERUNS))
             for name, history in self._histories.items()
             for row, move in history.moves.items()
             if move.is_open and move.reruns < FEW_RERUNS
+        ]
+        return of_rows or [
+            Ask("repeat", pair.row, name)
+            for name, history in self._histories.items()
+            for pair in history.second_pass
+            if not pair.reruns
         ]
 
     def lacking(self) -> Iterator[Ask]:
@@ -87,7 +96,6 @@ class _History:
         self._series, self._plan = series, plan
         self._pairs = [pair for pair in series.pairs if pair.planned.origin == "head"]
         self._outage = outages.collapsed(series, down)
-        self._has_shifted = self._mean_has_shifted()
         # Where no score varies, even a small move is a new level.
         far = FAR if series.noisy_baseline else VISIBLE
         self.moves: dict[str, Move] = {
@@ -99,6 +107,11 @@ class _History:
         self._can_tell_noise = plan.sampling.has_reruns or single_run.stand_still(
             [series], list(self.moves.values()), in_words=True
         )
+        # Failures that come and go can hit any row, also one that gave its usual answer this time.
+        self._is_erratic = sum(m.direction == DROP and m.came_back for m in self.moves.values()) >= 2
+        self.second_pass: list[Pair] = []
+        """The rows that must be run again to show whether the mean has a new level."""
+        self._has_shifted = self._mean_has_shifted()
 
     def carried(self, *, is_new_sample: bool) -> dict[str, _Carried]:
         """For each row, its earlier samples. `is_new_sample` says that the application was run."""
@@ -115,7 +128,7 @@ class _History:
 
     def _carry(self, pair: Pair, is_new_sample: bool) -> _Carried:
         old = pair.planned.compared_with
-        if old and pair.is_still_down and pair.change < FAR:
+        if old and pair.is_still_down and pair.change < FAR and not self._series.failures_moved:
             return _Carried(old.cells[self._series.name].earlier, collapsed=True)
         if pair.row in self._outage:
             kept = pair.before
@@ -129,6 +142,8 @@ class _History:
         """Whether the row's samples start afresh. Older ones would pin a merged change on the next one."""
         if not pair.same_test:
             return True
+        if self._has_shifted and self._is_erratic:
+            return True
         if not pair.same_output and (self._has_shifted or self._plan.target is None):
             return True
         move = self.moves.get(pair.row)
@@ -137,13 +152,23 @@ class _History:
         return move.reruns > 0 or move.size >= LOSS
 
     def _mean_has_shifted(self) -> bool:
-        """Whether the mean has a new level, by first samples alone: re-runs are of the rows that moved."""
+        """Whether the mean has a new level, apart from any outage.
+
+        Failures that come and go get a second pass if they would get a pull request one. Otherwise the pull
+        request would see the drop that the push missed, and be blamed for it.
+        """
         pairs = [pair for pair in self._pairs if not pair.is_settled and pair.same_test]
+        pairs = [pair for pair in pairs if pair.row not in self._outage]
         if not (self._series.moved and pairs):
             return False
         step = stats.mean([stats.clipped_change(pair.before, [pair.first]) for pair in pairs])
-        is_large = abs(step) >= self._plan.rules.min_effect / 2
-        return is_large and not _SHIFTED_DOWN < means.mean_shift(pairs, 0).z < _SHIFTED_UP
+        if abs(step) < self._plan.rules.min_effect / 2:
+            return False
+        z = means.mean_shift(pairs, 0).z
+        if self._is_erratic and _SHIFTED_DOWN < z <= means.SUSPICIOUS[0]:
+            self.second_pass = pairs
+            return means.mean_shift(pairs, 1).z <= means.SUSPICIOUS[1]
+        return not _SHIFTED_DOWN < z < _SHIFTED_UP
 
 
 def _earlier_samples_wanted(series: Series, row: ScoredRow) -> int:

@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 from ragas_action.gate import stats
 from ragas_action.gate.policy import FAR, LOSS
 from ragas_action.gate.series import Pair, Series
-from ragas_action.suite.plan import Plan, Samples
+from ragas_action.result.rows import ScoredRow
+from ragas_action.suite.plan import Plan, Purpose, Samples
 
 _COLLAPSED = 0.2
 """A mean that keeps no more than this part of its level has collapsed, whatever the answers look like."""
@@ -64,9 +65,7 @@ def _fails_this_often(failures: int, usual: Mapping[Pair, Sequence[float]]) -> b
     for pair, samples in usual.items():
         best = max(pair.first, *samples)
         slips += sum(sample <= min(FAR, best - FAR) for sample in samples)
-    # The last push's failures are not among the samples if they were taken for an outage too.
-    lately = sum(pair.collapsed and pair.first > FAR for pair in usual) / len(usual)
-    rate = max(slips / sum(map(len, usual.values())), lately)
+    rate = slips / sum(map(len, usual.values()))
     return rate > 0 and stats.chance_of_at_least(failures, len(usual), rate) > _UNUSUAL
 
 
@@ -81,16 +80,22 @@ def spoiled_reruns(series: Series, plan: Plan, samples: Samples) -> bool:
     return len(units) >= max(2, len({planned.unit for planned in plan.rows.values()}) / 3)
 
 
-def choose_levels(all_series: Sequence[Series]) -> None:
+def choose_levels(all_series: Sequence[Series], plan: Plan, samples: Samples) -> None:
     """Choose what the scores that collapsed in the baseline are compared with.
 
     If some are back, it was an outage, and the level before it holds. If they are still as low, the collapse
     was merged, and is not this change's doing. A score that came back during the push itself was a slip, and
-    says nothing about the others.
+    says nothing about the others. If other rows now fail in their place, only the latest samples show how
+    often the application fails.
     """
     lasting = [pair for each in all_series for pair in each.pairs if pair.collapsed and not pair.was_a_slip]
     is_over = sum(pair.own - pair.latest >= FAR for pair in lasting) > _TOGETHER * len(lasting)
     for series in all_series:
+        series.failures_moved = _failures_moved(series, plan, samples)
+        if series.failures_moved:
+            for pair in series.pairs:
+                pair.before, pair.is_still_down = pair.before[-1:], pair.collapsed
+            continue
         for pair in (pair for pair in series.pairs if pair.collapsed):
             if is_over or pair.was_a_slip:
                 pair.before, pair.same_output = pair.before[:-1] or pair.before, False
@@ -99,3 +104,26 @@ def choose_levels(all_series: Sequence[Series]) -> None:
                 pair.before, pair.is_still_down = pair.before[-1:], True
         if series.recovered:
             series.baseline = series.scale.score(stats.mean([pair.before[-1] for pair in series.pairs]))
+
+
+def _failures_moved(series: Series, plan: Plan, samples: Samples) -> bool:
+    """Whether other rows now fail by chance in place of those that collapsed, in the same way and as often.
+
+    It is chance if their re-runs come back. With no re-runs a pull request may have broken them, so
+    only a second push settles it.
+    """
+    back = [pair for pair in series.pairs if pair.collapsed and pair.first > FAR]
+    ways = {_way_of_failing(old) for pair in back if (old := pair.planned.compared_with)}
+    fell = [pair for pair in series.pairs if pair.first <= FAR < pair.latest]
+    fell = [pair for pair in fell if _way_of_failing(samples[pair.row]) in ways]
+    fewer, more = sorted([len(back), len(fell)])
+    if fewer < 2 or stats.chance_of_at_least(more, fewer + more, 0.5) <= _UNUSUAL:
+        return False
+    if tried := [pair for pair in fell if pair.reruns]:
+        return sum(max(pair.after) > FAR for pair in tried) > len(tried) / 2
+    return plan.purpose is Purpose.RECORD
+
+
+def _way_of_failing(row: ScoredRow) -> str | None:
+    """What the rows of one outage share: their answer's digest, or None where they got no passage."""
+    return None if row.context_digests == [] else row.response_digest or row.id

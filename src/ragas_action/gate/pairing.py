@@ -17,7 +17,7 @@ def pair_up(plan: Plan, samples: Samples) -> list[Series]:
     """One series for each metric, over the rows that were run."""
     rows = [(plan.rows[key], samples[key]) for key in sorted(samples) if key in plan.rows]
     all_series = [_series(name, plan, rows) for name in plan.metrics]
-    outages.choose_levels(all_series)
+    outages.choose_levels(all_series, plan, samples)
     for series in all_series:
         drift.allow_for_drift(series)
     return all_series

@@ -60,8 +60,8 @@ class Pair:
 
     @property
     def can_gain(self) -> bool:
-        """A rise may come from an easier test, and a removed row's is of no use to anyone."""
-        return self.same_test and self.planned.origin == "head"
+        """A rise may come from an easier test or an outage's end, and a removed row's is of no use."""
+        return self.same_test and not self.is_still_down and self.planned.origin == "head"
 
     @property
     def is_settled(self) -> bool:
@@ -102,6 +102,8 @@ class Series:
     """How much more the replies to the baseline's own requests score today, where that is significant."""
     recovered: bool = False
     """Whether scores that collapsed in the baseline are compared with their level before that."""
+    failures_moved: bool = False
+    """Whether what looked like an outage in the baseline goes on, on other rows."""
 
     @property
     def metric(self) -> MetricDefinition:

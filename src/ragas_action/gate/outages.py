@@ -28,11 +28,9 @@ def rows_down(all_series: Sequence[Series], samples: Samples) -> set[str]:
         for pair in series.pairs + series.unpaired:
             if pair.first > FAR or pair.same_output:
                 continue
-            row = samples[pair.row]
-            if row.context_digests == []:
-                alike[None].add(pair.row)
-            elif row.response_digest and series.planned.role != "retrieval":
-                alike[row.response_digest].add(pair.row)
+            way = _way_of_failing(samples[pair.row])
+            if way is None or series.planned.role != "retrieval":
+                alike[way].add(pair.row)
     enough = max(2, int(_TOGETHER * len(samples)))
     return {row for rows in alike.values() if len(rows) >= enough for row in rows}
 
@@ -125,5 +123,8 @@ def _failures_moved(series: Series, plan: Plan, samples: Samples) -> bool:
 
 
 def _way_of_failing(row: ScoredRow) -> str | None:
-    """What the rows of one outage share: their answer's digest, or None where they got no passage."""
+    """What the rows of one outage share: their answer's digest, or None where they got no passage.
+
+    A row with no digest is like no other, so its id stands in.
+    """
     return None if row.context_digests == [] else row.response_digest or row.id

@@ -109,9 +109,7 @@ class _History:
         )
         # Failures that come and go can hit any row, also one that gave its usual answer this time.
         self._is_erratic = sum(m.direction == DROP and m.came_back for m in self.moves.values()) >= 2
-        self.second_pass: list[Pair] = []
-        """The rows that must be run again to show whether the mean has a new level."""
-        self._has_shifted = self._mean_has_shifted()
+        self._has_shifted, self.second_pass = self._test_mean()
 
     def carried(self, *, is_new_sample: bool) -> dict[str, _Carried]:
         """For each row, its earlier samples. `is_new_sample` says that the application was run."""
@@ -151,8 +149,8 @@ class _History:
             return False
         return move.reruns > 0 or move.size >= LOSS
 
-    def _mean_has_shifted(self) -> bool:
-        """Whether the mean has a new level, apart from any outage.
+    def _test_mean(self) -> tuple[bool, list[Pair]]:
+        """Whether the mean has a new level, apart from any outage, and the rows to run again to show it.
 
         Failures that come and go get a second pass if they would get a pull request one. Otherwise the pull
         request would see the drop that the push missed, and be blamed for it.
@@ -160,15 +158,14 @@ class _History:
         pairs = [pair for pair in self._pairs if not pair.is_settled and pair.same_test]
         pairs = [pair for pair in pairs if pair.row not in self._outage]
         if not (self._series.moved and pairs):
-            return False
+            return False, []
         step = stats.mean([stats.clipped_change(pair.before, [pair.first]) for pair in pairs])
         if abs(step) < self._plan.rules.min_effect / 2:
-            return False
+            return False, []
         z = means.mean_shift(pairs, 0).z
         if self._is_erratic and _SHIFTED_DOWN < z <= means.SUSPICIOUS[0]:
-            self.second_pass = pairs
-            return means.mean_shift(pairs, 1).z <= means.SUSPICIOUS[1]
-        return not _SHIFTED_DOWN < z < _SHIFTED_UP
+            return means.mean_shift(pairs, 1).z <= means.SUSPICIOUS[1], pairs
+        return not _SHIFTED_DOWN < z < _SHIFTED_UP, []
 
 
 def _earlier_samples_wanted(series: Series, row: ScoredRow) -> int:
